@@ -1,0 +1,20 @@
+# TESTFLAGS goes to "go test", for example: make test TESTFLAGS=-race
+TESTFLAGS ?=
+
+.PHONY: test lint generate
+
+# Tests both modules, on SQLite and on whichever servers are installed.
+test:
+	@export FIRN_TEST_SKIPS="$$(mktemp)"; status=0; \
+	go test -count=1 -p 4 $(TESTFLAGS) ./... || status=1; \
+	go -C integration test -count=1 -p 4 $(TESTFLAGS) ./... || status=1; \
+	sort -u "$$FIRN_TEST_SKIPS" | sed 's/^/skipped: /'; rm "$$FIRN_TEST_SKIPS"; \
+	exit $$status
+
+lint:
+	go build ./... && go vet ./... && golangci-lint run
+	cd integration && go build ./... && go vet ./... && golangci-lint run
+
+# The generators are tools of the integration module, so users never download them.
+generate:
+	go -C integration generate ./...
