@@ -1,0 +1,27 @@
+// Package health logs a generator's troubles once each.
+package health
+
+import (
+	"log/slog"
+	"sync/atomic"
+)
+
+// An Alarm logs the start and the end of a recurring problem, and nothing in
+// between. The zero Alarm is quiet, and it is safe for concurrent use.
+//
+// Hold no lock while calling it: a user's log handler may itself ask for an ID.
+type Alarm struct{ raised atomic.Bool }
+
+// Raise logs a warning, unless the alarm is already raised.
+func (a *Alarm) Raise(log *slog.Logger, msg string, cause error) {
+	if !a.raised.Swap(true) {
+		log.Warn(msg, "error", cause)
+	}
+}
+
+// Clear logs the recovery, if the alarm is raised.
+func (a *Alarm) Clear(log *slog.Logger, msg string) {
+	if a.raised.Swap(false) {
+		log.Info(msg)
+	}
+}

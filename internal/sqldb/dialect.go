@@ -1,0 +1,127 @@
+package sqldb
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// Dialect is a family of SQL databases. MySQL includes MariaDB.
+type Dialect string
+
+// The dialects that Firn speaks.
+const (
+	MySQL    Dialect = "mysql"
+	Postgres Dialect = "postgres"
+	SQLite   Dialect = "sqlite"
+)
+
+// detectDialect is valid in every dialect and looks at no driver type, so it
+// sees through wrappers. Only MySQL runs the comment; only SQLite keeps the .5.
+const detectDialect = `SELECT CASE WHEN 0 /*! +1 */ = 1 THEN 'mysql' WHEN CAST(1.5 AS DECIMAL(2,0)) = 2 THEN 'postgres' ELSE 'sqlite' END`
+
+// ParseDialect takes a dialect's name, or the name that its usual drivers,
+// GORM or Ent give it.
+func ParseDialect(name string) (Dialect, error) {
+	switch strings.ToLower(strings.TrimSpace(name)) {
+	case "mysql", "mariadb":
+		return MySQL, nil
+	case "postgres", "postgresql", "pgx":
+		return Postgres, nil
+	case "sqlite", "sqlite3":
+		return SQLite, nil
+	}
+	return "", fmt.Errorf("dialect %.40q is not one of mysql, postgres and sqlite", name)
+}
+
+// Now is an expression for the server's clock in Unix milliseconds. It is right
+// in any session time zone, across a daylight-saving fold, and in a transaction.
+func (d Dialect) Now() string {
+	switch d {
+	case MySQL:
+		return `TIMESTAMPDIFF(MICROSECOND, '1970-01-01 00:00:00', UTC_TIMESTAMP(6)) DIV 1000`
+	case Postgres:
+		return `floor(extract(epoch from clock_timestamp()) * 1000)::bigint`
+	default:
+		return `CAST(ROUND((julianday('now') - 2440587.5) * 86400000) AS INTEGER)`
+	}
+}
+
+// Quote makes any text one identifier.
+func (d Dialect) Quote(identifier string) string {
+	mark := `"`
+	if d == MySQL {
+		mark = "`"
+	}
+	return mark + strings.ReplaceAll(identifier, mark, mark+mark) + mark
+}
+
+// Table is a table's name, perhaps with a schema, that ParseTable has checked.
+type Table string
+
+// The limit leaves room for a suffix within PostgreSQL's 63 bytes, past which
+// it truncates a name without an error.
+var tableName = regexp.MustCompile(`^([\w-]{1,63}\.)?[\w-]{1,48}$`)
+
+// ParseTable checks a user's "table" or "schema.table".
+func ParseTable(name string) (Table, error) {
+	clean := strings.TrimSpace(name)
+	if !tableName.MatchString(clean) {
+		return "", fmt.Errorf(`table name %.80q is not "table" or "schema.table" in letters, digits, '_' and '-', with at most 48 for the table`, name)
+	}
+	return Table(clean), nil
+}
+
+// QuoteTable returns t as it is written in a statement.
+func (d Dialect) QuoteTable(t Table) string {
+	if schema, table, ok := strings.Cut(string(t), "."); ok {
+		return d.Quote(schema) + "." + d.Quote(table)
+	}
+	return d.Quote(string(t))
+}
+
+// KeyType is the column type for text of up to n bytes that compares exactly.
+// MySQL's collations would merge "a", "A" and "á".
+func (d Dialect) KeyType(n int) string {
+	if d == MySQL {
+		return fmt.Sprintf("VARBINARY(%d)", n)
+	}
+	return fmt.Sprintf("VARCHAR(%d)", n)
+}
+
+// CreateTable returns the statement that creates t if it is missing.
+func (d Dialect) CreateTable(t Table, definitions ...string) string {
+	ddl := "CREATE TABLE IF NOT EXISTS " + d.QuoteTable(t) + " (\n  " + strings.Join(definitions, ",\n  ") + "\n)"
+	if d == MySQL {
+		ddl += " ENGINE=InnoDB DEFAULT CHARSET=utf8mb4"
+	}
+	return ddl
+}
+
+// OrNothing is the clause that makes an INSERT skip a row whose key exists;
+// column is any column of the table. Whether it skipped cannot be told from
+// RowsAffected on MySQL. Unlike INSERT IGNORE, it hides no other error.
+func (d Dialect) OrNothing(column string) string {
+	if d == MySQL {
+		return " ON DUPLICATE KEY UPDATE " + column + " = " + column
+	}
+	return " ON CONFLICT DO NOTHING"
+}
+
+// bind rewrites every ? in query as the dialect's placeholder.
+func (d Dialect) bind(query string) string {
+	if d != Postgres {
+		return query
+	}
+	var b strings.Builder
+	for n := 1; ; n++ {
+		before, after, found := strings.Cut(query, "?")
+		b.WriteString(before)
+		if !found {
+			return b.String()
+		}
+		b.WriteString("$" + strconv.Itoa(n))
+		query = after
+	}
+}

@@ -1,0 +1,48 @@
+package testdb
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+var errMissing = errors.New("not installed")
+
+// Missing skips a test that needs a program which is not installed, or fails it
+// when FIRN_TEST_STRICT is set.
+func Missing(tb testing.TB, program string) {
+	tb.Helper()
+	check(tb, fmt.Errorf("%s is %w", program, errMissing))
+}
+
+func check(tb testing.TB, err error) {
+	tb.Helper()
+	if errors.Is(err, errMissing) && os.Getenv("FIRN_TEST_STRICT") == "" {
+		// Go shows no skips without -v, so "make test" lists them from this file.
+		if f, ferr := os.OpenFile(os.Getenv("FIRN_TEST_SKIPS"), os.O_APPEND|os.O_WRONLY, 0); ferr == nil {
+			fmt.Fprintln(f, err)
+			f.Close()
+		}
+		tb.Skip(err)
+	}
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
+// find returns the first program of that name whose --version has the marker.
+// It looks in PATH and where Debian puts servers.
+func find(program, marker string) (string, error) {
+	debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin")
+	for _, dir := range append(append(filepath.SplitList(os.Getenv("PATH")), "/usr/sbin"), debian...) {
+		path := filepath.Join(dir, program)
+		if out, err := exec.Command(path, "--version").Output(); err == nil && strings.Contains(string(out), marker) {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("%s (%s) is %w", program, marker, errMissing)
+}

@@ -1,0 +1,136 @@
+package testdb
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+)
+
+// A Process is a throwaway server on a free loopback port.
+type Process struct {
+	Addr string // host:port
+
+	port    string
+	dir     string   // its data and its log; removed with it
+	user    string   // the account to run as when the tests run as root
+	env     []string // added to the tests' environment
+	command []string
+	ready   func(context.Context) error
+
+	mu     sync.Mutex
+	cmd    *exec.Cmd
+	exited chan struct{}
+}
+
+// newProcess reserves a port and a folder for a server.
+func newProcess(user string) (*Process, error) {
+	addr, err := FreeAddr()
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp("", "firn-")
+	if err != nil {
+		return nil, err
+	}
+	_, port, _ := net.SplitHostPort(addr)
+	return &Process{Addr: addr, port: port, dir: dir, user: user}, chown(dir, user)
+}
+
+// FreeAddr returns a loopback address on which nothing listens.
+func FreeAddr() (string, error) {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return l.Addr().String(), l.Close()
+}
+
+func (p *Process) exec(command ...string) *exec.Cmd {
+	cmd := exec.Command(command[0], command[1:]...)
+	cmd.Dir = p.dir
+	cmd.Env = append(os.Environ(), p.env...)
+	cmd.SysProcAttr = sysProcAttr(p.user)
+	return cmd
+}
+
+// prepare runs a command that sets up the server's files.
+func (p *Process) prepare(command ...string) error {
+	if out, err := p.exec(command...).CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", command[0], err, out)
+	}
+	return nil
+}
+
+// start runs the server and waits until it answers.
+func (p *Process) start() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	log, err := os.Create(filepath.Join(p.dir, "server.log"))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	cmd, exited := p.exec(p.command...), make(chan struct{})
+	cmd.Stdout, cmd.Stderr = log, log
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	p.cmd, p.exited = cmd, exited
+	go func() {
+		_ = cmd.Wait() // It ends by being killed.
+		close(exited)
+	}()
+
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+	defer cancel()
+	for {
+		if err = p.ready(ctx); err == nil {
+			return nil
+		}
+		select {
+		case <-time.After(50 * time.Millisecond):
+			continue
+		case <-exited:
+		case <-ctx.Done():
+		}
+		out, _ := os.ReadFile(log.Name())
+		return fmt.Errorf("%s did not start: %w\n%s", p.command[0], err, out)
+	}
+}
+
+// Kill ends the server as a crash would, and keeps its files.
+func (p *Process) Kill() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.cmd != nil {
+		killTree(p.cmd.Process)
+		<-p.exited
+		p.cmd = nil
+	}
+}
+
+// Restart kills the server if it runs, and starts it on the same port and files.
+func (p *Process) Restart(tb testing.TB) {
+	tb.Helper()
+	// PostgreSQL refuses to start until the last of its old children is gone.
+	var err error
+	for range 10 {
+		p.Kill()
+		if err = p.start(); err == nil {
+			return
+		}
+		time.Sleep(500 * time.Millisecond)
+	}
+	tb.Fatal(err)
+}
+
+func (p *Process) remove() {
+	p.Kill()
+	_ = os.RemoveAll(p.dir)
+}

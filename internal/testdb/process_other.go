@@ -1,0 +1,14 @@
+//go:build !linux
+
+package testdb
+
+import (
+	"os"
+	"syscall"
+)
+
+func sysProcAttr(string) *syscall.SysProcAttr { return nil }
+
+func chown(string, string) error { return nil }
+
+func killTree(p *os.Process) { _ = p.Kill() }

@@ -1,0 +1,132 @@
+package testdb
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+)
+
+// A Server is a MySQL, MariaDB or PostgreSQL server.
+type Server struct {
+	*Process // nil for a server that the environment names
+
+	admin Database
+}
+
+// Config changes how a private server runs.
+type Config struct {
+	Args       []string      // added to its command line
+	ClockShift time.Duration // whole seconds, by libfaketime
+}
+
+// Start runs a server for one test, which may kill and restart it.
+func Start(tb testing.TB, kind Kind, config Config) *Server {
+	tb.Helper()
+	s, err := startServer(kind, config)
+	check(tb, err)
+	tb.Cleanup(s.remove)
+	return s
+}
+
+func startServer(kind Kind, config Config) (_ *Server, err error) {
+	account := ""
+	if kind == Postgres {
+		account = "postgres"
+	}
+	p, err := newProcess(account)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			p.remove()
+		}
+	}()
+	s := &Server{Process: p, admin: Database{Kind: kind, DSN: "root@tcp(" + p.Addr + ")/"}}
+	switch kind {
+	case MySQL:
+		err = s.installMySQL()
+	case MariaDB:
+		err = s.installMariaDB()
+	case Postgres:
+		err = s.installPostgres()
+	default:
+		err = fmt.Errorf("%s has no server", kind)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if config.ClockShift != 0 {
+		libs, _ := filepath.Glob("/usr/lib/*/faketime/libfaketimeMT.so.1")
+		if len(libs) == 0 {
+			return nil, fmt.Errorf("faketime is %w", errMissing)
+		}
+		p.env = []string{"LD_PRELOAD=" + libs[0], "FAKETIME_DONT_FAKE_MONOTONIC=1",
+			fmt.Sprintf("FAKETIME=%+d", config.ClockShift/time.Second)}
+	}
+	p.command = append(p.command, config.Args...)
+	p.ready = func(ctx context.Context) error { return s.run(ctx, "SELECT 1") }
+	return s, p.start()
+}
+
+// run runs a statement as the administrator.
+func (s *Server) run(ctx context.Context, statement string) error {
+	db, err := sql.Open(s.admin.Driver(), s.admin.DSN)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	_, err = db.ExecContext(ctx, statement)
+	return err
+}
+
+func (s *Server) installMySQL() error {
+	mysqld, err := find("mysqld", "Ver 8.")
+	if err != nil {
+		return err
+	}
+	files := []string{mysqld, "--no-defaults", "--datadir=" + s.dir + "/data", "--innodb-redo-log-capacity=32M"}
+	s.command = append(s.mysqlFlags(files), "--mysqlx=OFF", "--skip-log-bin")
+	return s.prepare(append(files, "--initialize-insecure", "--innodb-flush-method=nosync")...)
+}
+
+func (s *Server) installMariaDB() error {
+	mariadbd, err := find("mariadbd", "MariaDB")
+	if err != nil {
+		return err
+	}
+	files := []string{"--no-defaults", "--datadir=" + s.dir + "/data", "--innodb-log-file-size=32M"}
+	s.command = append(s.mysqlFlags(append([]string{mariadbd}, files...)), "--character-set-server=utf8mb4")
+	return s.prepare(append(append([]string{"mariadb-install-db"}, files...),
+		"--tmpdir="+s.dir, "--auth-root-authentication-method=normal", "--skip-test-db")...)
+}
+
+func (s *Server) mysqlFlags(command []string) []string {
+	command = append(command[:len(command):len(command)], "--bind-address=127.0.0.1", "--port="+s.port,
+		"--socket="+s.dir+"/socket", "--tmpdir="+s.dir, "--performance-schema=OFF", "--max-connections=500")
+	if os.Geteuid() == 0 {
+		command = append(command, "--user=root")
+	}
+	return command
+}
+
+func (s *Server) installPostgres() error {
+	postgres, err := find("postgres", "PostgreSQL")
+	if err != nil {
+		return err
+	}
+	if postgres, err = filepath.EvalSymlinks(postgres); err != nil {
+		return err
+	}
+	data := s.dir + "/data"
+	s.admin.DSN = "postgres://postgres@" + s.Addr + "/postgres?sslmode=disable"
+	// Shared memory lives in the folder, so that a killed server leaves none behind.
+	s.command = []string{postgres, "-D", data, "-h", "127.0.0.1", "-p", s.port, "-k", "", "-N", "300",
+		"-c", "dynamic_shared_memory_type=mmap"}
+	return s.prepare(filepath.Join(filepath.Dir(postgres), "initdb"), "-D", data, "-U", "postgres", "-A", "trust",
+		"-E", "UTF8", "--locale=C", "--no-sync")
+}
