@@ -1,0 +1,43 @@
+// Package enttest tests entid on a generated Ent client, and lends that client
+// to other tests.
+package enttest
+
+import (
+	"database/sql"
+	"testing"
+
+	"entgo.io/ent/dialect"
+	entsql "entgo.io/ent/dialect/sql"
+	"entgo.io/ent/dialect/sql/schema"
+
+	"github.com/firnid/firn/integration/enttest/ent"
+	_ "github.com/firnid/firn/integration/enttest/ent/runtime" // sets the schemas' defaults and policies
+	"github.com/firnid/firn/internal/testdb"
+)
+
+//go:generate go tool ent generate --feature sql/upsert ./ent/schema
+
+// Dialect is Ent's name for a kind of database.
+func Dialect(kind testdb.Kind) string {
+	switch kind {
+	case testdb.SQLite:
+		return dialect.SQLite
+	case testdb.Postgres:
+		return dialect.Postgres
+	default:
+		return dialect.MySQL
+	}
+}
+
+// Client returns a client on db that has no hooks yet.
+func Client(kind testdb.Kind, db *sql.DB) *ent.Client {
+	return ent.NewClient(ent.Driver(entsql.OpenDB(Dialect(kind), db)))
+}
+
+// Migrate creates the client's tables.
+func Migrate(tb testing.TB, client *ent.Client, opts ...schema.MigrateOption) {
+	tb.Helper()
+	if err := client.Schema.Create(tb.Context(), opts...); err != nil {
+		tb.Fatal(err)
+	}
+}
