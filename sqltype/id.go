@@ -1,79 +1,129 @@
 // Package sqltype defines Firn's ID, which is a BIGINT in SQL and a string in
 // JSON, and the Source that issues IDs.
+//
+// [ID] is written in decimal, [Base58ID] in 11 characters of Base58, and
+// [NullID] is an ID that may be NULL. Each has the methods that database/sql,
+// the standard encoders, GORM, gin, echo, gqlgen and go-redis look for. Nothing
+// here blocks, and a method that fails leaves its receiver as it was.
 package sqltype
 
 import (
-	"database/sql"
 	"database/sql/driver"
-	"errors"
-	"fmt"
+	"io"
 	"math"
-	"strconv"
-	"strings"
 )
 
-// ID is a 64-bit key. The zero ID means that none has been assigned.
+// ID is a 64-bit key. The zero ID means that none has been assigned, but it
+// is stored and encoded like any other, as negative IDs are.
+//
+// For a key type of your own, embed ID in a struct: "type UserID ID" would
+// drop every method.
 type ID int64
 
-// Unset is the one ID that cannot be stored. It is the default of an Ent key,
-// so that a client without Firn's hook fails and does not store a zero.
+// Unset is the one ID that can be neither stored nor read. It is the default
+// of an Ent key, so that a client without Firn's hook fails and does not store
+// a zero.
 const Unset ID = math.MinInt64
 
-var errUnset = errors.New("sqltype: the ID was never filled: call client.Use(entid.Hook(ids)), and create the rows of an edge schema directly")
-
-// Parse reads a decimal ID.
-func Parse(s string) (ID, error) {
-	n, err := strconv.ParseInt(strings.TrimSpace(s), 10, 64)
-	if err != nil {
-		return 0, fmt.Errorf("sqltype: %.40q is not a decimal 64-bit ID", s)
-	}
-	return ID(n), nil
-}
+// Parse reads a decimal ID, ignoring white space around it. Empty text, a
+// fraction, an exponent and an overflow are errors that wrap [ErrInvalid].
+func Parse(s string) (ID, error) { return parseDecimal([]byte(s)) }
 
 // String returns the ID in decimal.
-func (id ID) String() string { return strconv.FormatInt(int64(id), 10) }
+func (id ID) String() string { return string(appendDecimal(make([]byte, 0, maxDecimal), id)) }
 
-// MarshalText returns the ID in decimal.
-func (id ID) MarshalText() ([]byte, error) { return []byte(id.String()), nil }
+// AppendText appends the ID in decimal to b. It never fails.
+func (id ID) AppendText(b []byte) ([]byte, error) { return appendDecimal(b, id), nil }
 
-// UnmarshalText reads a decimal ID.
+// MarshalText returns the ID in decimal. It never fails.
+//
+// This is also what makes an ID a string in JSON. A MarshalJSON method would
+// only be slower, since encoding/json scans whatever one returns.
+func (id ID) MarshalText() ([]byte, error) { return id.AppendText(make([]byte, 0, maxDecimal)) }
+
+// UnmarshalText is like [Parse], except that blank text is the zero ID.
 func (id *ID) UnmarshalText(text []byte) error {
-	parsed, err := Parse(string(text))
-	if err == nil {
-		*id = parsed
+	if blank(text) {
+		return id.set(0, nil)
 	}
-	return err
+	return id.set(parseDecimal(text))
 }
 
-// Value implements [driver.Valuer].
+// UnmarshalJSON reads a string as UnmarshalText does, or a bare integer, which
+// never passes through a float. A null changes nothing.
+func (id *ID) UnmarshalJSON(data []byte) error {
+	if inner, ok := quoted(data); ok {
+		if parsed, ok := plainDecimal(inner); ok {
+			*id = parsed
+			return nil
+		}
+	}
+	if isNull(data) {
+		return nil
+	}
+	text, err := unquote(data)
+	if err != nil {
+		return err
+	}
+	return id.UnmarshalText(text)
+}
+
+// UnmarshalParam is UnmarshalText for gin and echo.
+func (id *ID) UnmarshalParam(param string) error { return id.UnmarshalText([]byte(param)) }
+
+// MarshalBinary is MarshalText. The two must agree for go-redis, which writes
+// with one and scans hashes with the other.
+func (id ID) MarshalBinary() ([]byte, error) { return id.MarshalText() }
+
+// UnmarshalBinary is UnmarshalText.
+func (id *ID) UnmarshalBinary(data []byte) error { return id.UnmarshalText(data) }
+
+// MarshalGQL writes the ID as a GraphQL string, for gqlgen.
+func (id ID) MarshalGQL(w io.Writer) { writeQuoted(w, id.String()) }
+
+// UnmarshalGQL reads a GraphQL string or integer, for gqlgen. It refuses a
+// float that is too large to be exact. A nil changes nothing.
+func (id *ID) UnmarshalGQL(v any) error {
+	switch v := v.(type) {
+	case nil:
+		return nil
+	case string:
+		return id.UnmarshalParam(v)
+	}
+	return id.set(fromNumber(v))
+}
+
+// Value implements [driver.Valuer]. It fails only for [Unset].
 func (id ID) Value() (driver.Value, error) {
 	if id == Unset {
-		return nil, errUnset
+		return nil, errNeverFilled
 	}
 	return int64(id), nil
 }
 
-// Scan implements [sql.Scanner]. NULL scans as zero.
+// Scan implements [database/sql.Scanner] for signed, unsigned, DECIMAL and text
+// columns. NULL scans as zero; use *ID or [NullID] to tell the two apart. A
+// value that is not exactly an ID is an error that wraps [ErrInvalid].
 func (id *ID) Scan(src any) error {
-	var n sql.NullInt64
-	if err := n.Scan(src); err != nil {
-		return fmt.Errorf("sqltype: scan ID: %w", err)
+	switch src := src.(type) {
+	case nil:
+		return id.set(0, nil)
+	case []byte:
+		return id.set(parseColumn(src))
+	case string:
+		return id.set(parseColumn([]byte(src)))
 	}
-	*id = ID(n.Int64)
-	return nil
+	return id.set(fromNumber(src))
 }
 
-// GormDataType makes GORM migrate the column as a plain BIGINT.
+// GormDataType makes GORM migrate the column as a plain BIGINT, with no
+// auto-increment.
 func (ID) GormDataType() string { return "bigint" }
 
-// Base58ID is an ID of a second type that is also a BIGINT in SQL.
-type Base58ID int64
-
-// Value implements [driver.Valuer].
-func (id Base58ID) Value() (driver.Value, error) { return ID(id).Value() }
-
-// Scan implements [sql.Scanner]. NULL scans as zero.
-func (id *Base58ID) Scan(src any) error { return (*ID)(id).Scan(src) }
-
-// GormDataType makes GORM migrate the column as a plain BIGINT.
-func (Base58ID) GormDataType() string { return "bigint" }
+// set stores the result of a conversion, unless it failed.
+func (id *ID) set(v ID, err error) error {
+	if err == nil {
+		*id = v
+	}
+	return err
+}

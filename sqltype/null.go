@@ -1,0 +1,105 @@
+package sqltype
+
+import (
+	"database/sql/driver"
+	"io"
+)
+
+// NullID is an ID that may be absent: NULL in SQL, null in JSON and GraphQL,
+// and empty as text. Reading any of those, or blank text, makes it not Valid.
+// Otherwise its methods are like those of [ID]. With Ent, use a Nillable field
+// instead.
+type NullID struct {
+	ID    ID
+	Valid bool // whether ID is present
+}
+
+// String returns the ID in decimal, or "null".
+func (n NullID) String() string {
+	if !n.Valid {
+		return "null"
+	}
+	return n.ID.String()
+}
+
+// MarshalText returns the ID in decimal, or nothing. It never fails.
+func (n NullID) MarshalText() ([]byte, error) {
+	if !n.Valid {
+		return []byte{}, nil
+	}
+	return n.ID.MarshalText()
+}
+
+// UnmarshalText reads a decimal ID or blank text.
+func (n *NullID) UnmarshalText(text []byte) error {
+	return n.settle(!blank(text), n.ID.UnmarshalText(text))
+}
+
+// MarshalJSON returns a string or null. It never fails.
+func (n NullID) MarshalJSON() ([]byte, error) {
+	if !n.Valid {
+		return []byte("null"), nil
+	}
+	b := append(make([]byte, 0, maxDecimal+2), '"')
+	return append(appendDecimal(b, n.ID), '"'), nil
+}
+
+// UnmarshalJSON reads a string, an integer or null.
+func (n *NullID) UnmarshalJSON(data []byte) error {
+	if isNull(data) {
+		return n.settle(false, nil)
+	}
+	text, err := unquote(data)
+	if err != nil {
+		return err
+	}
+	return n.UnmarshalText(text)
+}
+
+// UnmarshalParam is UnmarshalText for gin and echo.
+func (n *NullID) UnmarshalParam(param string) error { return n.UnmarshalText([]byte(param)) }
+
+// MarshalBinary is MarshalText.
+func (n NullID) MarshalBinary() ([]byte, error) { return n.MarshalText() }
+
+// UnmarshalBinary is UnmarshalText.
+func (n *NullID) UnmarshalBinary(data []byte) error { return n.UnmarshalText(data) }
+
+// MarshalGQL writes a GraphQL string or null, for gqlgen.
+func (n NullID) MarshalGQL(w io.Writer) {
+	data, _ := n.MarshalJSON()
+	_, _ = w.Write(data)
+}
+
+// UnmarshalGQL reads a GraphQL string, integer or null, for gqlgen.
+func (n *NullID) UnmarshalGQL(v any) error {
+	if text, ok := v.(string); ok {
+		return n.UnmarshalParam(text)
+	}
+	return n.settle(v != nil, n.ID.UnmarshalGQL(v))
+}
+
+// Value implements [driver.Valuer].
+func (n NullID) Value() (driver.Value, error) {
+	if !n.Valid {
+		return nil, nil
+	}
+	return n.ID.Value()
+}
+
+// Scan implements [database/sql.Scanner].
+func (n *NullID) Scan(src any) error { return n.settle(src != nil, n.ID.Scan(src)) }
+
+// GormDataType makes GORM migrate the column as a plain BIGINT.
+func (n NullID) GormDataType() string { return n.ID.GormDataType() }
+
+// settle finishes a read into n.ID, unless it failed.
+func (n *NullID) settle(present bool, err error) error {
+	if err != nil {
+		return err
+	}
+	if n.Valid = present; !present {
+		n.ID = 0
+	}
+	return nil
+}
