@@ -1,0 +1,67 @@
+// Package durable checks that a Redis cannot forget a write that it has
+// acknowledged. A forgotten lease or counter is granted again, and IDs repeat.
+package durable
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// ErrForgetful marks a refusal, as opposed to a failure to ask.
+var ErrForgetful = errors.New("this Redis can forget a write, which would repeat IDs")
+
+// Check asks a server, or every master of a cluster, for its settings. It wraps
+// ErrForgetful with each one to change. The fsync settings are checked only
+// where CONFIG is allowed, and no setting shows what a failover would lose.
+func Check(ctx context.Context, client redis.UniversalClient) error {
+	switch c := client.(type) {
+	case *redis.Ring:
+		return fmt.Errorf("%w: a Ring moves keys to another shard when one is down; use a Client or a ClusterClient", ErrForgetful)
+	case *redis.ClusterClient:
+		return c.ForEachMaster(ctx, func(ctx context.Context, master *redis.Client) error {
+			if err := checkServer(ctx, master); err != nil {
+				return fmt.Errorf("master %s: %w", master.Options().Addr, err)
+			}
+			return nil
+		})
+	default:
+		return checkServer(ctx, client)
+	}
+}
+
+func checkServer(ctx context.Context, server redis.UniversalClient) error {
+	info := redis.NewInfoCmd(ctx, "info")
+	if err := server.Process(ctx, info); err != nil {
+		return fmt.Errorf("read Redis's INFO: %w", err)
+	}
+	config, err := server.ConfigGet(ctx, "*appendfsync*").Result()
+	if err != nil && !redis.HasErrorPrefix(err, "unknown") && !redis.IsPermissionError(err) {
+		return fmt.Errorf("read Redis's CONFIG: %w", err)
+	}
+
+	var mend []string
+	if info.Item("Persistence", "aof_enabled") != "1" {
+		mend = append(mend, `set "appendonly yes"`)
+	}
+	if policy, seen := config["appendfsync"]; seen && policy != "always" {
+		mend = append(mend, fmt.Sprintf(`set "appendfsync always" (it is %s)`, policy))
+	}
+	if config["no-appendfsync-on-rewrite"] == "yes" {
+		mend = append(mend, `set "no-appendfsync-on-rewrite no"`)
+	}
+	// The volatile policies evict only keys that expire, and Firn's never do.
+	if policy := info.Item("Memory", "maxmemory_policy"); policy != "noeviction" && !strings.HasPrefix(policy, "volatile-") {
+		mend = append(mend, fmt.Sprintf(`set "maxmemory-policy noeviction" (it is %s)`, policy))
+	}
+	if info.Item("Replication", "role") == "slave" {
+		mend = append(mend, "connect to the master, not to a replica")
+	}
+	if len(mend) > 0 {
+		return fmt.Errorf("%w: %s", ErrForgetful, strings.Join(mend, "; "))
+	}
+	return nil
+}
