@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 
 	"entgo.io/ent"
 
@@ -27,6 +28,9 @@ func Hook(src sqltype.Source) ent.Hook { return HookOf[sqltype.ID](src) }
 
 // HookOf is [Hook] for keys of type K. A client needs one for each key type.
 func HookOf[K Key](src sqltype.Source) ent.Hook {
+	if v := reflect.ValueOf(src); v.Kind() == reflect.Pointer && v.IsNil() {
+		src = nil // What a failed Open returns.
+	}
 	return func(next ent.Mutator) ent.Mutator {
 		return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {
 			row, ok := m.(keyed[K])

@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"entgo.io/ent/dialect"
-	entsql "entgo.io/ent/dialect/sql"
 	"entgo.io/ent/dialect/sql/schema"
 
+	"github.com/firnid/firn/entid"
 	"github.com/firnid/firn/integration/enttest/ent"
 	_ "github.com/firnid/firn/integration/enttest/ent/runtime" // sets the schemas' defaults and policies
 	"github.com/firnid/firn/internal/testdb"
@@ -31,7 +31,7 @@ func Dialect(kind testdb.Kind) string {
 
 // Client returns a client on db that has no hooks yet.
 func Client(kind testdb.Kind, db *sql.DB) *ent.Client {
-	return ent.NewClient(ent.Driver(entsql.OpenDB(Dialect(kind), db)))
+	return ent.NewClient(ent.Driver(entid.OpenDB(Dialect(kind), db)))
 }
 
 // Migrate creates the client's tables.

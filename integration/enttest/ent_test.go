@@ -1,0 +1,136 @@
+package enttest_test
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"entgo.io/ent/dialect"
+	entsql "entgo.io/ent/dialect/sql"
+	"entgo.io/ent/dialect/sql/schema"
+
+	"github.com/firnid/firn/entid"
+	"github.com/firnid/firn/firntest"
+	"github.com/firnid/firn/integration/enttest"
+	"github.com/firnid/firn/integration/enttest/ent"
+	"github.com/firnid/firn/integration/enttest/ent/child"
+	"github.com/firnid/firn/integration/enttest/ent/parent"
+	"github.com/firnid/firn/integration/enttest/keys"
+	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/sqltype"
+)
+
+func TestMain(m *testing.M) { testdb.Main(m) }
+
+// first is each case's first ID: too large for a float64 or a 32-bit column.
+const first sqltype.ID = 2139262887754630731
+
+type testCase struct {
+	name string
+	run  func(*testing.T, env)
+}
+
+func TestEveryDatabase(t *testing.T) {
+	testdb.Each(t, func(t *testing.T, d testdb.Database) {
+		t.Parallel()
+		if d.Kind.IsMySQL() { // A lax server stores a zero for a missing key.
+			d = d.With("sql_mode", "''")
+		}
+		db := d.Open(t)
+		enttest.Migrate(t, enttest.Client(d.Kind, db))
+		run(t, d, db, entid.OpenDB, slices.Concat(createCases, mistakeCases, upsertCases, guardedUpsertCases))
+		t.Run("with Ent's own driver", func(t *testing.T) {
+			run(t, d, db, plainDriver, slices.Concat(createCases, upsertCases))
+		})
+		t.Run("without foreign keys", func(t *testing.T) {
+			d := testdb.New(t, d.Kind)
+			db := d.Open(t)
+			enttest.Migrate(t, enttest.Client(d.Kind, db), schema.WithForeignKeys(false))
+			run(t, d, db, entid.OpenDB, guardedUpsertCases)
+		})
+	})
+}
+
+func plainDriver(name string, db *sql.DB) dialect.Driver { return entsql.OpenDB(name, db) }
+
+func run(t *testing.T, d testdb.Database, db *sql.DB, open func(string, *sql.DB) dialect.Driver, cases []testCase) {
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			for _, table := range []string{"seats", "likes", "member_friends", "lockers", "members", "teams", "childs", "parents", "tickets"} {
+				testdb.Exec(t, db, "DELETE FROM "+table)
+			}
+			e := env{database: d, db: db, driver: open(enttest.Dialect(d.Kind), db)}
+			e.Client = e.clientWith(firntest.NewCounter(first))
+			c.run(t, e)
+		})
+	}
+}
+
+// env is a client with every hook, on empty tables.
+type env struct {
+	*ent.Client
+	database testdb.Database
+	db       *sql.DB
+	driver   dialect.Driver
+}
+
+func (e env) bareClient() *ent.Client { return ent.NewClient(ent.Driver(e.driver)) }
+
+func (e env) clientWith(ids sqltype.Source) *ent.Client {
+	client := e.bareClient()
+	client.Use(
+		entid.Hook(ids),
+		entid.HookOf[keys.MemberID](ids),
+		entid.HookOf[sqltype.Base58ID](ids),
+	)
+	return client
+}
+
+func (e env) parent(name string) *ent.ParentCreate { return e.Parent.Create().SetName(name) }
+func (e env) child(name string) *ent.ChildCreate   { return e.Child.Create().SetName(name) }
+func (e env) member(name string) *ent.MemberCreate { return e.Member.Create().SetName(name) }
+
+// keyOf is the stored key of the parent with the name.
+func (e env) keyOf(ctx context.Context, name string) sqltype.ID {
+	return e.Parent.Query().Where(parent.Name(name)).OnlyIDX(ctx)
+}
+
+// family describes every child as "child:parent". An orphan's parent is blank,
+// and a parent that is in no row is "?".
+func (e env) family(ctx context.Context) string {
+	var links []string
+	for _, c := range e.Child.Query().WithParent().Order(child.ByName()).AllX(ctx) {
+		link := c.Name + ":"
+		if c.Edges.Parent != nil {
+			link += c.Edges.Parent.Name
+		} else if c.ParentID != nil {
+			link += "?"
+		}
+		links = append(links, link)
+	}
+	return strings.Join(links, " ")
+}
+
+func equal[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s = %v, want %v", what, got, want)
+	}
+}
+
+func is(t *testing.T, err, want error) {
+	t.Helper()
+	if !errors.Is(err, want) {
+		t.Fatalf("error = %v, want %v", err, want)
+	}
+}
+
+func mentions(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("error = %v, want one that mentions %q", err, want)
+	}
+}

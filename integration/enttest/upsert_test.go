@@ -1,0 +1,219 @@
+package enttest_test
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	entsql "entgo.io/ent/dialect/sql"
+	"entgo.io/ent/dialect/sql/schema"
+	"pgregory.net/rapid"
+
+	"github.com/firnid/firn/entid"
+	"github.com/firnid/firn/integration/enttest"
+	"github.com/firnid/firn/integration/enttest/ent"
+	"github.com/firnid/firn/integration/enttest/ent/member"
+	"github.com/firnid/firn/integration/enttest/ent/parent"
+	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/sqltype"
+)
+
+// upsertCases hold with any driver.
+var upsertCases = []testCase{
+	{"an upsert keeps the first key", func(t *testing.T, e env) {
+		ctx := t.Context()
+		upsert := func(age int) *ent.ParentUpsertOne { return e.parent("a").SetAge(age).OnConflictColumns("name") }
+		upsert(1).UpdateNewValues().ExecX(ctx)
+		upsert(2).UpdateNewValues().ExecX(ctx)
+		upsert(3).Ignore().ExecX(ctx)
+		upsert(4).AddAge(10).ExecX(ctx)
+		if err := upsert(5).DoNothing().Exec(ctx); e.database.Kind.IsMySQL() {
+			is(t, err, nil)
+		} else {
+			is(t, err, sql.ErrNoRows)
+		}
+		p := e.Parent.Query().OnlyX(ctx)
+		equal(t, "key", p.ID, first)
+		equal(t, "age", p.Age, 12)
+	}},
+	{"a bulk upsert keeps the stored keys and fills the new ones", func(t *testing.T, e env) {
+		ctx := t.Context()
+		e.parent("a").ExecX(ctx)
+		upsert := func(name string) *ent.ParentUpsertBulk {
+			return e.Parent.CreateBulk(e.parent("a"), e.parent(name)).OnConflictColumns("name")
+		}
+		upsert("b").UpdateNewValues().ExecX(ctx)
+		upsert("c").Ignore().ExecX(ctx)
+		upsert("d").DoNothing().ExecX(ctx)
+		for i, name := range []string{"a", "b", "c", "d"} {
+			equal(t, name, e.keyOf(ctx, name), first+2*sqltype.ID(i))
+		}
+	}},
+	{"an upsert's ID is the stored key, or on MySQL an error", func(t *testing.T, e env) {
+		for range 2 {
+			id, err := e.parent("a").OnConflictColumns("name").UpdateNewValues().ID(t.Context())
+			if e.database.Kind.IsMySQL() {
+				mentions(t, err, "not supported by MySQL")
+				continue
+			}
+			is(t, err, nil)
+			equal(t, "key", id, first)
+		}
+	}},
+	{"edges added after an upsert reach the stored rows", func(t *testing.T, e env) {
+		ctx := t.Context()
+		e.parent("a").ExecX(ctx)
+		is(t, upsertFamilies(ctx, e.Client, []string{"a", "b"}), nil)
+		equal(t, "family", e.family(ctx), "a junior:a b junior:b")
+	}},
+}
+
+// upsertFamilies is the manual's recipe.
+func upsertFamilies(ctx context.Context, client *ent.Client, names []string) error {
+	err := client.Parent.MapCreateBulk(names, func(c *ent.ParentCreate, i int) {
+		c.SetName(names[i])
+	}).OnConflictColumns(parent.FieldName).UpdateNewValues().Exec(ctx)
+	if err != nil {
+		return err
+	}
+	parents, err := client.Parent.Query().Where(parent.NameIn(names...)).All(ctx)
+	if err != nil {
+		return err
+	}
+	return client.Child.MapCreateBulk(parents, func(c *ent.ChildCreate, i int) {
+		c.SetName(parents[i].Name + " junior").SetParent(parents[i])
+	}).Exec(ctx)
+}
+
+// guardedUpsertCases need entid.OpenDB, and must not lean on foreign keys.
+var guardedUpsertCases = []testCase{
+	{"one upsert's edges and builder get the stored key", func(t *testing.T, e env) {
+		ctx := t.Context()
+		for _, key := range []sqltype.ID{first - 1, 1, 0, -1} {
+			name := key.String()
+			e.bareClient().Parent.Create().SetName(name).SetID(key).ExecX(ctx)
+			for age := range 2 { // One changes nothing, and the other changes the row.
+				c := e.child("x").SaveX(ctx)
+				create := e.parent(name).AddChildren(c)
+				if age > 0 {
+					create.SetAge(age)
+				}
+				create.OnConflictColumns("name").UpdateNewValues().ExecX(ctx)
+				id, _ := create.Mutation().ID()
+				equal(t, "builder's key", id, key)
+				equal(t, "child's parent", *e.Child.GetX(ctx, c.ID).ParentID, key)
+			}
+		}
+		create := e.parent("new")
+		create.OnConflictColumns("name").Ignore().ExecX(ctx)
+		id, _ := create.Mutation().ID()
+		equal(t, "a new row's key", id, e.keyOf(ctx, "new"))
+	}},
+	{"a typed key's join rows get the stored key", func(t *testing.T, e env) {
+		ctx := t.Context()
+		a, b := e.member("a").SaveX(ctx), e.member("b").SaveX(ctx)
+		e.member("a").AddFriends(b).OnConflictColumns("name").Ignore().ExecX(ctx)
+		equal(t, "friend", b.QueryFriends().OnlyIDX(ctx), a.ID)
+
+		err := e.Member.CreateBulk(e.member("a").AddFriends(b), e.member("c")).OnConflictColumns("name").DoNothing().Exec(ctx)
+		is(t, err, entid.ErrNotStored)
+		equal(t, "c is stored", e.Member.Query().Where(member.Name("c")).ExistX(ctx), false)
+	}},
+	{"ResolveWithNewValues does not replace the key", func(t *testing.T, e env) {
+		ctx := t.Context()
+		opts := []entsql.ConflictOption{entsql.ConflictColumns("name"), entsql.ResolveWithNewValues()}
+		e.parent("a").ExecX(ctx)
+		e.parent("a").SetAge(1).OnConflict(opts...).ExecX(ctx)
+		e.Parent.CreateBulk(e.parent("a").SetAge(2), e.parent("b")).OnConflict(opts...).ExecX(ctx)
+		equal(t, "age under the first key", e.Parent.GetX(ctx, first).Age, 2)
+	}},
+	{"a skipped row's edges go to no other row", func(t *testing.T, e env) {
+		ctx := t.Context()
+		e.parent("a").ExecX(ctx)
+		x := e.child("x").SaveX(ctx)
+		upsert := func() *ent.ParentCreateBulk { return e.Parent.CreateBulk(e.parent("a").AddChildren(x), e.parent("b")) }
+		is(t, upsert().OnConflictColumns("name").DoNothing().Exec(ctx), entid.ErrNotStored)
+		if !e.database.Kind.IsMySQL() { // MySQL's upsert has no WHERE.
+			never := entsql.UpdateWhere(entsql.EQ("age", 99))
+			is(t, upsert().OnConflict(entsql.ConflictColumns("name"), never).UpdateNewValues().Exec(ctx), entid.ErrNotStored)
+		}
+		equal(t, "family", e.family(ctx), "x:")
+		equal(t, "parents", e.Parent.Query().CountX(ctx), 1)
+	}},
+	{"new rows beside a skipped one keep their edges, in a transaction too", func(t *testing.T, e env) {
+		ctx := t.Context()
+		e.parent("a").ExecX(ctx)
+		x, y := e.child("x").SaveX(ctx), e.child("y").SaveX(ctx)
+		tx, err := e.Tx(ctx)
+		is(t, err, nil)
+		defer tx.Rollback() //nolint:errcheck // It follows the commit unless the test fails.
+		in := env{Client: tx.Client()}
+		tx.Parent.CreateBulk(in.parent("a"), in.parent("b").AddChildren(x), in.parent("c").AddChildren(y)).OnConflictColumns("name").DoNothing().ExecX(ctx)
+		is(t, tx.Commit(), nil)
+		equal(t, "family", e.family(ctx), "x:b y:c")
+	}},
+	{"any bulk upsert links the right rows or changes nothing", func(t *testing.T, e env) {
+		rapid.Check(t, func(rt *rapid.T) { checkBulkUpsert(t, rt, e) })
+	}},
+	{"an upsert leaves an auto-increment key to the database", func(t *testing.T, e env) {
+		ctx := t.Context()
+		locker := e.Locker.Create().SaveX(ctx)
+		owner := e.member("a").SaveX(ctx)
+		e.Locker.Create().SetID(locker.ID).SetOwner(owner).OnConflictColumns("id").UpdateNewValues().ExecX(ctx)
+		equal(t, "locker", owner.QueryLocker().OnlyIDX(ctx), locker.ID)
+	}},
+}
+
+func checkBulkUpsert(t *testing.T, rt *rapid.T, e env) {
+	ctx := t.Context()
+	testdb.Exec(t, e.db, "DELETE FROM childs", "DELETE FROM parents")
+	var (
+		creates        []*ent.ParentCreate
+		linked, orphan []string
+		conflicts      bool // whether an existing row has an edge
+	)
+	for i := range rapid.IntRange(2, 4).Draw(rt, "rows") {
+		name := fmt.Sprint(i)
+		exists := rapid.Bool().Draw(rt, "exists")
+		if exists {
+			e.parent(name).ExecX(ctx)
+		}
+		creates = append(creates, e.parent(name))
+		if rapid.Bool().Draw(rt, "has a child") {
+			creates[i].AddChildren(e.child(name).SaveX(ctx))
+			linked, orphan = append(linked, name+":"+name), append(orphan, name+":")
+			conflicts = conflicts || exists
+		}
+	}
+	upsert := e.Parent.CreateBulk(creates...).OnConflictColumns("name")
+	skips := rapid.Bool().Draw(rt, "DoNothing")
+	if skips {
+		upsert.DoNothing()
+	} else {
+		upsert.UpdateNewValues()
+	}
+	want, wantErr := linked, error(nil)
+	if conflicts && (skips || e.database.Kind.IsMySQL()) {
+		want, wantErr = orphan, entid.ErrNotStored
+	}
+	if err, got := upsert.Exec(ctx), e.family(ctx); !errors.Is(err, wantErr) || got != strings.Join(want, " ") {
+		rt.Fatalf("family %q and error %v, want %q and %v", got, err, want, wantErr)
+	}
+}
+
+// A table that came to Firn from auto-increment often still has it.
+func TestUpsertIntoAnAutoIncrementTable(t *testing.T) {
+	for _, kind := range []testdb.Kind{testdb.MySQL, testdb.MariaDB} {
+		t.Run(string(kind), func(t *testing.T) {
+			t.Parallel()
+			d := testdb.New(t, kind).With("clientFoundRows", "true")
+			db := d.Open(t)
+			enttest.Migrate(t, enttest.Client(kind, db), schema.WithForeignKeys(false))
+			testdb.Exec(t, db, "ALTER TABLE parents MODIFY id BIGINT NOT NULL AUTO_INCREMENT")
+			run(t, d, db, entid.OpenDB, guardedUpsertCases[:1])
+		})
+	}
+}
