@@ -1,0 +1,111 @@
+package assigner
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/firnid/firn/snowflake"
+	"github.com/firnid/firn/sqltype"
+)
+
+var errNoAnswer = errors.New("the store has not answered")
+
+// dealt is the outcome of one try at filling a slice.
+type dealt struct {
+	count       int
+	fromReserve bool
+	cause       error // what is wrong with the store, if anything is
+	err         error // waiting will not help
+
+	// If IDs are still wanted: try again after the pause, or on a change.
+	pause    time.Duration
+	changed  <-chan struct{}
+	forStore bool // the wait is for the store, not for the clock
+}
+
+// position is where the clock stands in the lease.
+type position struct {
+	at        instant
+	elapsed   time.Duration // since the epoch
+	now       int64         // the same in ticks
+	held      bool          // there is a span
+	lastFresh int64         // the span's last tick before the reserve
+	stale     bool          // only the store can make timestamps right again
+	onReserve bool          // and callers have waited long enough for it
+}
+
+// position reads the clock. g.mu must be held.
+func (g *Generator) position() (p position) {
+	until := g.minter.Span().Until
+	p.at = g.sys.now()
+	p.elapsed = g.clock.read(p.at)
+	p.now = int64(p.elapsed / g.cfg.layout.Tick)
+	p.held = until > 0
+	p.lastFresh = until - g.cfg.reserveTicks
+	p.stale = p.now > p.lastFresh || g.clock.slept(p.at)
+	p.onReserve = p.held && g.graceEnd != 0 && p.at.mono >= g.graceEnd
+	return p
+}
+
+// floor is the tick that time has reached, stopping at the start of the reserve.
+func (p *position) floor() int64 { return min(p.now, p.lastFresh+1) }
+
+// deal fills as much of dst as it can without waiting.
+func (g *Generator) deal(dst []sqltype.ID) (d dealt) {
+	g.lock()
+	defer g.mu.Unlock()
+	if g.closed {
+		return dealt{err: fmt.Errorf("assigner: %w", ErrClosed)}
+	}
+	p := g.position()
+
+	lead, ceiling := p.now+g.cfg.leadTicks, p.lastFresh
+	if p.onReserve {
+		ceiling += g.cfg.reserveTicks
+		d.cause = cmp.Or(g.failure, errNoAnswer)
+	}
+	usable := (!p.stale || p.onReserve) && p.now <= g.minter.FinalTick()
+	if usable {
+		d.count = g.minter.Fill(dst, p.floor(), min(lead, ceiling))
+		d.fromReserve = p.onReserve && d.count > 0
+	}
+	if d.count == len(dst) {
+		if usable {
+			g.openWindowIfBusy(p.at)
+		}
+		return d
+	}
+
+	d.changed = g.changed
+	switch next := g.minter.NextTick(); {
+	case max(p.now, next) > g.minter.FinalTick():
+		d.err = fmt.Errorf("assigner: %w", errRanOut(g.cfg.layout))
+	case usable && next > lead:
+		d.pause = time.Duration(next-g.cfg.leadTicks)*g.cfg.layout.Tick - p.elapsed
+	default:
+		d.forStore, d.cause, d.pause = true, cmp.Or(g.failure, errNoAnswer), g.askForRenewal(p.at)
+	}
+	return d
+}
+
+// askForRenewal starts the grace period if it has not begun, and returns how long
+// to wait before looking again. g.mu must be held.
+func (g *Generator) askForRenewal(t instant) time.Duration {
+	if g.graceEnd == 0 {
+		g.graceEnd = t.mono + grace
+		select {
+		case g.wake <- struct{}{}:
+		default:
+		}
+	}
+	if left := g.graceEnd - t.mono; left > 0 {
+		return left
+	}
+	return grace
+}
+
+func errRanOut(l snowflake.Layout) error {
+	return fmt.Errorf("%w: %v runs out at %s", errUnusable, l, formatTime(l.End()))
+}

@@ -1,0 +1,161 @@
+package assigner
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/firnid/firn/internal/health"
+	"github.com/firnid/firn/internal/mint"
+	"github.com/firnid/firn/internal/window"
+	"github.com/firnid/firn/sqltype"
+)
+
+const (
+	// grace is how long callers wait for a renewal, once per outage, before they
+	// take IDs from the reserve.
+	grace = time.Second
+
+	// patience is how long a call waits for the store when there is no reserve.
+	patience = 3 * time.Second
+
+	// closeTimeout is how long Close gives the store to release the worker.
+	closeTimeout = 2 * time.Second
+)
+
+// A Generator issues IDs that strictly increase, across goroutines and changes of
+// worker. It is safe for concurrent use. Share one among all of a process's
+// database handles, and close it before its store.
+type Generator struct {
+	window window.Window // the rest of the current tick, while callers are busy
+
+	cfg     config
+	sys     system
+	wake    chan struct{} // asks the keeper to renew now
+	stop    func()        // asks the keeper to release and return
+	stopped chan struct{} // closed once it has
+	stopErr error         // set before stopped is closed
+	reserve health.Alarm
+
+	mu       sync.Mutex
+	minter   mint.Minter
+	clock    clock
+	burst    burst
+	changed  chan struct{} // closed and replaced when a waiting caller should look again
+	graceEnd time.Duration // on the monotonic clock; zero outside an outage
+	failure  error         // of the keeper's last attempt
+	failures int
+	closed   bool
+}
+
+var _ sqltype.Source = (*Generator)(nil)
+
+func newGenerator(sys system, cfg config) *Generator {
+	return &Generator{
+		cfg:     cfg,
+		sys:     sys,
+		wake:    make(chan struct{}, 1),
+		stopped: make(chan struct{}),
+		minter:  mint.New(cfg.layout, sys.random),
+		clock:   clock{epoch: cfg.layout.Epoch, maxSkew: cfg.maxSkew},
+		changed: make(chan struct{}),
+	}
+}
+
+// Next returns a new ID. It does not wait for the store while the lease is healthy,
+// and sleeps only if a burst has run a second ahead of the clock.
+//
+// When renewals have failed for most of a lease, Next waits one second, once, and
+// then deals from the reserve. With that empty it waits three seconds and returns
+// [ErrUnavailable]. It also fails with [ErrClosed], when the layout has run out,
+// and when ctx ends during a wait.
+func (g *Generator) Next(ctx context.Context) (sqltype.ID, error) {
+	if id, ok := g.window.Take(); ok {
+		return sqltype.ID(id), nil
+	}
+	var one [1]sqltype.ID
+	err := g.fill(ctx, one[:])
+	return one[0], err
+}
+
+// Fill puts a new ID in every element of dst, in increasing order. It waits and
+// fails as [Generator.Next] does, and after an error dst is all zeros.
+func (g *Generator) Fill(ctx context.Context, dst []sqltype.ID) error {
+	if first, ok := g.window.TakeRun(len(dst)); ok {
+		mint.Count(dst, first)
+		return nil
+	}
+	err := g.fill(ctx, dst)
+	if err != nil {
+		clear(dst)
+	}
+	return err
+}
+
+// fill deals IDs into dst, and waits whenever there are none to deal.
+func (g *Generator) fill(ctx context.Context, dst []sqltype.ID) (err error) {
+	for waited := time.Duration(0); ; {
+		d := g.deal(dst)
+		if d.fromReserve {
+			g.reserve.Raise(g.cfg.log, "firn: issuing IDs from the reserve, with stale timestamps", d.cause)
+		}
+		if dst = dst[d.count:]; d.err != nil || len(dst) == 0 {
+			return d.err
+		}
+		if d.count > 0 {
+			waited = 0
+		}
+		if d.forStore && waited >= patience {
+			return fmt.Errorf("assigner: %w: %w", ErrUnavailable, d.cause)
+		}
+
+		start := g.sys.now().mono
+		g.sys.wait(ctx, d.changed, d.pause)
+		if err := ctx.Err(); err != nil {
+			if d.forStore {
+				return fmt.Errorf("assigner: %w while waiting for the store: %w", err, d.cause)
+			}
+			return fmt.Errorf("assigner: %w while waiting for the next tick", err)
+		}
+		if d.forStore {
+			// Time that the process spent paused is not the store's fault.
+			waited += min(g.sys.now().mono-start, d.pause)
+		}
+	}
+}
+
+// Close stops issuing IDs and frees the worker. It waits until the clock has passed
+// the last ID, so that a restart issues larger ones, and at most two seconds more
+// for the store. After an error the worker frees up when its lease ends.
+//
+// Later calls do nothing and return nil.
+func (g *Generator) Close() error {
+	g.lock()
+	again := g.closed
+	g.closed = true
+	g.stopTimer()
+	g.notify()
+	g.mu.Unlock()
+
+	g.stop()
+	// The limit is for a driver that ignores its context. It is generous enough for
+	// a clock that is running slow.
+	catchUp := time.Duration(g.cfg.leadTicks+1) * g.cfg.layout.Tick
+	g.sys.wait(context.Background(), g.stopped, catchUp+catchUp/8+closeTimeout+time.Second)
+	if again {
+		return nil
+	}
+	select {
+	case <-g.stopped:
+		return g.stopErr
+	default:
+		return fmt.Errorf("assigner: release the worker: %w", errNoAnswer)
+	}
+}
+
+// notify wakes the callers that are waiting. g.mu must be held.
+func (g *Generator) notify() {
+	close(g.changed)
+	g.changed = make(chan struct{})
+}

@@ -1,0 +1,83 @@
+package assigner
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"time"
+)
+
+// Open leases a worker from a table in db, which may be MySQL, MariaDB, PostgreSQL
+// or SQLite, and keeps the lease renewed until [Generator.Close]. It creates its
+// two tables if they are missing, and changes no setting of the pool.
+//
+// If every worker is taken, Open waits for a little over one lease and returns
+// [ErrNoFreeWorker]. It can also return [ErrLayoutMismatch] and [ErrClockSkew].
+// ctx bounds Open only.
+func Open(ctx context.Context, db *sql.DB, opts ...Option) (_ *Generator, err error) {
+	defer wrap(&err)
+	cfg, err := newConfig(opts)
+	if err != nil {
+		return nil, err
+	}
+	store, err := openSQL(ctx, db, cfg.sql)
+	if err != nil {
+		return nil, err
+	}
+	return start(ctx, newHost(), store, cfg)
+}
+
+// OpenStore is [Open] on any other store.
+func OpenStore(ctx context.Context, store Store, opts ...Option) (_ *Generator, err error) {
+	defer wrap(&err)
+	cfg, err := newStoreConfig(store, opts)
+	if err != nil {
+		return nil, err
+	}
+	return start(ctx, newHost(), store, cfg)
+}
+
+// OpenFixed returns a generator with the given worker and no store, for a process
+// that already has an ordinal, such as a StatefulSet's pod.
+//
+// It gives up Firn's guarantee. IDs repeat if two processes have one worker at
+// once, or if the host's clock goes back between two runs. So that a quick restart
+// repeats nothing, it never runs ahead of the clock, and waits for a fresh tick
+// before it returns.
+func OpenFixed(worker int, opts ...Option) (_ *Generator, err error) {
+	defer wrap(&err)
+	ctx, store := context.Background(), newMemoryStore()
+	cfg, err := newStoreConfig(store, append(opts[:len(opts):len(opts)], WithWorkers(worker, worker)))
+	if err != nil {
+		return nil, err
+	}
+	cfg.leadTicks = 0
+
+	// A private store says that the last run used everything up to now.
+	previous := Record{Until: int64(max(time.Since(cfg.layout.Epoch), 0) / cfg.layout.Tick)}
+	previous.Worker, _ = cfg.pool()
+	if err := store.Create(ctx, cfg.namespace, previous); err != nil {
+		return nil, err
+	}
+	return start(ctx, newHost(), store, cfg)
+}
+
+func start(ctx context.Context, sys system, store Store, cfg config) (*Generator, error) {
+	g := newGenerator(sys, cfg)
+	k := newKeeper(g, store)
+	if err := k.acquire(ctx); err != nil {
+		return nil, err
+	}
+	// The keeper outlives ctx, and must not keep its values either.
+	running, stop := context.WithCancel(context.Background())
+	g.stop = stop
+	sys.spawn(func() { k.run(running) })
+	return g, nil
+}
+
+// wrap names the package in an error on its way out.
+func wrap(err *error) {
+	if *err != nil {
+		*err = fmt.Errorf("assigner: %w", *err)
+	}
+}

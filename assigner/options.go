@@ -1,0 +1,122 @@
+package assigner
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/firnid/firn/internal/name"
+	"github.com/firnid/firn/internal/sqldb"
+	"github.com/firnid/firn/snowflake"
+)
+
+// An Option changes a default. A bad value is an error from the function that
+// the Option is given to.
+type Option func(*config) error
+
+// WithLayout sets how IDs are split into bits; the default is [snowflake.Twitter].
+// The first generator of a namespace pins its layout for all others.
+func WithLayout(layout snowflake.Layout) Option {
+	return func(c *config) error {
+		c.layout = layout
+		c.layout.Epoch = layout.Epoch.UTC() // without any monotonic reading
+		return c.layout.Validate()
+	}
+}
+
+// WithLease sets how long a worker stays taken after its process dies; the default
+// is 30 seconds. It must be at least six ticks and at most a day. The lease is
+// renewed every third of this, and its last sixth is the reserve.
+func WithLease(d time.Duration) Option {
+	return func(c *config) error {
+		if d <= 0 || d > 24*time.Hour {
+			return fmt.Errorf("lease %v is not between six ticks and a day", d)
+		}
+		c.lease = d
+		return nil
+	}
+}
+
+// WithNamespace picks a separate pool of workers; the default is "default". Two
+// namespaces issue the same IDs, so all writers to a table must use one. The name
+// has at most 128 bytes, and white space around it is ignored.
+func WithNamespace(namespace string) Option {
+	return func(c *config) (err error) {
+		c.namespace, err = name.Clean("namespace", namespace)
+		return err
+	}
+}
+
+// WithDatacenter sets the datacenter in every ID; the default is 0. The layout
+// needs datacenter bits, and each datacenter has its own workers.
+func WithDatacenter(datacenter int) Option {
+	return func(c *config) error {
+		c.datacenter = datacenter
+		return nil
+	}
+}
+
+// WithWorkers leases only the workers from first to last, inclusive, and leaves
+// the rest to writers that have fixed worker IDs. The default is all of them.
+func WithWorkers(first, last int) Option {
+	return func(c *config) error {
+		if first < 0 || last < first {
+			return fmt.Errorf("workers %d to %d are not a range of workers", first, last)
+		}
+		c.firstWorker, c.lastWorker = first, last
+		return nil
+	}
+}
+
+// WithMaxSkew sets how far the store's clock may be from the host's; the default
+// is 5 minutes. The limit keeps a wrong clock out of IDs, and has no bearing on
+// their uniqueness.
+func WithMaxSkew(d time.Duration) Option {
+	return func(c *config) error {
+		if d <= 0 {
+			return fmt.Errorf("maximum skew %v is not positive", d)
+		}
+		c.maxSkew = min(d, 100*365*24*time.Hour) // so that sums cannot overflow
+		return nil
+	}
+}
+
+// WithLogger sets where troubles and recoveries are logged, once each; the default
+// is [slog.Default]. A healthy generator logs nothing.
+func WithLogger(log *slog.Logger) Option {
+	return func(c *config) error {
+		if log == nil {
+			return errors.New("the logger is nil")
+		}
+		c.log = log
+		return nil
+	}
+}
+
+// WithTable names the SQL table of workers, as "table" or "schema.table"; the
+// default is "firn_workers". A second table has the same name with "_layout".
+func WithTable(table string) Option {
+	return func(c *config) (err error) {
+		c.sql.table, err = sqldb.ParseTable(table)
+		return err
+	}
+}
+
+// WithDialect names the database as "mysql", "postgres" or "sqlite". It is needed
+// only behind a proxy that strips SQL comments, which hides MySQL.
+func WithDialect(dialect string) Option {
+	return func(c *config) (err error) {
+		c.sql.dialect, err = sqldb.ParseDialect(dialect)
+		return err
+	}
+}
+
+// WithoutCreate makes a missing SQL table an error. [Schema] returns the
+// statements for your own migration.
+func WithoutCreate() Option {
+	return func(c *config) error {
+		c.sql.mustExist = true
+		return nil
+	}
+}

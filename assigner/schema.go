@@ -1,0 +1,65 @@
+package assigner
+
+import (
+	"cmp"
+
+	"github.com/firnid/firn/internal/name"
+	"github.com/firnid/firn/internal/sqldb"
+)
+
+// sqlConfig is the options that apply only to the SQL store.
+type sqlConfig struct {
+	table     sqldb.Table
+	dialect   sqldb.Dialect
+	mustExist bool
+}
+
+const (
+	workerColumns = "worker, owner, until_tick, host, pid, claimed_ms, renewed_ms"
+	layoutColumns = "layout"
+)
+
+// A table is one of the two that the SQL store uses.
+type table struct {
+	name         sqldb.Table
+	columns, ddl string
+}
+
+func (c sqlConfig) tables(d sqldb.Dialect) (workers, layouts table) {
+	base := cmp.Or(c.table, "firn_workers")
+	namespace := "namespace " + d.KeyType(name.MaxBytes) + " NOT NULL"
+	workers = table{base, workerColumns, d.CreateTable(base,
+		namespace,
+		"worker BIGINT NOT NULL",
+		"owner "+d.KeyType(64)+" NOT NULL",
+		"until_tick BIGINT NOT NULL",
+		"host VARCHAR(255) NOT NULL",
+		"pid BIGINT NOT NULL",
+		"claimed_ms BIGINT NOT NULL",
+		"renewed_ms BIGINT NOT NULL",
+		"PRIMARY KEY (namespace, worker)",
+	)}
+	layouts = table{base + "_layout", layoutColumns, d.CreateTable(base+"_layout",
+		namespace,
+		"layout TEXT NOT NULL",
+		"PRIMARY KEY (namespace)",
+	)}
+	return workers, layouts
+}
+
+// Schema returns the statements that create Firn's tables on "mysql", "postgres" or
+// "sqlite", for teams that run their own migrations. It heeds [WithTable]. A
+// generator needs SELECT, INSERT and UPDATE on the tables.
+func Schema(dialect string, opts ...Option) (_ []string, err error) {
+	defer wrap(&err)
+	cfg, err := newConfig(opts)
+	if err != nil {
+		return nil, err
+	}
+	d, err := sqldb.ParseDialect(dialect)
+	if err != nil {
+		return nil, err
+	}
+	workers, layouts := cfg.sql.tables(d)
+	return []string{workers.ddl, layouts.ddl}, nil
+}

@@ -1,0 +1,80 @@
+package assigner
+
+import (
+	"cmp"
+	"time"
+)
+
+// Status is a generator's state at one moment.
+type Status struct {
+	// Datacenter and Worker are those in new IDs. Worker is -1 without a lease.
+	Datacenter, Worker int
+
+	// Healthy means that IDs are issued at once with current timestamps. A degraded
+	// generator still issues them while Reserve is above zero.
+	Healthy bool
+
+	// Err is why the generator is degraded. While it is healthy, Err is nil or an
+	// early warning: a renewal failed, or the store's clock is being ignored.
+	Err error
+
+	// Reserve is about how many IDs can be issued if the store stays away.
+	Reserve int64
+
+	// ClockOffset is how far the time in IDs is ahead of the host's clock.
+	ClockOffset time.Duration
+
+	// Failures counts the attempts to renew or claim since the last success.
+	Failures int
+}
+
+// Status reports on the generator. It never waits for the store.
+func (g *Generator) Status() Status {
+	g.lock()
+	defer g.mu.Unlock()
+	p := g.position()
+	s := Status{
+		Datacenter:  g.cfg.datacenter,
+		Worker:      -1,
+		Err:         g.failure,
+		ClockOffset: g.cfg.layout.Epoch.Add(p.elapsed).Sub(p.at.time()),
+		Failures:    g.failures,
+	}
+	switch {
+	case g.closed:
+		s.Err = ErrClosed
+	case p.now > g.minter.FinalTick():
+		s.Err = errRanOut(g.cfg.layout)
+	case p.held:
+		_, s.Worker = splitWorker(g.cfg.layout, g.minter.Span().Worker)
+		s.Healthy = p.now <= p.lastFresh && !p.onReserve
+		s.Reserve = g.minter.Left(max(p.floor(), p.lastFresh+1))
+	}
+	if !s.Healthy {
+		s.Err = cmp.Or(s.Err, errNoAnswer)
+	}
+	return s
+}
+
+// report records the outcome of an attempt for Status and the log, and returns
+// how many have failed in a row.
+func (k *keeper) report(err error) (failures int) {
+	g, log := k.g, k.cfg.log
+	g.lock()
+	if err != nil {
+		failures = g.failures + 1
+	}
+	g.failure, g.failures = cmp.Or(err, k.skew), failures
+	inOutage := g.graceEnd != 0
+	g.mu.Unlock()
+
+	k.failing.Set(log, err, "firn: cannot renew the lease; retrying", "firn: the store is answering again")
+	k.skewed.Set(log, k.skew, "firn: ignoring the store's clock", "firn: following the store's clock again")
+	if k.lease != nil {
+		k.lost.Clear(log.With("worker", k.lease.record.Worker), "firn: leased a new worker")
+	}
+	if !inOutage {
+		g.reserve.Clear(log, "firn: timestamps are fresh again")
+	}
+	return failures
+}

@@ -1,0 +1,93 @@
+package assigner
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"time"
+
+	"github.com/firnid/firn/snowflake"
+)
+
+// A Roster is what a store knows about a namespace.
+type Roster struct {
+	Layout  snowflake.Layout // the zero Layout if the namespace was never opened
+	Now     time.Time        // by the store's clock
+	Workers []Worker         // all that were ever leased, in order
+}
+
+// A Worker is a worker and its last owner.
+type Worker struct {
+	Datacenter, Worker int
+	State              WorkerState
+	Host               string
+	PID                int
+	Claimed, Renewed   time.Time
+	Until              time.Time // no ID of this worker is as late as this
+}
+
+// WorkerState says whether a worker can be claimed.
+type WorkerState string
+
+// The states of a worker.
+const (
+	Held     WorkerState = "held"
+	Expired  WorkerState = "expired" // its owner stopped renewing without Close
+	Released WorkerState = "released"
+)
+
+// Workers lists a namespace's workers and who holds them. It takes the options
+// that [Open] does. It only reads, so missing tables are an error.
+func Workers(ctx context.Context, db *sql.DB, opts ...Option) (_ Roster, err error) {
+	defer wrap(&err)
+	cfg, err := newConfig(opts)
+	if err != nil {
+		return Roster{}, err
+	}
+	cfg.sql.mustExist = true
+	store, err := openSQL(ctx, db, cfg.sql)
+	if err != nil {
+		return Roster{}, err
+	}
+	return ledger{store, cfg.namespace}.roster(ctx)
+}
+
+// StoreWorkers is [Workers] on any other store.
+func StoreWorkers(ctx context.Context, store Store, opts ...Option) (_ Roster, err error) {
+	defer wrap(&err)
+	cfg, err := newStoreConfig(store, opts)
+	if err != nil {
+		return Roster{}, err
+	}
+	return ledger{store, cfg.namespace}.roster(ctx)
+}
+
+func (l ledger) roster(ctx context.Context) (Roster, error) {
+	now, err := l.store.Now(ctx)
+	if err != nil {
+		return Roster{}, fmt.Errorf("read the store's clock: %w", err)
+	}
+	layout, found, err := l.layout(ctx)
+	if err != nil || !found {
+		return Roster{Now: now.UTC()}, err
+	}
+	records, err := l.list(ctx)
+	if err != nil {
+		return Roster{}, err
+	}
+	roster := Roster{Layout: layout, Now: now.UTC()}
+	for _, r := range records {
+		w := Worker{
+			State: Held, Host: r.Host, PID: r.PID,
+			Claimed: r.Claimed.UTC(), Renewed: r.Renewed.UTC(), Until: tickTime(layout, r.Until+1),
+		}
+		w.Datacenter, w.Worker = splitWorker(layout, r.Worker)
+		if r.Owner == "" {
+			w.State = Released
+		} else if !now.Before(w.Until) {
+			w.State = Expired
+		}
+		roster.Workers = append(roster.Workers, w)
+	}
+	return roster, nil
+}

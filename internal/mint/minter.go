@@ -1,0 +1,118 @@
+// Package mint turns spans of ticks into snowflake IDs. It reads no clock and
+// does no I/O: whatever time it is told, it issues increasing IDs inside the span
+// that it was granted, and nothing else.
+package mint
+
+import (
+	"github.com/firnid/firn/snowflake"
+	"github.com/firnid/firn/sqltype"
+)
+
+// A Span is the ticks (After, Until] of one worker.
+type Span struct {
+	Worker       int // with the datacenter in its high bits
+	After, Until int64
+}
+
+// A Minter issues IDs from a span. It is not safe for concurrent use.
+type Minter struct {
+	timeShift, workerShift int
+	perTick, finalTick     int64
+	random                 func(n int64) int64
+
+	span      Span
+	tick      int64 // the last one used, in this span or an earlier one
+	last, end int64 // the IDs (last, end] are what is left of that tick
+}
+
+// New returns a Minter with no span. The layout must be valid, and random must
+// return a number in [0, n).
+func New(l snowflake.Layout, random func(n int64) int64) Minter {
+	return Minter{
+		timeShift:   l.DatacenterBits + l.WorkerBits + l.SequenceBits,
+		workerShift: l.SequenceBits,
+		perTick:     1 << l.SequenceBits,
+		finalTick:   1<<l.TimeBits - 1,
+		random:      random,
+	}
+}
+
+// Grant replaces the span; the zero Span takes it away. The rest of the current
+// tick is given up, because it belongs to the old span.
+func (m *Minter) Grant(s Span) { m.span, m.end = s, m.last }
+
+// Extend moves the end of the span.
+func (m *Minter) Extend(until int64) { m.span.Until = until }
+
+// Span returns the span.
+func (m *Minter) Span() Span { return m.span }
+
+// LastTick returns the last tick that was used, or zero.
+func (m *Minter) LastTick() int64 { return m.tick }
+
+// NextTick returns the earliest tick that the Minter could start. It is above
+// what the worker's earlier owners used, so IDs are unique, and above what this
+// Minter used, so they increase across a change of worker.
+func (m *Minter) NextTick() int64 { return max(m.span.After, m.tick) + 1 }
+
+// FinalTick returns the layout's last tick.
+func (m *Minter) FinalTick() int64 { return m.finalTick }
+
+// Fill issues IDs on the ticks from now to ceiling, moving on as each is
+// exhausted, and returns how many it put in dst.
+func (m *Minter) Fill(dst []sqltype.ID, now, ceiling int64) int {
+	ceiling = min(ceiling, m.span.Until, m.finalTick)
+	n := 0
+	for n < len(dst) {
+		if m.last == m.end || m.tick < now {
+			tick := max(now, m.NextTick())
+			if tick > ceiling {
+				break
+			}
+			m.start(tick)
+		}
+		run := dst[n:][:min(int64(len(dst)-n), m.end-m.last)]
+		Count(run, m.last+1)
+		m.last += int64(len(run))
+		n += len(run)
+	}
+	return n
+}
+
+func (m *Minter) start(tick int64) {
+	first := tick<<m.timeShift | int64(m.span.Worker)<<m.workerShift
+	// A quiet generator would otherwise end every ID in zeros, and id % shards
+	// would pick one shard. A busy one needs the whole tick.
+	var skip int64
+	if exhausted := m.last == m.end && tick == m.tick+1 && m.tick > m.span.After; !exhausted {
+		skip = m.random(max(m.perTick/2, 1))
+	}
+	m.tick, m.last, m.end = tick, first+skip-1, first+m.perTick-1
+}
+
+// Rest returns the IDs (last, end] that are left of the current tick. A caller
+// that issues some of them itself must call Used before any other method.
+func (m *Minter) Rest() (last, end int64) { return m.last, m.end }
+
+// Used records that the IDs up to last are taken.
+func (m *Minter) Used(last int64) { m.last = last }
+
+// Left returns about how many IDs the span has from the tick now on.
+func (m *Minter) Left(now int64) int64 {
+	left := max(min(m.span.Until, m.finalTick)-max(now, m.NextTick())+1, 0) * m.perTick
+	if m.tick >= now {
+		left += m.end - m.last
+	}
+	return left
+}
+
+// Count fills dst with consecutive IDs.
+func Count(dst []sqltype.ID, first int64) {
+	id := sqltype.ID(first)
+	for ; len(dst) >= 4; dst, id = dst[4:], id+4 { // Go does not unroll loops.
+		dst[0], dst[1], dst[2], dst[3] = id, id+1, id+2, id+3
+	}
+	for i := range dst {
+		dst[i] = id + sqltype.ID(i)
+	}
+}
