@@ -24,8 +24,7 @@ func (g *Generator) lock() {
 	g.mu.Lock()
 	if g.burst.open {
 		g.burst.open = false
-		last, _ := g.window.Shut()
-		g.minter.Used(last)
+		g.minter.Used(g.window.Shut())
 	}
 }
 

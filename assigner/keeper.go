@@ -105,13 +105,17 @@ func (k *keeper) keep(ctx context.Context) error {
 // renew writes before it reads the clock, so that in a starved pool one turn at a
 // connection is enough to extend the span.
 func (k *keeper) renew(ctx context.Context) error {
-	bounded, cancel := context.WithTimeout(ctx, max(k.cfg.lease/6, time.Second))
+	timeout := max(k.cfg.lease/6, time.Second)
+	writing, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	if err := k.lease.renew(bounded, k.position().now+k.cfg.leaseTicks, k.time()); err != nil {
+	if err := k.lease.renew(writing, k.position().now+k.cfg.leaseTicks, k.time()); err != nil {
 		return err
 	}
 	k.publish(func() { k.g.minter.Extend(k.lease.span().Until) })
-	return k.sample(bounded)
+
+	reading, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	return k.sample(reading)
 }
 
 // claim makes one attempt to lease a worker.

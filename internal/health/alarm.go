@@ -25,3 +25,12 @@ func (a *Alarm) Clear(log *slog.Logger, msg string) {
 		log.Info(msg)
 	}
 }
+
+// Set raises the alarm if there is a cause, and clears it if not.
+func (a *Alarm) Set(log *slog.Logger, cause error, raised, cleared string) {
+	if cause != nil {
+		a.Raise(log, raised, cause)
+	} else {
+		a.Clear(log, cleared)
+	}
+}

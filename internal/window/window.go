@@ -20,11 +20,7 @@ type Window struct {
 }
 
 // Take returns the next number, if the window is open and has one.
-func (w *Window) Take() (int64, bool) {
-	limit := w.limit.Load()
-	n := w.count.Add(1)
-	return int64(n), n <= limit
-}
+func (w *Window) Take() (int64, bool) { return w.take(1, w.limit.Load()) }
 
 // TakeRun returns the first of n consecutive numbers, if the window has them.
 func (w *Window) TakeRun(n int) (int64, bool) {
@@ -32,20 +28,23 @@ func (w *Window) TakeRun(n int) (int64, bool) {
 	if w.count.Load()+uint64(n) > limit { // Leave what there is for others.
 		return 0, false
 	}
-	last := w.count.Add(uint64(n))
-	return int64(last) - int64(n) + 1, last <= limit
+	return w.take(uint64(n), limit)
+}
+
+func (w *Window) take(n, limit uint64) (first int64, ok bool) {
+	last := w.count.Add(n)
+	return int64(last - n + 1), last <= limit
 }
 
 // Open offers the numbers in (after, limit]. The window must be shut, and limit
 // must be at least every earlier one.
 func (w *Window) Open(after, limit int64) {
+	w.count.Store(uint64(after)) // first, or the zero Window would offer 1
 	w.limit.Store(uint64(limit))
-	w.count.Store(uint64(after))
 }
 
-// Shut stops all taking at once. If the window was open, it returns the last
-// number that may have been taken.
-func (w *Window) Shut() (last int64, wasOpen bool) {
-	n := w.count.Swap(shut)
-	return int64(min(n, w.limit.Load())), n < shut
+// Shut stops all taking from an open window at once, and returns the last number
+// that may have been taken.
+func (w *Window) Shut() int64 {
+	return int64(min(w.count.Swap(shut), w.limit.Load()))
 }
