@@ -209,7 +209,7 @@ func TestUpsertIntoAnAutoIncrementTable(t *testing.T) {
 	for _, kind := range []testdb.Kind{testdb.MySQL, testdb.MariaDB} {
 		t.Run(string(kind), func(t *testing.T) {
 			t.Parallel()
-			d := testdb.New(t, kind).With("clientFoundRows", "true")
+			d := testdb.New(t, kind).With("clientFoundRows", "true").With("sql_mode", "NO_AUTO_VALUE_ON_ZERO")
 			db := d.Open(t)
 			enttest.Migrate(t, enttest.Client(kind, db), schema.WithForeignKeys(false))
 			testdb.Exec(t, db, "ALTER TABLE parents MODIFY id BIGINT NOT NULL AUTO_INCREMENT")
