@@ -17,6 +17,9 @@ import (
 
 //go:generate go tool ent generate --feature sql/upsert ./ent/schema
 
+// The example is in the root module, which does not require the generator.
+//go:generate go tool ent generate ../../examples/ent/ent/schema
+
 // Dialect is Ent's name for a kind of database.
 func Dialect(kind testdb.Kind) string {
 	switch kind {
