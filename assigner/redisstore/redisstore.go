@@ -1,0 +1,115 @@
+// Package redisstore keeps worker leases in Redis, for [assigner.OpenStore].
+//
+// A namespace is one hash, "firn:{workers}:NAMESPACE", with a field for its layout
+// and one for each worker. It never expires and must never be deleted.
+package redisstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/firnid/firn/assigner"
+	"github.com/firnid/firn/internal/durable"
+	"github.com/firnid/firn/internal/kv"
+)
+
+// An Option configures [New].
+type Option func(*backend)
+
+// WithPrefix starts every key with prefix instead of "firn:", less any white space
+// around it. Stores with different prefixes issue the same IDs.
+func WithPrefix(prefix string) Option {
+	return func(b *backend) { b.prefix = strings.TrimSpace(prefix) }
+}
+
+// New returns a store on client, which may be a single server's, a Sentinel's or a
+// cluster's. The store is safe for concurrent use, and its calls return when their
+// context ends however the client is set up. Close the client after the generators.
+//
+// New refuses a Redis that can forget a write, and names the settings to change. It
+// cannot see what a failover to an asynchronous replica would lose. ctx bounds New only.
+func New(ctx context.Context, client redis.UniversalClient, opts ...Option) (assigner.Store, error) {
+	if client == nil {
+		return nil, errors.New("redisstore: the client is nil")
+	}
+	b := &backend{client: client, prefix: "firn:"}
+	for _, opt := range opts {
+		if opt == nil {
+			return nil, errors.New("redisstore: an Option is nil")
+		}
+		opt(b)
+	}
+	store, err := kv.Await(ctx, func() (assigner.Store, error) { return kv.NewStore(b), durable.Check(ctx, client) })
+	if err != nil {
+		return nil, fmt.Errorf("redisstore: %w", err)
+	}
+	return store, nil
+}
+
+// Reads are scripts too, because a client may send a plain read to a replica that
+// lags. Values stay strings throughout: Lua's numbers would lose digits.
+var (
+	now     = redis.NewScript(`return redis.call('TIME')`)
+	read    = redis.NewScript(`return redis.call('HGET', KEYS[1], ARGV[1])`)
+	readAll = redis.NewScript(`return redis.call('HGETALL', KEYS[1])`)
+	insert  = redis.NewScript(`return redis.call('HSETNX', KEYS[1], ARGV[1], ARGV[2])`)
+	replace = redis.NewScript(`
+		if redis.call('HGET', KEYS[1], ARGV[1]) ~= ARGV[2] then return 0 end
+		redis.call('HSET', KEYS[1], ARGV[1], ARGV[3])
+		return 1`)
+)
+
+type backend struct {
+	client redis.UniversalClient
+	prefix string
+}
+
+// run runs a script on a namespace's hash and converts the reply. The tag keeps all
+// hashes on the one master whose clock Now reads, whatever braces a namespace has.
+func run[T any](ctx context.Context, b *backend, convert func(*redis.Cmd) (T, error), script *redis.Script, namespace string, args ...any) (T, error) {
+	key := b.prefix + "{workers}:" + namespace
+	result, err := kv.Await(ctx, func() (T, error) { return convert(script.Run(ctx, b.client, []string{key}, args...)) })
+	if err != nil {
+		return result, fmt.Errorf("redis key %q: %w", key, err)
+	}
+	return result, nil
+}
+
+func (b *backend) Now(ctx context.Context) (time.Time, error) {
+	t, err := run(ctx, b, (*redis.Cmd).Int64Slice, now, "")
+	if err != nil {
+		return time.Time{}, err
+	}
+	return time.Unix(t[0], t[1]*int64(time.Microsecond)), nil
+}
+
+func (b *backend) Read(ctx context.Context, key kv.Key) (kv.Item, bool, error) {
+	value, err := run(ctx, b, (*redis.Cmd).Text, read, key.Namespace, key.Name)
+	if errors.Is(err, redis.Nil) {
+		return kv.Item{}, false, nil
+	}
+	return kv.Item{Value: value}, err == nil, err
+}
+
+func (b *backend) ReadAll(ctx context.Context, namespace string) (map[string]string, error) {
+	pairs, err := run(ctx, b, (*redis.Cmd).StringSlice, readAll, namespace)
+	values := make(map[string]string, len(pairs)/2)
+	for i := 1; i < len(pairs); i += 2 {
+		values[pairs[i-1]] = pairs[i]
+	}
+	return values, err
+}
+
+func (b *backend) Insert(ctx context.Context, key kv.Key, value string) error {
+	_, err := run(ctx, b, (*redis.Cmd).Bool, insert, key.Namespace, key.Name, value)
+	return err
+}
+
+func (b *backend) Replace(ctx context.Context, key kv.Key, old kv.Item, value string) (bool, error) {
+	return run(ctx, b, (*redis.Cmd).Bool, replace, key.Namespace, key.Name, old.Value, value)
+}
