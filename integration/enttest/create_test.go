@@ -11,6 +11,7 @@ import (
 
 	"entgo.io/ent/privacy"
 
+	"github.com/firnid/firn/assigner"
 	"github.com/firnid/firn/firntest"
 	"github.com/firnid/firn/integration/enttest/ent"
 	"github.com/firnid/firn/integration/enttest/ent/child"
@@ -61,6 +62,27 @@ var createCases = []testCase{
 		equal(t, "family", e.family(ctx), "v:b w:c x:c y:a z:")
 		loaded := e.Parent.Query().Where(parent.ID(p[2].ID)).WithChildren().OnlyX(ctx)
 		equal(t, "children loaded", len(loaded.Edges.Children), 2)
+	}},
+	{"a leased generator fills a large batch with edges, inside a transaction", func(t *testing.T, e env) {
+		ctx := t.Context()
+		ids, err := assigner.Open(ctx, e.db)
+		is(t, err, nil)
+		defer ids.Close()
+		tx, err := e.clientWith(ids).Tx(ctx)
+		is(t, err, nil)
+		defer tx.Rollback() //nolint:errcheck // It follows the commit unless the test fails.
+		rows := make([]struct{}, 200)
+		children := tx.Child.MapCreateBulk(rows, func(c *ent.ChildCreate, i int) { c.SetName(fmt.Sprint(i)) }).SaveX(ctx)
+		parents := tx.Parent.MapCreateBulk(rows, func(c *ent.ParentCreate, i int) { c.SetName(fmt.Sprint(i)).AddChildren(children[i]) }).SaveX(ctx)
+		is(t, tx.Commit(), nil)
+
+		stored := e.Parent.Query().WithChildren().Order(parent.ByID()).AllX(ctx)
+		equal(t, "rows", len(stored), len(rows))
+		for i, p := range stored {
+			equal(t, "key", p.ID, parents[i].ID)
+			equal(t, "name", p.Name, fmt.Sprint(i))
+			equal(t, "child", p.Edges.Children[0].ID, children[i].ID)
+		}
 	}},
 	{"a nullable edge field is set, matched and cleared", func(t *testing.T, e env) {
 		ctx := t.Context()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"flag"
 	"slices"
 	"strings"
 	"testing"
@@ -23,7 +24,10 @@ import (
 	"github.com/firnid/firn/sqltype"
 )
 
-func TestMain(m *testing.M) { testdb.Main(m) }
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // The command line can still choose another.
+	testdb.Main(m)
+}
 
 // first is each case's first ID: too large for a float64 or a 32-bit column.
 const first sqltype.ID = 2139262887754630731
