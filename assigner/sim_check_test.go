@@ -1,0 +1,62 @@
+package assigner
+
+import (
+	"fmt"
+
+	"github.com/firnid/firn/sqltype"
+)
+
+type workerTick struct {
+	worker int
+	tick   int64
+}
+
+// history is what the simulation has seen issued.
+type history struct {
+	ids       map[sqltype.ID]bool
+	owners    map[workerTick]*process
+	highWater [4]int64 // each worker's last tick
+	digest    uint64   // of every ID, in order
+	failure   error
+}
+
+func (s *simulation) fail(format string, args ...any) {
+	if s.failure == nil {
+		s.failure = fmt.Errorf("at %v: %s", s.now, fmt.Sprintf(format, args...))
+	}
+}
+
+// checkIDs checks the result of one call, which began when floor was the process's
+// highest ID.
+func (s *simulation) checkIDs(p *process, floor sqltype.ID, ids []sqltype.ID) {
+	lead := p.g.cfg.leadTicks + int64(p.g.clock.read(p.instant)/s.layout.Tick)
+	for _, id := range ids {
+		parts := s.layout.Decode(id)
+		at := workerTick{parts.Worker, int64(parts.Time.Sub(s.layout.Epoch) / s.layout.Tick)}
+		switch owner := s.owners[at]; {
+		case s.ids[id]:
+			s.fail("ID %d was issued twice", id)
+		case owner != nil && owner != p:
+			s.fail("two owners used tick %d of worker %d", at.tick, at.worker)
+		case id <= floor:
+			s.fail("ID %d came after %d", id, floor)
+		case at.tick > lead:
+			s.fail("tick %d is past the lead, which ends at %d", at.tick, lead)
+		}
+		floor, s.ids[id], s.owners[at] = id, true, p
+		s.highWater[at.worker] = max(s.highWater[at.worker], at.tick)
+		s.digest = s.digest*31 + uint64(id)
+	}
+	p.highest = max(p.highest, floor)
+	s.checkHighWater()
+}
+
+// checkHighWater fails as soon as the store could grant a tick that has been used,
+// without waiting for two owners to be unlucky enough to share one.
+func (s *simulation) checkHighWater() {
+	for worker, used := range s.highWater {
+		if until := s.store.records[recordKey{"default", worker}].Until; until < used {
+			s.fail("worker %d has used tick %d, but its record ends at %d", worker, used, until)
+		}
+	}
+}
