@@ -3,9 +3,9 @@ package assigner
 // This file is the argument for uniqueness. A worker's record is changed by three
 // writes, each a compare-and-swap on its Owner and Until:
 //
-//	claim    Owner = a new token, Until = x     grants (seen, x], where seen is the old Until
-//	renew    Until = a larger x                 extends that to (seen, x]
-//	release  Owner = "", Until = last tick used gives back the rest, never going below seen
+//	claim    Owner = a new token, Until = x      grants (seen, x], where seen is the old Until
+//	renew    Until = a larger x                  extends that to (seen, x]
+//	release  Owner = "", Until = last tick used  gives back the rest, never going below seen
 //
 // Every tick that anyone may use is at or below Until, and each claim starts above
 // it, so no two owners share a tick. A write that is late or replayed finds another
@@ -37,9 +37,9 @@ type lease struct {
 	record Record // as the store last confirmed it
 }
 
-// claim takes over the record old. The Until of next must be above old's.
+// claim replaces the record old with next, under a new token.
 func claim(ctx context.Context, l ledger, old, next Record) (*lease, error) {
-	next.Owner = rand.Text()
+	next.Owner, next.Until = rand.Text(), max(next.Until, old.Until+1)
 	swapped, err := l.store.Swap(ctx, l.namespace, old, next)
 	if err != nil {
 		return nil, fmt.Errorf("claim worker %d: %w", old.Worker, err)

@@ -40,7 +40,7 @@ func (s *simulation) checkIDs(p *process, floor sqltype.ID, ids []sqltype.ID) {
 			s.fail("two owners used tick %d of worker %d", at.tick, at.worker)
 		case id <= floor:
 			s.fail("ID %d came after %d", id, floor)
-		case at.tick > lead:
+		case at.tick > lead && !p.rewound:
 			s.fail("tick %d is past the lead, which ends at %d", at.tick, lead)
 		}
 		floor, s.ids[id], s.owners[at] = id, true, p

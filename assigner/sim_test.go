@@ -77,6 +77,7 @@ type process struct {
 	g       *Generator // nil until it is open
 	highest sqltype.ID
 	closing bool
+	rewound bool // its monotonic clock has gone back
 	fresh   bool // its last call, made in the calm, gave a current ID
 }
 
@@ -120,7 +121,7 @@ func simulate(seed uint64) *simulation {
 
 func (s *simulation) misbehave() {
 	p := pick(s.world, s.processes...)
-	switch s.IntN(10) {
+	switch s.IntN(11) {
 	case 0:
 		p.crashed = true
 		s.remove(p)
@@ -132,6 +133,12 @@ func (s *simulation) misbehave() {
 		p.pausedUntil, p.frozen = s.now+s.upTo(3*s.lease), s.chance(0.5)
 	case 6:
 		s.down = !s.down && s.chance(0.7)
+	case 7: // Even the monotonic clock cannot be trusted with uniqueness.
+		p.spawn(func() {
+			p.sleep(s.upTo(s.lease / 2))
+			p.mono -= s.upTo(2 * s.lease)
+			p.rewound = true
+		})
 	default:
 		h := pick(s.world, p.simHost, s.network, s.network)
 		size := pick(s.world, s.layout.Tick, s.lease, s.lease, 3*s.lease, time.Hour)
@@ -222,6 +229,10 @@ func (s *simulation) draw(p *process) {
 			}
 			if err != nil {
 				break
+			}
+			if !s.calm && !p.closing && s.chance(0.005) {
+				s.closeProcess(p)
+				s.startProcess()
 			}
 			if s.chance(0.2) {
 				p.sleep(0) // Let others run in the middle of a burst.

@@ -41,7 +41,7 @@ type simHost struct {
 }
 
 func (w *world) newHost(wall time.Duration) *simHost {
-	h := &simHost{w: w, instant: instant{wall: wall}}
+	h := &simHost{w: w, instant: instant{wall: wall, mono: time.Hour}}
 	w.hosts = append(w.hosts, h)
 	return h
 }
