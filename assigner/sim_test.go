@@ -133,18 +133,21 @@ func (s *simulation) misbehave() {
 		p.pausedUntil, p.frozen = s.now+s.upTo(3*s.lease), s.chance(0.5)
 	case 6:
 		s.down = !s.down && s.chance(0.7)
-	case 7: // Even the monotonic clock cannot be trusted with uniqueness.
-		p.spawn(func() {
-			p.sleep(s.upTo(s.lease / 2))
-			p.mono -= s.upTo(2 * s.lease)
-			p.rewound = true
-		})
+	case 7:
+		s.rewind(p)
 	default:
 		h := pick(s.world, p.simHost, s.network, s.network)
 		size := pick(s.world, s.layout.Tick, s.lease, s.lease, 3*s.lease, time.Hour)
 		h.wall += s.upTo(2*size) - size
 		s.latest = max(s.latest, h.wall-s.now-simStart)
 	}
+}
+
+// rewind does what no host should, because uniqueness may not rest on even the
+// monotonic clock.
+func (s *simulation) rewind(p *process) {
+	p.mono -= s.upTo(3 * s.lease)
+	p.rewound = true
 }
 
 // settle ends the faults, sets the clocks right, and leaves no more processes than
@@ -187,6 +190,8 @@ func (s *simulation) startProcess() {
 		}
 		if p.closing {
 			s.closeProcess(p)
+		} else if !s.calm && s.chance(0.1) {
+			s.rewind(p)
 		}
 		p.spawn(func() { s.draw(p) })
 		s.draw(p)
