@@ -1,7 +1,10 @@
 # TESTFLAGS goes to "go test", for example: make test TESTFLAGS=-race
 TESTFLAGS ?=
 
-.PHONY: test lint generate
+# Property tests run on a fixed seed; RAPID_SEED=0 draws a new one.
+export RAPID_SEED ?= 1
+
+.PHONY: test simulate lint generate
 
 # Tests both modules, on SQLite and on whichever servers are installed.
 test:
@@ -10,6 +13,10 @@ test:
 	go -C integration test -count=1 -p 4 $(TESTFLAGS) ./... || status=1; \
 	sort -u "$$FIRN_TEST_SKIPS" | sed 's/^/skipped: /'; rm "$$FIRN_TEST_SKIPS"; \
 	exit $$status
+
+# Runs the lease simulation on a million seeds; "make test" runs 2,000.
+simulate:
+	go test -count=1 -timeout 0 -run 'TestSimulation$$' ./assigner -sim.seeds 1000000
 
 lint:
 	go build ./... && go vet ./... && golangci-lint run

@@ -1,0 +1,89 @@
+package assigner
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestAClaimantForAFullPoolWaitsALeaseAndSaysWhenToReturn(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.layout.WorkerBits = 2
+		for range 4 {
+			r.open()
+		}
+		start := time.Now()
+		_, err := r.tryOpen(t.Context())
+		if took := time.Since(start); !errors.Is(err, ErrNoFreeWorker) || took <= 30*time.Second || took > 35*time.Second ||
+			!strings.Contains(err.Error(), "all 4 are leased, and the next frees up at 2000-01-01T00:0") {
+			t.Errorf("after %v Open gave %v", took, err)
+		}
+
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		if _, err := r.tryOpen(ctx); !errors.Is(err, ErrNoFreeWorker) || !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("with a deadline, Open gave %v", err)
+		}
+	})
+}
+
+func TestAWaitingClaimantGetsAWorkerSoonAfterItsRelease(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		a := r.open(WithWorkers(7, 7))
+		time.AfterFunc(3*time.Second, func() { a.Close() })
+		start := time.Now()
+		if b := r.open(WithWorkers(7, 7)); b.Status().Worker != 7 || time.Since(start) > 4100*time.Millisecond {
+			t.Errorf("got worker %d after %v", b.Status().Worker, time.Since(start))
+		}
+	})
+}
+
+func TestWorkersAreChosenAtRandomAndExpiredOnesLast(t *testing.T) {
+	firsts := map[int]int{}
+	for range 200 {
+		withRig(t, func(t *testing.T, r *rig) {
+			r.layout.WorkerBits = 2
+			r.records[recordKey{"default", 0}] = Record{Worker: 0, Until: 5}
+			r.records[recordKey{"default", 2}] = Record{Worker: 2, Until: 5, Owner: "gone"}
+			firsts[r.open().Status().Worker]++
+			r.open()
+			r.open()
+			if last := r.open().Status().Worker; last != 2 {
+				t.Fatalf("the last worker to go was %d, not the expired one", last)
+			}
+		})
+	}
+	if min(firsts[0], firsts[1], firsts[3]) < 30 {
+		t.Errorf("the first choices were %v", firsts)
+	}
+}
+
+func TestALostLeaseIsReportedOnceAndReplaced(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		g := r.open(WithWorkers(0, 1))
+		before, worker := r.wantFresh(g), g.Status().Worker
+		old, _, _ := r.Get(t.Context(), "default", worker)
+		if swapped, _ := r.Swap(t.Context(), "default", old, Record{Worker: worker, Owner: "thief", Until: 1 << 40}); !swapped {
+			t.Fatal("the theft failed")
+		}
+		time.Sleep(10 * time.Second)
+		if after := r.wantFresh(g); after <= before || r.layout.Decode(after).Worker == worker {
+			t.Errorf("%+v came after %+v", r.layout.Decode(after), r.layout.Decode(before))
+		}
+		r.wantLog("firn: lost the lease; claiming another worker", "firn: leased a new worker")
+	})
+}
+
+func TestOpenRetriesAFailingStoreBriefly(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.down.Store(true)
+		start := time.Now()
+		if _, err := r.tryOpen(t.Context()); !errors.Is(err, errDown) || time.Since(start) > time.Second {
+			t.Errorf("after %v Open gave %v", time.Since(start), err)
+		}
+		time.AfterFunc(100*time.Millisecond, func() { r.down.Store(false) })
+		r.wantFresh(r.open())
+	})
+}
