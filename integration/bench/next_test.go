@@ -1,0 +1,199 @@
+package bench
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	bwmarrin "github.com/bwmarrin/snowflake"
+	"github.com/google/uuid"
+	"github.com/sony/sonyflake"
+
+	"github.com/firnid/firn/assigner"
+	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/snowflake"
+	"github.com/firnid/firn/sqltype"
+)
+
+// wide has 21 sequence bits, so that the code is the limit and not the layout.
+func wide() snowflake.Layout {
+	l := snowflake.Twitter()
+	l.WorkerBits, l.SequenceBits = 1, 21
+	return l
+}
+
+// leased returns a generator with a real lease on a SQLite file.
+func leased(b *testing.B, layout snowflake.Layout) *assigner.Generator {
+	b.Helper()
+	g, err := assigner.Open(b.Context(), testdb.New(b, testdb.SQLite).Open(b), assigner.WithLayout(layout))
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.Cleanup(func() { g.Close() })
+	return g
+}
+
+func peerNode(tb testing.TB, layout snowflake.Layout) *bwmarrin.Node {
+	tb.Helper()
+	bwmarrin.NodeBits, bwmarrin.StepBits = uint8(layout.WorkerBits), uint8(layout.SequenceBits)
+	node, err := bwmarrin.NewNode(1)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return node
+}
+
+// A drawer draws n IDs, one call at a time.
+type drawer func(n int)
+
+var snowflakes = []struct {
+	name string
+	open func(*testing.B, snowflake.Layout) drawer
+}{
+	{"impl=bwmarrin", func(b *testing.B, l snowflake.Layout) drawer {
+		node := peerNode(b, l)
+		return func(n int) {
+			for range n {
+				node.Generate()
+			}
+		}
+	}},
+	{"impl=firn", func(b *testing.B, l snowflake.Layout) drawer {
+		g, ctx := leased(b, l), b.Context()
+		return func(n int) {
+			for range n {
+				if _, err := g.Next(ctx); err != nil {
+					b.Error(err)
+					return
+				}
+			}
+		}
+	}},
+}
+
+func BenchmarkNext(b *testing.B) {
+	for _, goroutines := range []int{1, 2, 64} {
+		for _, s := range snowflakes {
+			b.Run(fmt.Sprintf("goroutines=%d/%s", goroutines, s.name), func(b *testing.B) {
+				draw := s.open(b, wide())
+				var running sync.WaitGroup
+				b.ReportAllocs()
+				b.ResetTimer()
+				for range goroutines {
+					running.Go(func() { draw(b.N / goroutines) })
+				}
+				running.Wait()
+			})
+		}
+	}
+}
+
+// These have layouts of their own, and sonyflake's is its limit.
+func BenchmarkNextElsewhere(b *testing.B) {
+	b.Run("impl=uuidv7", func(b *testing.B) {
+		for b.Loop() {
+			uuid.Must(uuid.NewV7())
+		}
+	})
+	b.Run("impl=sonyflake", func(b *testing.B) {
+		s := sonyflake.NewSonyflake(sonyflake.Settings{MachineID: func() (uint16, error) { return 1, nil }})
+		for b.Loop() {
+			if _, err := s.NextID(); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+}
+
+// One op is one ID. The layout has 22 sequence bits, since Fill can outrun 21.
+func BenchmarkFill(b *testing.B) {
+	layout := wide()
+	layout.WorkerBits, layout.SequenceBits = 0, 22
+	for _, size := range []int{10, 1000, 100_000} {
+		dst := make([]sqltype.ID, size)
+		b.Run(fmt.Sprintf("size=%d/impl=bwmarrin", size), func(b *testing.B) {
+			node := peerNode(b, wide())
+			for i := 0; i < b.N; i += size {
+				for j := range dst {
+					dst[j] = sqltype.ID(node.Generate())
+				}
+			}
+		})
+		b.Run(fmt.Sprintf("size=%d/impl=firn", size), func(b *testing.B) {
+			g, ctx := leased(b, layout), b.Context()
+			b.ResetTimer()
+			for i := 0; i < b.N; i += size {
+				if err := g.Fill(ctx, dst); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
+
+// One op is a million IDs on the default layout, from a generator that has rested.
+func BenchmarkBurst(b *testing.B) {
+	for _, s := range snowflakes {
+		b.Run(s.name, func(b *testing.B) {
+			draw := s.open(b, snowflake.Twitter())
+			var busy time.Duration
+			for b.Loop() {
+				time.Sleep(250 * time.Millisecond)
+				start := time.Now()
+				draw(1_000_000)
+				busy += time.Since(start)
+			}
+			b.ReportMetric(float64(busy)/float64(b.N), "ns/op")
+		})
+	}
+}
+
+// The default layout's ceiling is 4.096 million IDs a second.
+func BenchmarkSustained(b *testing.B) {
+	const chunk = 4_096_000
+	for _, s := range snowflakes {
+		b.Run(s.name, func(b *testing.B) {
+			draw := s.open(b, snowflake.Twitter())
+			draw(chunk + chunk/10) // Spend the lead.
+			before := cpuTime(b)
+			for b.Loop() {
+				draw(2 * chunk)
+			}
+			b.ReportMetric(100*float64(b.N)*2/b.Elapsed().Seconds(), "%ceiling")
+			b.ReportMetric(100*float64(cpuTime(b)-before)/float64(b.Elapsed()), "%core")
+		})
+	}
+}
+
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// The median time of a call that comes a millisecond after the last, less the cost
+// of timing it.
+func BenchmarkQuietNext(b *testing.B) {
+	for _, s := range snowflakes {
+		b.Run(s.name, func(b *testing.B) {
+			draw := s.open(b, snowflake.Twitter())
+			var took [2][]time.Duration // for no ID and for one
+			for b.Loop() {
+				for n := range took {
+					time.Sleep(time.Millisecond)
+					start := time.Now()
+					draw(n)
+					took[n] = append(took[n], time.Since(start))
+				}
+			}
+			slices.Sort(took[0])
+			slices.Sort(took[1])
+			b.ReportMetric(float64(took[1][b.N/2]-took[0][b.N/2]), "ns/op")
+		})
+	}
+}
