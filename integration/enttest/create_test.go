@@ -9,10 +9,12 @@ import (
 	"sync"
 	"testing"
 
+	sqlschema "entgo.io/ent/dialect/sql/schema"
 	"entgo.io/ent/privacy"
 
 	"github.com/firnid/firn/assigner"
 	"github.com/firnid/firn/firntest"
+	"github.com/firnid/firn/integration/enttest"
 	"github.com/firnid/firn/integration/enttest/ent"
 	"github.com/firnid/firn/integration/enttest/ent/child"
 	"github.com/firnid/firn/integration/enttest/ent/parent"
@@ -36,7 +38,7 @@ var createCases = []testCase{
 		equal(t, "column", column, "bigint")
 
 		var changes strings.Builder
-		is(t, e.Schema.WriteTo(t.Context(), &changes), nil)
+		enttest.Migrate(t, ent.NewClient(ent.Driver(&sqlschema.WriteDriver{Driver: e.driver, Writer: &changes})))
 		equal(t, "second migration", changes.String(), "")
 	}},
 	{"Create stores the key that it returns", func(t *testing.T, e env) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/firnid/firn/entid"
 	"github.com/firnid/firn/integration/enttest/ent"
+	"github.com/firnid/firn/integration/enttest/ent/migrate"
 	_ "github.com/firnid/firn/integration/enttest/ent/runtime" // sets the schemas' defaults and policies
 	"github.com/firnid/firn/internal/testdb"
 )
@@ -37,10 +38,14 @@ func Client(kind testdb.Kind, db *sql.DB) *ent.Client {
 	return ent.NewClient(ent.Driver(entid.OpenDB(Dialect(kind), db)))
 }
 
-// Migrate creates the client's tables.
+// Migrate creates the client's tables. It is safe for concurrent use.
 func Migrate(tb testing.TB, client *ent.Client, opts ...schema.MigrateOption) {
 	tb.Helper()
-	if err := client.Schema.Create(tb.Context(), opts...); err != nil {
+	tables, err := schema.CopyTables(migrate.Tables) // Ent's migration writes to them.
+	if err == nil {
+		err = migrate.Create(tb.Context(), client.Schema, tables, opts...)
+	}
+	if err != nil {
 		tb.Fatal(err)
 	}
 }

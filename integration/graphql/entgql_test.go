@@ -20,7 +20,6 @@ import (
 
 func TestEntgql(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, d testdb.Database) {
-		t.Parallel()
 		name := strings.Replace(d.Driver(), "pgx", dialect.Postgres, 1)
 		client := ent.NewClient(ent.Driver(entid.OpenDB(name, d.Open(t))))
 		client.Use(entid.Hook(firntest.NewCounter(2139262887754630731))) // As floats, all its IDs are equal.
