@@ -1,8 +1,9 @@
 // Package entid gives Ent entities keys from a [sqltype.Source].
 //
-// List [Mixin] in each schema, declare edge fields with [Field], and install
-// [Hook] on the client:
+// List [Mixin] in each schema, declare edge fields with [Field], open the
+// client with [OpenDB], and install [Hook] on it:
 //
+//	client := ent.NewClient(ent.Driver(entid.OpenDB(dialect.Postgres, db)))
 //	client.Use(entid.Hook(ids))
 package entid
 
