@@ -8,10 +8,11 @@ import (
 	"time"
 )
 
-// fullError is ErrNoFreeWorker with the time at which to look again.
+// fullError is ErrNoFreeWorker with what a claimant needs to plan its wait.
 type fullError struct {
-	workers int
-	next    time.Time
+	workers   int
+	next      time.Time // the first expiry
+	lastClaim time.Time
 }
 
 func (fullError) Unwrap() error { return ErrNoFreeWorker }
@@ -45,8 +46,11 @@ func (k *keeper) choose(ctx context.Context, now int64) (Record, error) {
 	}
 	records = slices.DeleteFunc(records, func(r Record) bool { return r.Worker < first || r.Worker >= first+count })
 	var released, expired []Record
-	soonest := int64(math.MaxInt64)
+	soonest, lastClaim := int64(math.MaxInt64), time.Time{}
 	for _, r := range records {
+		if r.Claimed.After(lastClaim) {
+			lastClaim = r.Claimed
+		}
 		switch {
 		case r.Until >= now:
 			soonest = min(soonest, r.Until)
@@ -67,7 +71,7 @@ func (k *keeper) choose(ctx context.Context, now int64) (Record, error) {
 	case len(expired) > 0:
 		return expired[k.random(len(expired))], nil
 	}
-	return r, fullError{count, tickTime(k.cfg.layout, soonest+1)}
+	return r, fullError{count, tickTime(k.cfg.layout, soonest+1), lastClaim}
 }
 
 // create makes a free record, which is then claimed like any other. Whose insert

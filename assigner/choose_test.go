@@ -87,3 +87,16 @@ func TestOpenRetriesAFailingStoreBriefly(t *testing.T) {
 		r.wantFresh(r.open())
 	})
 }
+
+func TestAClaimantThatLosesARaceWaitsForTheNextWorker(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		// Worker 0 changes hands while the claimant waits, and its new owner dies.
+		now := func() int64 { return int64(time.Since(r.layout.Epoch) / r.layout.Tick) }
+		first := Record{Owner: "first", Until: now() + 30_000, Claimed: time.Now()}
+		r.records[recordKey{"default", 0}] = first
+		time.AfterFunc(25*time.Second, func() {
+			_, _ = r.Swap(t.Context(), "default", first, Record{Owner: "rival", Until: now() + 30_000, Claimed: time.Now()})
+		})
+		r.wantFresh(r.open(WithWorkers(0, 0)))
+	})
+}

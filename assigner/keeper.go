@@ -30,42 +30,6 @@ func newKeeper(g *Generator, store Store) *keeper {
 	return &keeper{g: g, cfg: &g.cfg, sys: g.sys, ledger: ledger{store, g.cfg.namespace}}
 }
 
-// acquire gets the first lease. It waits for a worker for a little over one lease,
-// and gives a failing store a few more tries.
-func (k *keeper) acquire(ctx context.Context) error {
-	const tries = 4
-	giveUp := k.sys.now().mono + k.cfg.lease + k.cfg.lease/10 + 2*k.cfg.layout.Tick
-	var reason error
-	for failures := 0; ; {
-		began := k.sys.now().mono
-		err := k.claim(ctx)
-		var pause time.Duration
-		switch full, isFull := errors.AsType[fullError](err); {
-		case err == nil:
-			return nil
-		case errors.Is(err, ErrLayoutMismatch), errors.Is(err, ErrClockSkew), errors.Is(err, errUnusable):
-			return err
-		case ctx.Err() != nil && reason != nil:
-			err = reason // It says more than the interruption does.
-		case isFull && began < giveUp:
-			// A release can come at any time, so look before the next expiry too.
-			pause = min(full.next.Sub(k.time()), k.jitter(min(k.cfg.lease/4, time.Second)))
-		case isFull || failures == tries-1:
-			return err
-		default:
-			failures++
-			pause = k.backoff(failures)
-		}
-		reason = err
-		if k.sys.wait(ctx, nil, pause); ctx.Err() != nil {
-			if errors.Is(reason, ctx.Err()) {
-				return reason
-			}
-			return fmt.Errorf("%w (%w)", reason, ctx.Err())
-		}
-	}
-}
-
 // run keeps the lease until ctx ends, and then releases it.
 func (k *keeper) run(ctx context.Context) {
 	for pause := k.untilRenewal(); ; {

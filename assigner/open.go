@@ -11,9 +11,9 @@ import (
 // or SQLite, and keeps the lease renewed until [Generator.Close]. It creates its
 // two tables if they are missing, and changes no setting of the pool.
 //
-// If every worker is taken, Open waits for a little over one lease and returns
-// [ErrNoFreeWorker]. It can also return [ErrLayoutMismatch] and [ErrClockSkew].
-// ctx bounds Open only.
+// If every worker is taken, Open waits for a little over one lease (up to three,
+// while other claimants keep winning) and returns [ErrNoFreeWorker]. It can also
+// return [ErrLayoutMismatch] and [ErrClockSkew]. ctx bounds Open only.
 func Open(ctx context.Context, db *sql.DB, opts ...Option) (_ *Generator, err error) {
 	defer wrap(&err)
 	cfg, err := newConfig(opts)

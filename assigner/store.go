@@ -53,7 +53,7 @@ type Record struct {
 	// of this worker has a later one.
 	Until int64 `json:"until"`
 
-	// The rest tells operators about the last owner, and decides nothing. A store
+	// The rest tells operators about the last owner, and grants nothing. A store
 	// keeps the times to the millisecond.
 	Host    string    `json:"host,omitzero"`
 	PID     int       `json:"pid,omitzero"`
