@@ -27,7 +27,7 @@ import (
 // ten times that with the default.
 const Lease = 5 * time.Minute
 
-// An Option configures [New]. A bad value is an error from New.
+// An Option changes a default. A bad value is an error from [New].
 type Option func(*client) error
 
 // WithLogin sets the account to log in with when Nacos asks for one, and again

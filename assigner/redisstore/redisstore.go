@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -16,24 +15,30 @@ import (
 	"github.com/firnid/firn/assigner"
 	"github.com/firnid/firn/internal/durable"
 	"github.com/firnid/firn/internal/kv"
+	"github.com/firnid/firn/internal/name"
 )
 
-// An Option configures [New].
-type Option func(*backend)
+// An Option changes a default. A bad value is an error from [New].
+type Option func(*backend) error
 
-// WithPrefix starts every key with prefix instead of "firn:", less any white space
-// around it. Stores with different prefixes issue the same IDs.
+// WithPrefix starts every key with prefix; the default is "firn:". Stores with
+// different prefixes issue the same IDs.
 func WithPrefix(prefix string) Option {
-	return func(b *backend) { b.prefix = strings.TrimSpace(prefix) }
+	return func(b *backend) (err error) {
+		b.prefix, err = name.Clean("prefix", prefix)
+		return err
+	}
 }
 
-// New returns a store on client, which may be a single server's, a Sentinel's or a
-// cluster's. The store is safe for concurrent use, and its calls return when their
-// context ends however the client is set up. Close the client after the generators.
+// New returns a store on a single server, a Sentinel's master or a cluster. It does
+// not use the client, which stays the caller's to close after the generators. The
+// store is safe for concurrent use, and its calls return when their context ends
+// however the client is set up.
 //
-// New refuses a Redis that can forget a write, and names the settings to change. It
-// cannot see what a failover to an asynchronous replica would lose. ctx bounds New only.
-func New(ctx context.Context, client redis.UniversalClient, opts ...Option) (assigner.Store, error) {
+// Opening a generator fails, naming the settings to change, unless Redis syncs every
+// write to its append-only file and cannot evict the keys. A generator checks again
+// if it loses its lease. No check can see what a failover to a replica would lose.
+func New(client redis.UniversalClient, opts ...Option) (assigner.Store, error) {
 	if client == nil {
 		return nil, errors.New("redisstore: the client is nil")
 	}
@@ -42,13 +47,27 @@ func New(ctx context.Context, client redis.UniversalClient, opts ...Option) (ass
 		if opt == nil {
 			return nil, errors.New("redisstore: an Option is nil")
 		}
-		opt(b)
+		if err := opt(b); err != nil {
+			return nil, fmt.Errorf("redisstore: %w", err)
+		}
 	}
-	store, err := kv.Await(ctx, func() (assigner.Store, error) { return kv.NewStore(b), durable.Check(ctx, client) })
-	if err != nil {
-		return nil, fmt.Errorf("redisstore: %w", err)
-	}
-	return store, nil
+	return checked{kv.NewStore(b), client}, nil
+}
+
+// checked makes sure of Redis's settings before each claim, which starts by reading
+// the layout. So a Redis that comes back empty and forgetful is not leased from.
+type checked struct {
+	assigner.Store
+	client redis.UniversalClient
+}
+
+func (c checked) Layout(ctx context.Context, namespace string) (string, error) {
+	return kv.Await(ctx, func() (string, error) {
+		if err := durable.Check(ctx, c.client); err != nil {
+			return "", err
+		}
+		return c.Store.Layout(ctx, namespace)
+	})
 }
 
 // Reads are scripts too, because a client may send a plain read to a replica that

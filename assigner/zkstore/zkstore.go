@@ -21,13 +21,18 @@ import (
 	"github.com/firnid/firn/internal/name"
 )
 
-// An Option configures [New].
-type Option func(*backend)
+// An Option changes a default. A bad value is an error from [New].
+type Option func(*backend) error
 
 // WithACL sets the ACL of the nodes that the store creates. By default every client
 // may do anything to them. Each process needs to create, read and write.
 func WithACL(acl []zk.ACL) Option {
-	return func(b *backend) { b.acl = slices.Clone(acl) }
+	return func(b *backend) error {
+		if b.acl = slices.Clone(acl); len(acl) == 0 {
+			return errors.New("the ACL is empty")
+		}
+		return nil
+	}
 }
 
 // New returns a store on conn that keeps its nodes under root, such as "/firn".
@@ -52,7 +57,9 @@ func New(ctx context.Context, conn *zk.Conn, root string, opts ...Option) (assig
 		if opt == nil {
 			return nil, errors.New("zkstore: an Option is nil")
 		}
-		opt(b)
+		if err := opt(b); err != nil {
+			return nil, fmt.Errorf("zkstore: %w", err)
+		}
 	}
 	if _, err := b.Now(ctx); err != nil {
 		return nil, fmt.Errorf("zkstore: %w", err)

@@ -7,7 +7,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -17,8 +19,8 @@ import (
 	"github.com/firnid/firn/snowflake"
 )
 
-// OpensDump gives put each key and value in testdata/format1.json, and checks what
-// store makes of them. The file is what the first release wrote; never change it.
+// OpensDump gives put each key and value of testdata/format1.json in order, and checks
+// what store makes of them. The file is what the first release wrote; never change it.
 func OpensDump(t *testing.T, store assigner.Store, put func(key, value string)) {
 	t.Helper()
 	var dump map[string]string
@@ -26,8 +28,8 @@ func OpensDump(t *testing.T, store assigner.Store, put func(key, value string)) 
 	if err = errors.Join(err, json.Unmarshal(text, &dump)); err != nil {
 		t.Fatal(err)
 	}
-	for key, value := range dump {
-		put(key, value)
+	for _, key := range slices.Sorted(maps.Keys(dump)) {
+		put(key, dump[key])
 	}
 
 	const want = `0 released web-1 101 2026-03-01T12:00:00.123Z 2026-03-01T12:00:10.123Z until 2026-03-01T12:00:12.124Z
