@@ -127,6 +127,19 @@ func swapComparesOwnerAndUntil(ctx context.Context, s subject) error {
 		s.wantList(ctx, released, neighbour))
 }
 
+// A store may deny a swap now and then, but no lease can be renewed on one that always does.
+func swapIsReported(ctx context.Context, s subject) error {
+	if err := s.create(ctx, held(7, "A", 0)); err != nil {
+		return err
+	}
+	for until := range int64(3) {
+		if swapped, err := s.a.Swap(ctx, s.namespace, held(7, "A", until), held(7, "A", until+1)); swapped || err != nil {
+			return err
+		}
+	}
+	return errors.New("three Swaps in a row matched, and none was reported as made")
+}
+
 func swapCreatesNothing(ctx context.Context, s subject) error {
 	if swapped, err := s.a.Swap(ctx, s.namespace, assigner.Record{}, held(0, "A", 100)); swapped || err != nil {
 		return fmt.Errorf("with no record, Swap = %t, %v; want false and no error", swapped, describe(err))
@@ -164,7 +177,7 @@ func namespacesAreDistinct(ctx context.Context, s subject) error {
 
 // A store that cannot block may ignore its context, so an answer is as good as an
 // error. What it must not do is pass the interruption off as "there is none".
-func endedContextStopsCalls(ctx context.Context, s subject) error {
+func endedContextMisleadsNoCall(ctx context.Context, s subject) error {
 	r := held(7, "A", 100)
 	if err := errors.Join(s.a.Pin(ctx, s.namespace, "{}"), s.create(ctx, r)); err != nil {
 		return err

@@ -1,7 +1,8 @@
 // Package storetest checks that an [assigner.Store] keeps its contract. Every store
 // in Firn passes it; run it on your own.
 //
-// It cannot show that a store keeps its writes through a crash or a failover.
+// It cannot show that a store keeps its writes through a crash or a failover, nor that
+// a call returns when its context ends while the network is stalled.
 package storetest
 
 import (
@@ -45,11 +46,12 @@ var checks = []check{
 	{"RecordsComeBackWhole", recordsComeBackWhole},
 	{"ListHasEveryRecord", listHasEveryRecord},
 	{"SwapComparesOwnerAndUntil", swapComparesOwnerAndUntil},
+	{"SwapIsReported", swapIsReported},
 	{"SwapCreatesNothing", swapCreatesNothing},
 	{"NamespacesAreDistinct", namespacesAreDistinct},
 	{"RacingPinsAgree", racingPinsAgree},
 	{"RacingClaimsHaveOneWinner", racingClaimsHaveOneWinner},
-	{"EndedContextStopsCalls", endedContextStopsCalls},
+	{"EndedContextMisleadsNoCall", endedContextMisleadsNoCall},
 	{"GeneratorsNeverCollide", generatorsNeverCollide},
 }
 
