@@ -1,0 +1,42 @@
+package segment
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Errors wrap these with the values involved. Test for them with [errors.Is].
+var (
+	// ErrNotFound means that the counter does not exist, and may not be created.
+	ErrNotFound = errors.New("no such counter")
+
+	// ErrMismatch means that the counter is pinned to another remainder, stride or
+	// number of random bits, or that two masters would issue the same IDs.
+	ErrMismatch = errors.New("counter mismatch")
+
+	// ErrNotDurable means that the store is set up so that it can forget a write.
+	ErrNotDurable = errors.New("store is not durable")
+
+	// ErrRewound means that the counter went back or vanished while it was in use.
+	// The generator draws from it no more.
+	ErrRewound = errors.New("counter was rewound")
+
+	// ErrExhausted means that the counter has too few IDs left below 2^63.
+	ErrExhausted = errors.New("counter is exhausted")
+
+	// ErrUnavailable means that the reserve is too small and the store gave no range
+	// in time. The error also wraps the cause, and a later call may succeed.
+	ErrUnavailable = errors.New("no ID is available")
+
+	// ErrClosed means that the generator has been closed.
+	ErrClosed = errors.New("generator is closed")
+)
+
+var errNoAnswer = errors.New("the store has not answered")
+
+// wrap names the package in an error on its way out.
+func wrap(err *error) {
+	if *err != nil {
+		*err = fmt.Errorf("segment: %w", *err)
+	}
+}

@@ -1,0 +1,82 @@
+package segment
+
+import (
+	"context"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// memoryStore stands in for the table of an in-memory SQLite database.
+type memoryStore struct {
+	mu       sync.Mutex
+	counters map[string]Counter
+}
+
+// memoryStores has one *memoryStore for each database and table.
+var memoryStores sync.Map
+
+// inMemory returns the stand-in for t. It starts from t's rows, which a database
+// that was loaded from a dump will have.
+func inMemory(ctx context.Context, t sqlTable) (Store, error) {
+	rows, err := t.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	key := t.db.Memory + " " + strings.ToLower(strings.TrimPrefix(string(t.table), "main."))
+	shared, _ := memoryStores.LoadOrStore(key, &memoryStore{counters: map[string]Counter{}})
+	s := shared.(*memoryStore)
+	for _, c := range rows {
+		s.raise(c)
+	}
+	return s, nil
+}
+
+func (s *memoryStore) raise(c Counter) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if old, ok := s.counters[c.Name]; !ok || old.Last < c.Last {
+		s.counters[c.Name] = c
+	}
+}
+
+func (s *memoryStore) Get(ctx context.Context, name string) (Counter, error) {
+	return s.Advance(ctx, name, 0, 0)
+}
+
+func (s *memoryStore) List(context.Context) ([]Counter, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return byName(slices.Collect(maps.Values(s.counters))), nil
+}
+
+func (s *memoryStore) Create(_ context.Context, c Counter) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if _, ok := s.counters[c.Name]; !ok {
+		s.counters[c.Name] = c
+	}
+	return nil
+}
+
+func (s *memoryStore) Advance(_ context.Context, name string, floor, n int64) (Counter, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	c, ok := s.counters[name]
+	if !ok {
+		return c, ErrNotFound
+	}
+	if c.Last = max(c.Last, floor); c.Last > math.MaxInt64-n {
+		return c, ErrExhausted
+	}
+	c.Last += n
+	s.counters[name] = c
+	return c, nil
+}
+
+func byName(counters []Counter) []Counter {
+	slices.SortFunc(counters, func(a, b Counter) int { return strings.Compare(a.Name, b.Name) })
+	return counters
+}

@@ -1,0 +1,134 @@
+package segment
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/firnid/firn/internal/sqldb"
+)
+
+// NewSQLStore returns the table of counters in db, for [OpenMasters], [Create] and
+// listing. It takes [WithTable], [WithDialect], [WithoutCreate], [WithLeafTable] and
+// [WithTinyIDTable]. It does not use the database, which may be down; the table is
+// created with its first counter.
+func NewSQLStore(db *sql.DB, opts ...Option) (_ Store, err error) {
+	defer wrap(&err)
+	cfg, err := newConfig(opts)
+	if err != nil {
+		return nil, err
+	}
+	tableOnly := unstated
+	if tableOnly.sql = cfg.sql; cfg != tableOnly {
+		return nil, errors.New("NewSQLStore takes only the options about SQL tables")
+	}
+	store, err := newSQLStore(db, cfg.sql)
+	if err != nil {
+		return nil, err
+	}
+	return store, nil
+}
+
+// sqlStore puts off its first query, so that a generator can open while one of its
+// masters is down.
+type sqlStore struct {
+	pool  *sql.DB
+	cfg   sqlConfig
+	found atomic.Pointer[backend]
+}
+
+// A backend is where an sqlStore turned out to keep its counters.
+type backend struct {
+	Store
+	sqliteFile bool
+}
+
+func newSQLStore(pool *sql.DB, cfg sqlConfig) (*sqlStore, error) {
+	if pool == nil {
+		return nil, errors.New("the *sql.DB is nil")
+	}
+	return &sqlStore{pool: pool, cfg: cfg}, nil
+}
+
+func (s *sqlStore) connect(ctx context.Context) (Store, error) {
+	if b := s.found.Load(); b != nil {
+		return b, nil
+	}
+	db, err := sqldb.Open(ctx, s.pool, s.cfg.dialect)
+	if err != nil {
+		return nil, err
+	}
+	table := sqlTable{format: s.cfg.format(), db: db, mustExist: s.cfg.mustExist}
+	b := &backend{Store: table, sqliteFile: db.Dialect == sqldb.SQLite && db.Memory == ""}
+	if db.Memory != "" {
+		if b.Store, err = inMemory(ctx, table); err != nil {
+			return nil, err
+		}
+	}
+	s.found.Store(b)
+	return b, nil
+}
+
+func (s *sqlStore) Get(ctx context.Context, name string) (Counter, error) {
+	b, err := s.connect(ctx)
+	if err != nil {
+		return Counter{}, err
+	}
+	return b.Get(ctx, name)
+}
+
+func (s *sqlStore) List(ctx context.Context) ([]Counter, error) {
+	b, err := s.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return b.List(ctx)
+}
+
+func (s *sqlStore) Create(ctx context.Context, c Counter) error {
+	if s.cfg.foreign != nil {
+		return fmt.Errorf("%w, and Firn adds no rows to table %s; insert one", ErrNotFound, s.cfg.format().table)
+	}
+	b, err := s.connect(ctx)
+	if err != nil {
+		return err
+	}
+	return b.Create(ctx, c)
+}
+
+func (s *sqlStore) Advance(ctx context.Context, name string, floor, n int64) (Counter, error) {
+	b, err := s.connect(ctx)
+	if err != nil {
+		return Counter{}, err
+	}
+	return b.Advance(ctx, name, floor, n)
+}
+
+// isForeign reports whether store is Leaf's or TinyID's table.
+func isForeign(store Store) bool {
+	s, ok := store.(*sqlStore)
+	return ok && s.cfg.foreign != nil
+}
+
+func isSQLiteFile(store Store) bool {
+	s, ok := store.(*sqlStore)
+	return ok && s.found.Load() != nil && s.found.Load().sqliteFile
+}
+
+// silence returns the error for a store that has not answered. The usual cause is
+// the caller's own transaction, which no driver's error would point to.
+func silence(store Store) error {
+	const advice = "take a large transaction's IDs with Fill before it begins, or keep more in hand with WithStep"
+	if s, ok := store.(*sqlStore); ok {
+		if p := s.pool.Stats(); p.MaxOpenConnections > 0 && p.InUse >= p.MaxOpenConnections {
+			return fmt.Errorf("%w, and all %d of the pool's connections are in use; if transactions hold them, allow more, %s",
+				errNoAnswer, p.MaxOpenConnections, advice)
+		}
+	}
+	if isSQLiteFile(store) {
+		return fmt.Errorf("%w: SQLite is locked, perhaps by the caller's own transaction; %s", errNoAnswer, advice)
+	}
+	return errNoAnswer
+}

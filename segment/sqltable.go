@@ -1,0 +1,156 @@
+package segment
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/firnid/firn/internal/sqldb"
+)
+
+// sqlTable is a Store in a table of a database that has answered.
+type sqlTable struct {
+	format
+	db        *sqldb.DB
+	mustExist bool
+}
+
+func (t sqlTable) Get(ctx context.Context, name string) (c Counter, err error) {
+	err = t.db.Read(ctx, func(tx sqldb.Tx) error {
+		c, err = t.get(ctx, tx, name)
+		return err
+	})
+	return c, t.explain(err)
+}
+
+func (t sqlTable) get(ctx context.Context, tx sqldb.Tx, name string) (Counter, error) {
+	counters, err := t.query(ctx, tx, " WHERE "+t.key+" = ?", name)
+	switch {
+	case err != nil:
+		return Counter{}, err
+	case len(counters) == 0:
+		return Counter{}, ErrNotFound
+	case len(counters) > 1:
+		return Counter{}, fmt.Errorf("%d rows have the name; column %s must be unique", len(counters), t.key)
+	}
+	return counters[0], nil
+}
+
+func (t sqlTable) List(ctx context.Context) (counters []Counter, err error) {
+	err = t.db.Read(ctx, func(tx sqldb.Tx) error {
+		counters, err = t.query(ctx, tx, "")
+		return err
+	})
+	if isMissingTable(err) {
+		return nil, nil
+	}
+	return byName(counters), t.explain(err)
+}
+
+func (t sqlTable) query(ctx context.Context, tx sqldb.Tx, where string, args ...any) (counters []Counter, err error) {
+	err = tx.Query(ctx, func(rows *sql.Rows) error {
+		var c Counter
+		var version int
+		if err := rows.Scan(&c.Name, &c.Last, &c.Stride, &c.Remainder, &c.RandomBits, &c.Step, &version); err != nil {
+			return err
+		}
+		if version != formatVersion {
+			return fmt.Errorf("%w: counter %q has format %d; upgrade Firn", ErrMismatch, c.Name, version)
+		}
+		c.Last = max(c.Last, t.ahead) - t.ahead
+		if c.Step > 0 && c.Stride > 1 { // TinyID's step counts every number.
+			c.Step = max(c.Step/c.Stride, 1)
+		}
+		counters = append(counters, c)
+		return nil
+	}, "SELECT "+t.columns()+" FROM "+t.db.QuoteTable(t.table)+where, args...)
+	return counters, err
+}
+
+func (t sqlTable) Create(ctx context.Context, c Counter) (err error) {
+	if !t.mustExist {
+		err = t.db.Ensure(ctx, t.table, t.columns(), createTable(t.db.Dialect, t.table))
+	} else if err = t.db.Probe(ctx, t.table, t.columns()); isMissingTable(err) {
+		err = fmt.Errorf("%w; create it with the statement from segment.Schema", err)
+	}
+	if err != nil {
+		return err
+	}
+	return t.explain(t.db.Write(ctx, func(tx sqldb.Tx) error {
+		_, err := tx.Exec(ctx, "INSERT INTO "+t.db.QuoteTable(t.table)+
+			" (name, last_granted, stride, remainder, random_bits, format_version) VALUES (?, ?, ?, ?, ?, ?)"+t.db.OrNothing("name"),
+			c.Name, c.Last, c.Stride, c.Remainder, c.RandomBits, formatVersion)
+		return err
+	}))
+}
+
+func (t sqlTable) Advance(ctx context.Context, name string, floor, n int64) (c Counter, err error) {
+	// SQLite would turn an overflow into a float, so the statement must not reach one.
+	if floor > math.MaxInt64-n-t.ahead {
+		return c, ErrExhausted
+	}
+	sum := fmt.Sprintf("CASE WHEN %[1]s < %[2]d THEN %[2]d ELSE %[1]s END + %[3]d", t.count, floor+t.ahead, n)
+	if t.db.Dialect == sqldb.MySQL {
+		sum = "LAST_INSERT_ID(" + sum + ")"
+	}
+	update := fmt.Sprintf("UPDATE %s SET %s = %s%s WHERE %s = ? AND %[2]s <= %[6]d",
+		t.db.QuoteTable(t.table), t.count, sum, t.also, t.key, math.MaxInt64-n)
+
+	err = t.db.Write(ctx, func(tx sqldb.Tx) error {
+		changed, err := tx.Exec(ctx, update, name)
+		if err != nil {
+			return err
+		}
+		if c, err = t.get(ctx, tx, name); err != nil || n == 0 {
+			return err
+		}
+		switch {
+		case changed == 1:
+			return t.checkStored(ctx, tx, c.Last+t.ahead)
+		case c.Last+t.ahead > math.MaxInt64-n:
+			return ErrExhausted
+		default:
+			return errors.New("the UPDATE changed no row")
+		}
+	})
+	return c, t.explain(err)
+}
+
+// checkStored makes sure that the count which was read back is the sum which was
+// written. Outside strict mode MySQL cuts a sum down to fit a narrow column, and
+// under MyISAM another writer can come between the two statements.
+func (t sqlTable) checkStored(ctx context.Context, tx sqldb.Tx, stored int64) error {
+	if t.db.Dialect != sqldb.MySQL {
+		return nil
+	}
+	var written int64
+	if err := tx.QueryRow(ctx, "SELECT LAST_INSERT_ID()").Scan(&written); err != nil {
+		return err
+	}
+	if stored != written {
+		return fmt.Errorf("wrote %d and read back %d; %s must be a BIGINT in an InnoDB table", written, stored, t.count)
+	}
+	return nil
+}
+
+func (t sqlTable) explain(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case isMissingTable(err):
+		return fmt.Errorf("%w: %w", ErrNotFound, err)
+	default:
+		return fmt.Errorf("table %s: %w", t.table, err)
+	}
+}
+
+// isMissingTable knows each database's own code or words, which drivers pass on.
+func isMissingTable(err error) bool {
+	if coded := interface{ SQLState() string }(nil); errors.As(err, &coded) {
+		return coded.SQLState() == "42P01"
+	}
+	return err != nil && (strings.Contains(err.Error(), "Error 1146") || strings.Contains(err.Error(), "no such table"))
+}

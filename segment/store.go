@@ -1,0 +1,106 @@
+package segment
+
+import (
+	"context"
+	"fmt"
+	"math"
+)
+
+// A Store keeps counters. It must be safe for concurrent use and never lose a write
+// that it has acknowledged. An error means that the outcome is unknown: the write
+// may have been applied, more than once, or may be applied later.
+type Store interface {
+	// Get returns a counter, or an error that wraps [ErrNotFound].
+	Get(ctx context.Context, name string) (Counter, error)
+
+	// List returns every counter, in order of name.
+	List(ctx context.Context) ([]Counter, error)
+
+	// Create stores c unless its name is taken.
+	Create(ctx context.Context, c Counter) error
+
+	// Advance atomically sets a counter's Last to max(Last, floor) + n, and returns
+	// the counter as that write left it. Neither floor nor n is negative. It wraps
+	// [ErrNotFound] for a missing counter and [ErrExhausted] if the sum overflows.
+	Advance(ctx context.Context, name string, floor, n int64) (Counter, error)
+}
+
+// A Counter is the stored state of one sequence of IDs.
+type Counter struct {
+	// Name is 1 to 128 bytes of printable UTF-8.
+	Name string `json:"name"`
+
+	// Last is the highest number that any generator has been granted.
+	Last int64 `json:"last,string"`
+
+	// Only the numbers n with n % Stride == Remainder are issued.
+	Stride    int64 `json:"stride"`
+	Remainder int64 `json:"remainder"`
+
+	// RandomBits is how many random bits follow the number in an ID.
+	RandomBits int `json:"random_bits"`
+
+	// Step is the IDs per range that Leaf's or TinyID's table asks for, or zero.
+	Step int64 `json:"step,omitzero"`
+}
+
+// Left returns how many more IDs the counter can grant.
+func (c Counter) Left() int64 {
+	s := c.shape()
+	if s.check() != nil {
+		return 0
+	}
+	return max(s.rank(s.limit())-s.rank(c.Last), 0)
+}
+
+func (c Counter) shape() shape { return shape{c.Stride, c.Remainder, c.RandomBits} }
+
+// A shape is what turns a counter's numbers into IDs.
+type shape struct {
+	stride, remainder int64
+	randomBits        int
+}
+
+const (
+	maxStride     = 1 << 20
+	maxRandomBits = 48
+)
+
+func (s shape) check() error {
+	switch {
+	case s.stride < 1 || s.stride > maxStride:
+		return fmt.Errorf("stride %d is not between 1 and %d", s.stride, maxStride)
+	case s.remainder < 0 || s.remainder >= s.stride:
+		return fmt.Errorf("remainder %d is not between 0 and %d, one less than the stride", s.remainder, s.stride-1)
+	case s.randomBits < 0 || s.randomBits > maxRandomBits:
+		return fmt.Errorf("%d random bits are not between 0 and %d", s.randomBits, maxRandomBits)
+	}
+	return nil
+}
+
+func (s shape) String() string {
+	return fmt.Sprintf("remainder %d of %d and %d random bits", s.remainder, s.stride, s.randomBits)
+}
+
+// limit is the highest number that leaves room for the random bits.
+func (s shape) limit() int64 { return math.MaxInt64 >> s.randomBits }
+
+// first is the lowest positive number that has the remainder.
+func (s shape) first() int64 {
+	if s.remainder == 0 {
+		return s.stride
+	}
+	return s.remainder
+}
+
+// rank counts the numbers from 1 to n that have the remainder. A generator works
+// in ranks, because they are consecutive whatever the stride.
+func (s shape) rank(n int64) int64 {
+	if n < s.first() {
+		return 0
+	}
+	return (n-s.first())/s.stride + 1
+}
+
+// number is the inverse of rank.
+func (s shape) number(rank int64) int64 { return (rank-1)*s.stride + s.first() }
