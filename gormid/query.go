@@ -1,0 +1,233 @@
+package gormid
+
+import (
+	"database/sql"
+	"database/sql/driver"
+	"fmt"
+	"strconv"
+	"time"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/firnid/firn/sqltype"
+)
+
+// A lookup finds the stored rows that have, in one unique index, the values that
+// some rows were sent with. It joins the table to those values, so that the
+// database does the comparing, by its collations, and soft-deleted rows count:
+//
+//	SELECT firn_row, id FROM (
+//		SELECT firn_row, lower(email) AS firn_0 FROM (
+//			SELECT -1 AS firn_row, email FROM users WHERE 1 = 0
+//			UNION ALL VALUES (0, ?), (1, ?)
+//		) AS firn_sent
+//	) AS firn_wanted JOIN users ON lower(email) = firn_0
+//
+// The empty SELECT lends the values their columns' names. There are never more
+// parameters than the INSERT had.
+type lookup struct {
+	*upsert
+	index   unique
+	inputs  []string // the columns that the index is computed from
+	wanted  []int
+	ownRows bool
+}
+
+// run reports each match.
+func (l lookup) run(report func(row int, stored *match)) error {
+	q := l.newQuery()
+	q.write("SELECT firn_row")
+	for _, col := range l.model.filled {
+		q.write(", ", clause.Column{Name: col.DBName})
+	}
+	for _, field := range l.returned {
+		q.write(", ", clause.Column{Name: field.DBName})
+	}
+	q.write(" FROM (SELECT firn_row")
+	for i, t := range l.index.terms {
+		q.write(", ", t, " AS firn_", i)
+	}
+	q.write(" FROM (SELECT -1 AS firn_row")
+	for _, name := range l.inputs {
+		q.write(", ", clause.Column{Name: name})
+	}
+	q.write(" FROM ", q.table, " WHERE 1 = 0")
+
+	join := " JOIN "
+	if l.mysql {
+		join = " STRAIGHT_JOIN " // a scan of the table would lock all of it
+		if err := l.writeSelects(q); err != nil {
+			return err
+		}
+	} else {
+		l.writeValues(q)
+	}
+
+	q.write(") AS firn_sent) AS firn_wanted", join, q.table, " ON 1 = 1")
+	for i, t := range l.index.terms {
+		q.write(" AND (", t, ") = firn_", i)
+	}
+	if l.index.where != nil {
+		q.write(" AND (", l.index.where, ")")
+	}
+	if l.mysql && !l.ownRows {
+		// A plain read would miss rows newer than the transaction's snapshot. It
+		// does for own rows, where a lock on a missing key would block all inserts.
+		q.write(" LOCK IN SHARE MODE")
+	}
+
+	var at int
+	dest := []any{&at}
+	return q.each(func(rows *sql.Rows) error {
+		m := &match{ids: make([]sqltype.ID, len(l.model.filled))}
+		dest = dest[:1]
+		for i := range m.ids {
+			dest = append(dest, &m.ids[i])
+		}
+		for _, field := range l.returned {
+			m.returned = append(m.returned, field.NewValuePool.Get())
+		}
+		dest = append(dest, m.returned...)
+		if err := rows.Scan(dest...); err != nil {
+			return err
+		}
+		report(l.wanted[at], m)
+		return nil
+	})
+}
+
+// writeValues lists the sent values for PostgreSQL and SQLite. An empty first row gives them their types.
+func (l lookup) writeValues(q query) {
+	q.write(" UNION ALL VALUES (-1")
+	for _, name := range l.inputs {
+		q.write(", (SELECT ", clause.Column{Name: name}, " FROM ", q.table, " WHERE 1 = 0)")
+	}
+	for at, row := range l.wanted {
+		q.SQL.WriteString("), (" + strconv.Itoa(at))
+		for _, name := range l.inputs {
+			q.SQL.WriteString(", ")
+			q.AddVar(q.Statement, l.sent.value(row, name))
+		}
+	}
+	q.write(")")
+}
+
+// writeSelects lists the sent values for MySQL and MariaDB, which have no VALUES
+// in common. They come in groups because a long UNION overflows MySQL's stack.
+func (l lookup) writeSelects(q query) (err error) {
+	const groupSize = 500
+	conversions := make([]string, len(l.inputs))
+	for at, row := range l.wanted {
+		first := at%groupSize == 0
+		if first {
+			q.write(" UNION ALL SELECT * FROM (SELECT ", at)
+		} else {
+			q.SQL.WriteString(" UNION ALL SELECT " + strconv.Itoa(at))
+		}
+		for i, name := range l.inputs {
+			if value := l.sent.value(row, name); l.isNumber(name, value) {
+				id, _ := asID(value) // as text it would be compared as a float, which confuses neighbours
+				q.SQL.WriteString(", ")
+				q.AddVar(q.Statement, id)
+			} else {
+				if conversions[i] == "" {
+					if conversions[i], err = l.conversion(name); err != nil {
+						return err
+					}
+				}
+				q.SQL.WriteString(", CONVERT(")
+				q.AddVar(q.Statement, value)
+				q.SQL.WriteString(conversions[i])
+			}
+			if first {
+				q.write(" AS firn_", i)
+			}
+		}
+		if (at+1)%groupSize == 0 || at+1 == len(l.wanted) {
+			q.write(") AS firn_group")
+		}
+	}
+	return nil
+}
+
+// isNumber reports whether value is an integer, or the text of one for an integer field.
+func (l lookup) isNumber(name string, value any) bool {
+	switch converted, _ := driver.DefaultParameterConverter.ConvertValue(value); converted.(type) {
+	case int64:
+		return true
+	case string:
+		_, ok := asID(converted)
+		field := l.model.FieldsByDBName[name]
+		return ok && field != nil && (isInteger(field.IndirectFieldType) || wrapsID(field.IndirectFieldType))
+	}
+	return false
+}
+
+// conversion ends a CONVERT that gives a value a column's character set and
+// collation. MySQL does that by itself in a comparison, but not in a UNION.
+func (l lookup) conversion(name string) (string, error) {
+	var charset, collation string
+	q, column := l.newQuery(), clause.Column{Name: name}
+	q.write("SELECT CHARSET(MIN(", column, ")), COLLATION(MIN(", column, ")) FROM ", q.table, " WHERE 1 = 0")
+	err := q.each(func(rows *sql.Rows) error { return rows.Scan(&charset, &collation) })
+	return fmt.Sprintf(" USING `%s`) COLLATE `%s`", charset, collation), err
+}
+
+// A query reads the upsert's table.
+type query struct {
+	*gorm.Statement
+	table clause.Table
+}
+
+func (u *upsert) newQuery() query {
+	s := u.stmt
+	q := query{
+		// It runs on the upsert's own connection, past any resolver, which would choose a replica.
+		&gorm.Statement{DB: u.db, ConnPool: s.ConnPool, Context: s.Context, Schema: s.Schema, Table: s.Table, TableExpr: s.TableExpr},
+		clause.Table{Name: clause.CurrentTable},
+	}
+	if insert, _ := s.Clauses["INSERT"].Expression.(clause.Insert); insert.Table.Name != "" {
+		q.table = insert.Table
+	}
+	return q
+}
+
+// write appends SQL text, numbers, expressions, and quoted tables and columns.
+func (q query) write(parts ...any) {
+	for _, part := range parts {
+		switch part := part.(type) {
+		case string, int:
+			fmt.Fprint(&q.SQL, part)
+		case clause.Expression:
+			part.Build(q.Statement)
+		default:
+			q.WriteQuoted(part)
+		}
+	}
+}
+
+// each runs the query, and logs it as GORM does its own.
+func (q query) each(scan func(*sql.Rows) error) (err error) {
+	began, count := time.Now(), int64(0)
+	defer func() {
+		q.Logger.Trace(q.Context, began, func() (string, int64) {
+			text, vars := q.SQL.String(), q.Vars
+			if filter, ok := q.Logger.(gorm.ParamsFilter); ok {
+				text, vars = filter.ParamsFilter(q.Context, text, vars...)
+			}
+			return q.Explain(text, vars...), count
+		}, err)
+	}()
+	rows, err := q.ConnPool.QueryContext(q.Context, q.SQL.String(), q.Vars...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for ; rows.Next(); count++ {
+		if err := scan(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}

@@ -1,0 +1,99 @@
+package gormid
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"gorm.io/gorm/clause"
+	"gorm.io/gorm/schema"
+)
+
+// A unique is a set of values that at most one stored row has.
+type unique struct {
+	name  string
+	terms []term
+	where clause.Expression // the condition of a partial index
+}
+
+// A term is a column, or if Raw an expression, and how it is compared.
+type term struct {
+	clause.Column
+	collate string
+}
+
+func uniqueOn(columns ...string) (u unique) {
+	for _, name := range columns {
+		u.terms = append(u.terms, term{Column: clause.Column{Name: name}})
+	}
+	return u
+}
+
+// uniquesOf lists the unique constraints and indexes that a model's tags declare.
+func uniquesOf(s *schema.Schema) (uniques []unique) {
+	for name, constraint := range s.ParseUniqueConstraints() {
+		u := uniqueOn(constraint.Field.DBName)
+		u.name = name
+		uniques = append(uniques, u)
+	}
+	slices.SortFunc(uniques, func(a, b unique) int { return strings.Compare(a.name, b.name) })
+
+	// ParseIndexes writes to the fields, so it gets copies.
+	var private schema.Schema
+	for _, f := range s.Fields {
+		private.Fields = append(private.Fields, &schema.Field{Name: f.Name, DBName: f.DBName, Tag: f.Tag, TagSettings: f.TagSettings, Schema: s})
+	}
+	for _, index := range private.ParseIndexes() {
+		if index.Class != "UNIQUE" {
+			continue
+		}
+		u := unique{name: index.Name}
+		if index.Where != "" {
+			u.where = verbatim(index.Where)
+		}
+		for _, f := range index.Fields {
+			column := clause.Column{Name: f.DBName}
+			if f.Expression != "" {
+				column = clause.Column{Name: f.Expression, Raw: true}
+			}
+			u.terms = append(u.terms, term{column, f.Collate})
+		}
+		uniques = append(uniques, u)
+	}
+	return uniques
+}
+
+// verbatim is SQL from a tag, in which a question mark is not a parameter.
+type verbatim string
+
+func (v verbatim) Build(b clause.Builder) { _, _ = b.WriteString(string(v)) }
+
+// and returns u with more columns that must match.
+func (u unique) and(columns ...string) unique {
+	u.terms = slices.Concat(u.terms, uniqueOn(columns...).terms)
+	return u
+}
+
+// inputs lists the columns that u's terms are computed from.
+func (u unique) inputs(s *schema.Schema) (columns []string) {
+	for _, t := range u.terms {
+		if !t.Raw {
+			columns = append(columns, t.Name)
+			continue
+		}
+		for word := range strings.FieldsFuncSeq(t.Name, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+			if s.FieldsByDBName[word] != nil {
+				columns = append(columns, word)
+			}
+		}
+	}
+	slices.Sort(columns)
+	return slices.Compact(columns)
+}
+
+func (t term) Build(b clause.Builder) {
+	b.WriteQuoted(t.Column)
+	if t.collate != "" {
+		_, _ = b.WriteString(" COLLATE " + t.collate)
+	}
+}

@@ -1,0 +1,193 @@
+package gormtest
+
+import (
+	"fmt"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/firnid/firn/sqltype"
+)
+
+func newUsers(n int) []User {
+	users := make([]User, n)
+	for i := range users {
+		users[i].Email = fmt.Sprint("u", i)
+	}
+	return users
+}
+
+type row = map[string]any
+
+var createCases = table{
+	"every shape gets keys and preset ones stay": func(e *env) {
+		one, pointer := User{Email: "one"}, &User{Email: "pointer"}
+		slice, byValue := []User{{Email: "a"}, {Email: "b", ID: firstID + 500}, {Email: "c"}}, []User{{Email: "d"}}
+		pointers, array := []*User{{Email: "e"}, {Email: "f"}}, [2]User{{Email: "g"}, {Email: "h"}}
+		equal(e, "added queries", e.lookups(func() {
+			for _, dest := range []any{&one, &pointer, &slice, byValue, pointers, &array} {
+				e.ok(e.db.Create(dest))
+			}
+		}), 0)
+		e.users(append(slice, one, *pointer, byValue[0], *pointers[0], *pointers[1], array[0], array[1])...)
+		equal(e, "preset key", slice[1].ID, firstID+500)
+	},
+	"batches": func(e *env) {
+		users := newUsers(12)
+		e.ok(e.db.CreateInBatches(users[:7], 3))
+		e.ok(e.db.Session(&gorm.Session{CreateBatchSize: 2}).Create(users[7:]))
+		e.users(users...)
+	},
+	"Save creates and then updates": func(e *env) {
+		u, more := User{Email: "a"}, []User{{Email: "b"}}
+		e.ok(e.db.Save(&u))
+		u.Name = "changed"
+		e.ok(e.db.Save(&u))
+		more = append(more, u)
+		e.ok(e.db.Save(&more))
+		e.users(append(more, u)...)
+		e.count("users", 2)
+	},
+	"FirstOrCreate": func(e *env) {
+		var made, found User
+		e.ok(e.db.Attrs(User{Name: "x"}).FirstOrCreate(&made, User{Email: "a"}))
+		e.ok(e.db.FirstOrCreate(&found, User{Email: "a"}))
+		e.users(made, found)
+	},
+	"Select carries the key and the chain is left as it was": func(e *env) {
+		users := []User{{Email: "a", Name: "left out"}, {Email: "b", ID: firstID + 500}, {Email: "c"}}
+		chain := e.db.Select("Email")
+		e.ok(chain.Create(&users[0]))
+		e.ok(chain.Create(&users[1]))
+		e.ok(e.db.Omit("Name").Create(&users[2]))
+		e.users(users...)
+		equal(e, "selects", fmt.Sprint(chain.Statement.Selects), "[Email]")
+		e.count("users WHERE name IS NULL", 3)
+	},
+	"an omitted key is refused": func(e *env) {
+		for _, name := range []string{"ID", "id", "users.id"} {
+			u := User{Email: "a"}
+			e.failsWith(e.db.Omit(name).Create(&u), gorm.ErrPrimaryKeyRequired)
+			equal(e, "key", u.ID, 0)
+		}
+		e.failsWith(e.db.Omit("ID").Create(&User{ID: 5}), gorm.ErrPrimaryKeyRequired)
+		e.failsWith(e.db.Model(&User{}).Omit("ID").Create(row{"email": "a"}), gorm.ErrPrimaryKeyRequired)
+		e.failsWith(e.db.Create(&User{before: func(_ *User, tx *gorm.DB) error {
+			tx.Statement.Omit("ID")
+			return nil
+		}}), gorm.ErrPrimaryKeyRequired)
+		e.count("users", 0)
+	},
+	"an omitted key with a default is the database's": func(e *env) {
+		p := Plain{Name: "a"}
+		e.ok(e.db.Omit("ID").Create(&p))
+		e.selects(list(sqltype.ID(p.ID)), "SELECT id FROM plains")
+
+		type Default struct {
+			ID   sqltype.ID `gorm:"default:(-)"`
+			Name string
+		}
+		e.table("defaults", "id BIGINT DEFAULT 42 PRIMARY KEY, name TEXT")
+		filled := Default{Name: "filled"}
+		e.ok(e.db.Omit("ID").Create(&Default{Name: "omitted"}))
+		e.ok(e.db.Create(&filled))
+		e.selects(list(42, firstID), "SELECT id FROM defaults")
+		equal(e, "key", filled.ID, firstID)
+	},
+	"hooks see the key and may replace or clear it": func(e *env) {
+		var seen sqltype.ID
+		users := []User{
+			{Email: "sees", before: func(u *User, _ *gorm.DB) error { seen = u.ID; return nil }},
+			{Email: "replaces", before: func(u *User, _ *gorm.DB) error { u.ID = firstID + 500; return nil }},
+			{Email: "clears", ID: 7, before: func(u *User, _ *gorm.DB) error { u.ID = 0; return nil }},
+		}
+		e.ok(e.db.Create(&users))
+		e.users(users...)
+		equal(e, "seen", seen, users[0].ID)
+		equal(e, "replaced", users[1].ID, firstID+500)
+	},
+	"sessions and transactions": func(e *env) {
+		for i, db := range []*gorm.DB{
+			e.db.Session(&gorm.Session{SkipHooks: true}),
+			e.db.Session(&gorm.Session{PrepareStmt: true}),
+			e.db.Session(&gorm.Session{SkipDefaultTransaction: true}),
+			e.open(e.pool, &gorm.Config{SkipDefaultTransaction: true, PrepareStmt: true}, e.ids),
+		} {
+			first := User{Email: fmt.Sprint(i), Posts: []Post{{}}}
+			again, inside := User{Email: first.Email}, User{Email: fmt.Sprint("tx", i)}
+			e.ok(db.Create(&first))
+			e.ok(db.Clauses(doNothing).Create(&again))
+			e.must(db.Transaction(func(tx *gorm.DB) error {
+				return tx.Transaction(func(tx *gorm.DB) error { return tx.Create(&inside).Error })
+			}))
+			e.users(first, again, inside)
+			e.stored(first.Posts[0].ID, "posts", "user_id = ?", first.ID)
+		}
+	},
+	"DryRun shows the key and runs nothing": func(e *env) {
+		u := User{Email: "a"}
+		equal(e, "added queries", e.lookups(func() {
+			result := e.db.Session(&gorm.Session{DryRun: true}).Clauses(doNothing).Create(&u)
+			e.ok(result)
+			equal[any](e, "first parameter", result.Statement.Vars[0], firstID)
+		}), 0)
+		equal(e, "key", u.ID, firstID)
+		e.count("users", 0)
+	},
+	"the generic API": func(e *env) {
+		one, again, many := User{Email: "a"}, User{Email: "a"}, newUsers(3)
+		e.must(gorm.G[User](e.db).Create(e.Context(), &one))
+		e.must(gorm.G[User](e.db, doNothing).Create(e.Context(), &again))
+		e.must(gorm.G[User](e.db).CreateInBatches(e.Context(), &many, 2))
+		e.users(append(many, one, again)...)
+		e.must(gorm.G[User](e.db).Set(clause.Assignment{Column: clause.Column{Name: "email"}, Value: "set"}).Create(e.Context()))
+		e.count(fmt.Sprintf("users WHERE email = 'set' AND id > %d", firstID), 1)
+	},
+	"maps get their keys back": func(e *env) {
+		rows := []row{{"Name": "a"}, {"name": "b", "ID": 0}, {"name": "c", "id": nil}, {"name": "d", "Id": " "}, {"name": "e"}, {"name": "f"}, {"name": "g"}}
+		tags := e.db.Model(&Tag{}).Session(&gorm.Session{})
+		e.ok(tags.Create(rows[0]))
+		e.ok(tags.Create(&rows[1]))
+		e.ok(tags.Create(rows[2:4]))
+		e.ok(tags.CreateInBatches(rows[4:], 2))
+		for i, name := range []string{"id", "ID", "id", "Id", "id", "id", "id"} {
+			id, _ := rows[i][name].(sqltype.ID)
+			e.stored(id, "tags", "name = ?", string(rune('a'+i)))
+			equal(e, "entries", len(rows[i]), 2)
+		}
+
+		rows[0]["Name"] = "reused"
+		e.fails(tags.Create(rows[0]))
+		equal[any](e, "preset key", rows[0]["id"], firstID)
+	},
+	"maps agree with an auto-increment table": func(e *env) {
+		rows := []row{{"name": "a"}, {"name": "b"}, {"name": "c"}, {"name": "d"}, {"name": "e"}, {"name": "f"}, {"name": "g"}, {"name": "h"}}
+		plains, behindPointer := e.db.Model(&Plain{}).Session(&gorm.Session{}), rows[3:5]
+		e.ok(plains.Create(rows[0]))
+		e.ok(plains.Create(rows[1:3]))
+		e.ok(plains.Create(&behindPointer))
+		e.ok(plains.CreateInBatches(rows[5:], 2))
+		equal(e, "maps", len(behindPointer), 2)
+		for _, r := range rows {
+			id, _ := r["id"].(int64)
+			e.stored(sqltype.ID(id), "plains", "name = ?", r["name"])
+		}
+	},
+	"what cannot take a key is an error": func(e *env) {
+		type other struct{ Name string }
+		tags := e.db.Model(&Tag{}).Session(&gorm.Session{})
+		e.failsWith(tags.Create(Tag{Name: "a"}), gorm.ErrInvalidValue)
+		e.failsWith(tags.Create([1]Tag{{Name: "a"}}), gorm.ErrInvalidValue)
+		e.failsWith(tags.Create(row(nil)), gorm.ErrInvalidValue)
+		e.failsWith(tags.Create([]row{{"name": "a"}, nil}), gorm.ErrInvalidValue)
+		e.failsWith(tags.Create((*Tag)(nil)), gorm.ErrInvalidValue)
+		e.failsWith(tags.Create([]*Tag{{Name: "a"}, nil}), gorm.ErrInvalidData)
+		e.failsWith(tags.Create(&other{"a"}), gorm.ErrInvalidData)
+		e.failsWith(tags.Create([]any{&Tag{}}), gorm.ErrInvalidData)
+		e.failsWith(tags.Create(new(5)), gorm.ErrInvalidData)
+		e.failsWith(tags.Create([]Tag{}), gorm.ErrEmptySlice)
+		e.failsWith(tags.Create([]row{}), gorm.ErrEmptySlice)
+		e.count("tags", 0)
+		e.ok(e.db.Create(Tag{ID: 5, Name: "preset"}))
+	},
+}

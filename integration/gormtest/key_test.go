@@ -1,0 +1,139 @@
+package gormtest
+
+import (
+	"fmt"
+	"strings"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/firnid/firn/firntest"
+	"github.com/firnid/firn/gormid"
+	"github.com/firnid/firn/sqltype"
+)
+
+// lifeOfAKey takes a model with a unique name through a batch, upserts and a failure.
+func lifeOfAKey[T any](table string, named func(string) T, key func(T) sqltype.ID) func(*env) {
+	return func(e *env) {
+		check := func(rows []T, names ...string) {
+			e.Helper()
+			for i, name := range names {
+				e.stored(key(rows[i]), table, "name = ?", name)
+			}
+		}
+		rows := []T{named("a"), named("b")}
+		e.ok(e.db.Create(&rows))
+		check(rows, "a", "b")
+
+		never := clause.OnConflict{Columns: columns("name"), DoUpdates: clause.AssignmentColumns([]string{"name"}), Where: where("1 = 0")}
+		for i, conflict := range []clause.OnConflict{doNothing, never, {Columns: columns("name"), UpdateAll: true}} {
+			fresh := fmt.Sprint("new", i)
+			rows = []T{named("b"), named(fresh), named("a")}
+			e.ok(e.db.Clauses(conflict).Create(&rows))
+			check(rows, "b", fresh, "a")
+		}
+
+		duplicate := named("a")
+		e.fails(e.db.Create(&duplicate))
+		equal(e, "key after a failure", key(duplicate), 0)
+	}
+}
+
+func orZero(id *sqltype.ID) sqltype.ID {
+	if id == nil {
+		return 0
+	}
+	return *id
+}
+
+var sharedZero sqltype.ID
+
+var keyCases = table{
+	"ID key":      lifeOfAKey("tags", func(s string) Tag { return Tag{Name: s} }, func(r Tag) sqltype.ID { return r.ID }),
+	"pointer key": lifeOfAKey("pointeds", func(s string) Pointed { return Pointed{Name: s} }, func(r Pointed) sqltype.ID { return orZero(r.ID) }),
+	"keys that point at one zero": lifeOfAKey("pointeds", func(s string) Pointed { return Pointed{&sharedZero, s} },
+		func(r Pointed) sqltype.ID { return orZero(r.ID) }),
+	"Base58 key":     lifeOfAKey("shorts", func(s string) Short { return Short{Name: s} }, func(r Short) sqltype.ID { return sqltype.ID(r.ID) }),
+	"typed key":      lifeOfAKey("typeds", func(s string) Typed { return Typed{Name: s} }, func(r Typed) sqltype.ID { return r.ID.ID }),
+	"embedded base":  lifeOfAKey("embeddeds", func(s string) Embedded { return Embedded{Name: s} }, func(r Embedded) sqltype.ID { return r.ID }),
+	"embedded ID":    lifeOfAKey("bares", func(s string) Bare { return Bare{Name: s} }, func(r Bare) sqltype.ID { return r.ID }),
+	"redefined key":  lifeOfAKey("redefineds", func(s string) Redefined { return Redefined{Name: s} }, func(r Redefined) sqltype.ID { return sqltype.ID(r.ID) }),
+	"composite key":  lifeOfAKey("tenanteds", func(s string) Tenanted { return Tenanted{Name: s} }, func(r Tenanted) sqltype.ID { return r.ID }),
+	"int64 key":      lifeOfAKey("plains", func(s string) Plain { return Plain{Name: s} }, func(r Plain) sqltype.ID { return sqltype.ID(r.ID) }),
+	"uint64 key":     lifeOfAKey("unsigneds", func(s string) Unsigned { return Unsigned{Name: s} }, func(r Unsigned) sqltype.ID { return sqltype.ID(r.ID) }),
+	"gorm.Model key": lifeOfAKey("modelleds", func(s string) Modelled { return Modelled{Name: s} }, func(r Modelled) sqltype.ID { return sqltype.ID(r.ID) }),
+
+	"AutoMigrate makes a plain BIGINT": func(e *env) {
+		for _, model := range []any{&Tag{}, &Pointed{}, &Short{}, &Typed{}, "post_tags"} {
+			types, err := e.db.Migrator().ColumnTypes(model)
+			e.must(err)
+			counts, _ := types[0].AutoIncrement()
+			if name := strings.ToLower(types[0].DatabaseTypeName()); counts || name != "bigint" && name != "int8" {
+				e.Errorf("%T: the key is a %s, auto-increment %t", model, name, counts)
+			}
+		}
+	},
+	"only the tagged part of a key with no ID field is filled": func(e *env) {
+		p := Pair{}
+		e.ok(e.db.Create(&p))
+		equal(e, "pair", p, Pair{0, firstID})
+		e.selects(list(p.B), "SELECT b FROM pairs WHERE a = 0")
+	},
+	"other models are left alone": func(e *env) {
+		serial, random := Serial{Name: "a"}, Random{Name: "a"}
+		equal(e, "added queries", e.lookups(func() {
+			e.ok(e.db.Clauses(doNothing).Create(&serial))
+			e.ok(e.db.Clauses(doNothing).Create(&random))
+			e.ok(e.db.Table("serials").Create(row{"name": "no model"}))
+		}), 0)
+		e.selects(list(sqltype.ID(serial.ID)), "SELECT id FROM serials WHERE name = 'a' AND id < 1000")
+		e.ok(e.db.First(&Random{}, "id = ?", random.ID))
+		next, _ := e.ids.Next(e.Context())
+		equal(e, "next ID", next, firstID)
+	},
+	"one option fills integer keys but for those that opt out": func(e *env) {
+		type optedOut struct {
+			gorm.Model `firn:"-"`
+			Name       string
+		}
+		type counted struct {
+			ID   uint `gorm:"autoIncrement"`
+			Name string
+		}
+		db := e.open(e.pool, &gorm.Config{}, e.ids, gormid.WithIntegerKeys())
+		out, count, in := optedOut{Name: "out"}, counted{Name: "counted"}, Serial{Name: "in"}
+		e.ok(db.Table("serials").Create(&out))
+		e.ok(db.Table("serials").Create(&count))
+		e.ok(db.Create(&Random{}))
+		e.selects(list(sqltype.ID(out.ID), sqltype.ID(count.ID)), "SELECT id FROM serials WHERE id < 1000")
+
+		e.table("wide", "id BIGINT PRIMARY KEY, name TEXT")
+		e.ok(db.Table("wide").Omit("CreatedAt", "UpdatedAt", "DeletedAt").Create(&in))
+		e.stored(sqltype.ID(in.ID), "wide", "name = 'in'")
+	},
+	"a key that opts out must be set": func(e *env) {
+		e.failsWith(e.db.Create(&Manual{}), gorm.ErrPrimaryKeyRequired)
+		e.ok(e.db.Select("Name").Create(&Manual{ID: 7}))
+		e.selects(list(7), "SELECT id FROM manuals")
+	},
+	"a narrow field is an error until the IDs fit": func(e *env) {
+		rows := make([]Narrow, 2)
+		e.fails(e.db.Create(&rows), "Narrow.ID", firstID.String())
+		e.fails(e.db.Model(&Narrow{}).Create(row{}), "Narrow.ID")
+		e.fails(e.open(e.pool, &gorm.Config{}, firntest.NewCounter(1<<31-1)).Create(&rows), "2147483648")
+		equal(e, "first key", rows[0].ID, 0)
+		e.ok(e.open(e.pool, &gorm.Config{}, firntest.NewCounter(1<<31-2)).Create(&rows))
+		e.selects(list(1<<31-2, 1<<31-1), "SELECT id FROM narrows")
+	},
+	"a tag fills another column from a named source": func(e *env) {
+		orders, invoice := []Order{{Ref: "a"}, {Ref: "b", Number: 5}, {Ref: "c"}}, Invoice{Ref: "a"}
+		e.ok(e.db.Select("Ref").Create(&orders))
+		e.ok(e.db.Create(&invoice))
+		for i, number := range list(firstNumber, 5, firstNumber+1) {
+			equal(e, "number", orders[i].Number, int64(number))
+			e.stored(orders[i].ID, "orders", "number = ?", number)
+		}
+		equal(e, "invoice number", invoice.Number, sqltype.NullID{ID: firstNumber + 2, Valid: true})
+		e.selects(list(sqltype.ID(invoice.ID)), "SELECT id FROM invoices WHERE id < 1000 AND number = ?", invoice.Number)
+	},
+}

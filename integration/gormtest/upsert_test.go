@@ -1,0 +1,318 @@
+package gormtest
+
+import (
+	"database/sql"
+	"fmt"
+	"time"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+	"pgregory.net/rapid"
+
+	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/sqltype"
+)
+
+var doNothing = clause.OnConflict{DoNothing: true}
+
+func columns(names ...string) (columns []clause.Column) {
+	for _, name := range names {
+		columns = append(columns, clause.Column{Name: name})
+	}
+	return columns
+}
+
+func where(condition string) clause.Where {
+	return clause.Where{Exprs: []clause.Expression{clause.Expr{SQL: condition}}}
+}
+
+// upserts lists the ways to upsert users on their email.
+func (e *env) upserts() []clause.Expression {
+	email, name := columns("email"), clause.AssignmentColumns([]string{"name"})
+	all := []clause.Expression{
+		doNothing,
+		clause.OnConflict{Columns: email, DoNothing: true},
+		clause.OnConflict{Columns: email, UpdateAll: true},
+		clause.OnConflict{Columns: email, DoUpdates: name},
+		clause.OnConflict{Columns: email, DoUpdates: name, Where: where("users.age > 100")},
+	}
+	switch {
+	case e.Kind.IsMySQL():
+		all = append(all, clause.Insert{Modifier: "ignore"}, clause.OnConflict{UpdateAll: true})
+	case e.Kind == testdb.SQLite:
+		all = append(all, clause.Insert{Modifier: "OR IGNORE"})
+	}
+	return all
+}
+
+var upsertCases = table{
+	"each kind of upsert gives structs and children the stored key": func(e *env) {
+		old := User{Email: "old"}
+		e.ok(e.db.Create(&old))
+		for i, upsert := range e.upserts() {
+			users := []User{{Email: "old"}, {Email: fmt.Sprint("new", i)}, {Email: "old"}, {Email: "old", ID: 7}}
+			for j := range users {
+				users[j].Posts = []Post{{Title: fmt.Sprint(i, j)}}
+			}
+			e.ok(e.db.Clauses(upsert).Create(users[:2]))
+			e.ok(e.db.Clauses(upsert).Create(&users[2]))
+			e.ok(e.db.Clauses(upsert).Create(&users[3]))
+			e.users(append(users, old)...)
+			for _, u := range users {
+				e.stored(u.Posts[0].ID, "posts", "user_id = ? AND title = ?", u.ID, u.Posts[0].Title)
+			}
+		}
+	},
+	"random batches agree with the table": func(e *env) {
+		upserts, round := e.upserts(), 0
+		rapid.Check(e.T, func(t *rapid.T) {
+			round++
+			for range 2 {
+				upsert := rapid.SampledFrom(upserts).Draw(t, "upsert")
+				emails := rapid.SliceOfN(rapid.IntRange(0, 5), 1, 5)
+				if c, ok := upsert.(clause.OnConflict); ok && !c.DoNothing && e.Kind == testdb.Postgres {
+					emails = rapid.SliceOfNDistinct(rapid.IntRange(0, 5), 1, 5, rapid.ID) // it refuses to update a row twice
+				}
+				var users []User
+				for _, n := range emails.Draw(t, "emails") {
+					users = append(users, User{Email: fmt.Sprint(round, "-", n)})
+				}
+				if err := e.db.Session(&gorm.Session{SkipDefaultTransaction: true}).Clauses(upsert).Create(&users).Error; err != nil {
+					t.Fatal(err)
+				}
+				for _, u := range users {
+					if got := e.column("SELECT id FROM users WHERE email = ?", u.Email); len(got) != 1 || got[0] != u.ID {
+						t.Fatalf("%s has the key %d, and the table %v", u.Email, u.ID, got)
+					}
+				}
+			}
+		})
+	},
+	"maps in an upsert": func(e *env) {
+		e.ok(e.db.Create([]Tag{{Name: "a"}, {Name: "b"}}))
+		e.ok(e.db.Create(&Plain{Name: "a"}))
+		tags, plains := []row{{"name": "b"}, {"Name": "c", "ID": nil}, {"name": "x", "id": firstID.String()}}, []row{{"name": "a"}, {"name": "b"}}
+		e.ok(e.db.Model(&Tag{}).Clauses(doNothing).Create(tags))
+		e.ok(e.db.Model(&Plain{}).Clauses(doNothing).Create(plains))
+		e.stored(tags[0]["id"].(sqltype.ID), "tags", "name = 'b'")
+		e.stored(tags[1]["ID"].(sqltype.ID), "tags", "name = 'c'")
+		e.stored(tags[2]["id"].(sqltype.ID), "tags", "name = 'a'")
+		for _, r := range plains {
+			e.stored(sqltype.ID(r["id"].(int64)), "plains", "name = ?", r["name"])
+		}
+	},
+	"a preset key of another row gives way to the row that was written": func(e *env) {
+		e.ok(e.db.Create([]User{{Email: "a"}, {Email: "b"}}))
+		u := User{ID: firstID, Email: "b", Name: "written"}
+		e.ok(e.db.Clauses(clause.OnConflict{Columns: columns("email"), DoUpdates: clause.AssignmentColumns([]string{"name"})}).Create(&u))
+		e.stored(u.ID, "users", "name = 'written'")
+	},
+	"an upsert that rewrites the key": func(e *env) {
+		e.ok(e.db.Create(&Tag{Name: "a"}))
+		tag := Tag{Name: "a"}
+		e.ok(e.db.Clauses(clause.OnConflict{Columns: columns("name"), DoUpdates: clause.AssignmentColumns([]string{"id"})}).Create(&tag))
+		e.stored(tag.ID, "tags", "name = 'a'")
+	},
+	"a soft-deleted row is the stored row": func(e *env) {
+		gone, again := User{Email: "a"}, User{Email: "a"}
+		e.ok(e.db.Create(&gone))
+		e.ok(e.db.Delete(&gone))
+		e.ok(e.db.Clauses(doNothing).Create(&again))
+		e.users(again)
+	},
+	"the database's collation decides what is equal": func(e *env) {
+		name := "VARCHAR(50) CHARACTER SET latin1 COLLATE latin1_general_ci"
+		switch e.Kind {
+		case testdb.SQLite:
+			name = "TEXT COLLATE NOCASE"
+		case testdb.Postgres:
+			e.ok(e.db.Exec("CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false)"))
+			name = "TEXT COLLATE caseless"
+		}
+		e.table("words", "id BIGINT PRIMARY KEY, name "+name+" UNIQUE")
+		words := []Tag{{Name: "Café"}, {Name: "'; -- ?"}, {Name: "CAFé"}, {Name: "café"}, {Name: "'; -- ?"}}
+		e.ok(e.db.Table("words").Clauses(doNothing).Create(words[:3]))
+		e.ok(e.db.Table("words").Clauses(doNothing).Create(words[3:]))
+		for i, want := range list(firstID, firstID+1, firstID, firstID, firstID+1) {
+			equal(e, words[i].Name, words[i].ID, want)
+		}
+	},
+	"indexes on expressions": func(e *env) {
+		if e.Kind == testdb.MariaDB {
+			return // it has none
+		}
+		type Handle struct {
+			ID   sqltype.ID
+			Name string `gorm:"size:50;uniqueIndex:,expression:(lower(name))"`
+		}
+		e.must(e.db.AutoMigrate(&Handle{}))
+		e.ok(e.db.Create(&Handle{Name: "Go"}))
+		for _, target := range [][]clause.Column{nil, {{Name: "lower(name)", Raw: true}}} {
+			h := Handle{Name: "gO"}
+			e.ok(e.db.Clauses(clause.OnConflict{Columns: target, DoNothing: true}).Create(&h))
+			equal(e, "key", h.ID, firstID)
+		}
+	},
+	"partial indexes": func(e *env) {
+		if e.Kind.IsMySQL() {
+			return // it has none
+		}
+		type Seat struct {
+			ID   sqltype.ID
+			Name string `gorm:"uniqueIndex:,where:live = 1"`
+			Live int
+		}
+		e.must(e.db.AutoMigrate(&Seat{}))
+		e.ok(e.db.Create([]Seat{{Name: "a", Live: 1}, {Name: "a"}}))
+		for _, conflict := range []clause.OnConflict{doNothing, {Columns: columns("name"), TargetWhere: where("live = 1"), DoNothing: true}} {
+			seats := []Seat{{Name: "a", Live: 1}, {Name: "a", Live: 2}}
+			e.ok(e.db.Clauses(conflict).Create(&seats))
+			equal(e, "key inside the index", seats[0].ID, firstID)
+			e.stored(seats[1].ID, "seats", "live = 2")
+			e.ok(e.db.Delete(&seats[1]))
+		}
+	},
+	"an index on columns of several types": func(e *env) {
+		day, code := time.Date(2030, 1, 2, 3, 4, 5, 6e6, time.UTC), []byte{0, 0xff}
+		slots := []Slot{{0, firstID, day, code}, {0, firstID + 1, day, code}, {0, firstID, day.Add(time.Second), code}}
+		again := []Slot{slots[2], slots[1], slots[0]}
+		e.ok(e.db.Create(&slots))
+		e.ok(e.db.Clauses(doNothing).Create(&again))
+		for i := range slots {
+			equal(e, "key", again[2-i].ID, slots[i].ID)
+		}
+	},
+	"NULL matches nothing and two different rows match neither": func(e *env) {
+		a := sql.NullString{String: "a", Valid: true}
+		old := []Account{{Email: a}, {Phone: new("1")}, {}}
+		e.ok(e.db.Create(&old))
+		accounts := []Account{{Phone: new("1")}, {Age: 1}, {Email: a}, {Email: a, Phone: new("1")}}
+		e.ok(e.db.Clauses(doNothing).Create(&accounts))
+		equal(e, "by phone", accounts[0].ID, old[1].ID)
+		e.stored(accounts[1].ID, "accounts", "age = 1")
+		equal(e, "by email", accounts[2].ID, old[0].ID)
+		equal(e, "by both", accounts[3].ID, 0)
+
+		named := Account{Email: a, Phone: new("1")}
+		e.ok(e.db.Clauses(clause.OnConflict{Columns: columns("phone"), DoNothing: true}).Create(&named))
+		equal(e, "by the named one", named.ID, old[1].ID)
+		if e.Kind == testdb.Postgres {
+			named.ID = 0
+			e.ok(e.db.Clauses(clause.OnConflict{OnConstraint: "uni_accounts_email", DoNothing: true}).Create(&named))
+			equal(e, "by the named constraint", named.ID, old[0].ID)
+		}
+	},
+	"another tenant's row is not the stored row": func(e *env) {
+		e.ok(e.db.Create(&Tenanted{Tenant: 1, Name: "a"}))
+		other := Tenanted{Tenant: 2, Name: "a"}
+		e.ok(e.db.Clauses(doNothing).Create(&other))
+		equal(e, "row", other, Tenanted{Tenant: 2, Name: "a"})
+	},
+	"a row that cannot be found has no key and no children": func(e *env) {
+		e.ok(e.db.Create(&Hidden{Code: "a"}))
+		rows := []Hidden{{Code: "a"}, {Code: "b", Notes: []Note{{}}}}
+		e.ok(e.db.Clauses(doNothing).Create(&rows))
+		equal(e, "key", rows[0].ID, 0)
+		e.stored(rows[1].ID, "hiddens", "code = 'b'")
+
+		parent, shelf := Hidden{Code: "a", Notes: []Note{{}}}, Shelf{Hiddens: []Hidden{{Code: "a"}}}
+		e.fails(e.db.Clauses(doNothing).Create(&parent), "Hidden", "unique indexes")
+		e.fails(e.db.Create(&shelf), "Hidden", "unique indexes")
+		equal(e, "keys", parent.ID+parent.Notes[0].ID+shelf.ID+shelf.Hiddens[0].ID, 0)
+		e.count("notes", 1)
+		e.count("shelves", 0)
+
+		e.ok(e.db.Clauses(clause.OnConflict{Columns: columns("code"), DoNothing: true}).Create(&parent))
+		e.stored(parent.Notes[0].ID, "notes", "hidden_id = ?", firstID)
+	},
+	"Returning puts no row's values in another's struct": func(e *env) {
+		e.ok(e.db.Create(&User{Email: "old", Name: "old"}))
+		for i, upsert := range e.upserts() {
+			for j, returning := range []clause.Returning{{}, {Columns: columns("id")}, {Columns: columns("id", "email")}} {
+				fresh := fmt.Sprint(i, j)
+				values, old, young := []User{{Email: "old"}, {Email: "v" + fresh}, {Email: "w" + fresh}}, &User{Email: "old"}, &User{Email: "p" + fresh}
+				whole, pointers := values, []*User{old, young}
+				e.ok(e.db.Clauses(upsert, returning).Create(&values))
+				e.ok(e.db.Clauses(upsert, returning).Create(&pointers))
+				e.users(append(whole, *old, *young, *pointers[0])...)
+				equal(e, "email", old.Email, "old")
+			}
+		}
+	},
+	"UpdateAll keeps a stored order number": func(e *env) {
+		e.ok(e.db.Create([]Order{{Ref: "a"}, {Ref: "b"}}))
+		chain := e.db.Clauses(clause.OnConflict{Columns: columns("ref"), UpdateAll: true})
+		one, mixed := Order{Ref: "a", Total: 1}, []Order{{Ref: "a", Total: 2}, {Ref: "b", Number: 5}, {Ref: "c"}}
+		e.ok(chain.Create(&one))
+		equal(e, "order", one, Order{firstID, firstNumber, "a", 1})
+		e.ok(chain.Create(&mixed))
+		equal(e, "kept", mixed[0], Order{firstID, firstNumber, "a", 2})
+		equal(e, "replaced on request", mixed[1], Order{firstID + 1, 5, "b", 0})
+		for _, o := range mixed {
+			e.stored(o.ID, "orders", "number = ? AND total = ?", o.Number, o.Total)
+		}
+
+		invoices := []Invoice{{Ref: "a"}, {Ref: "a"}, {Ref: "b"}}
+		e.ok(e.db.Create(invoices[:1]))
+		e.ok(e.db.Clauses(doNothing).Create(invoices[1:]))
+		for _, invoice := range invoices {
+			e.selects(list(invoice.Number.ID), "SELECT number FROM invoices WHERE ref = ?", invoice.Ref)
+		}
+	},
+	"OR REPLACE": func(e *env) {
+		if e.Kind == testdb.SQLite {
+			tags := []Tag{{Name: "a"}, {Name: "a"}}
+			e.ok(e.db.Clauses(clause.Insert{Modifier: "OR REPLACE"}).Create(&tags))
+			e.stored(tags[0].ID, "tags", "name = 'a'")
+			e.stored(tags[1].ID, "tags", "name = 'a'")
+		}
+	},
+	"a row newer than the snapshot is found": func(e *env) {
+		if e.Kind == testdb.SQLite {
+			return // a reader cannot become a writer after another has written
+		}
+		old, again, preset := Tag{Name: "a"}, Tag{Name: "a"}, Tag{ID: firstID, Name: "other"}
+		e.must(e.db.Transaction(func(tx *gorm.DB) error {
+			e.ok(tx.Find(&[]Tag{}))
+			e.ok(e.db.Create(&old))
+			e.ok(tx.Clauses(doNothing).Create(&again))
+			return tx.Clauses(doNothing).Create(&preset).Error
+		}))
+		equal(e, "key", again.ID, old.ID)
+		equal(e, "preset key", preset.ID, old.ID)
+	},
+	"no query where every row is known to be stored": func(e *env) {
+		if e.Kind.IsMySQL() {
+			return // it is never known
+		}
+		equal(e, "added queries", e.lookups(func() {
+			u, users := household("a"), newUsers(3)
+			e.ok(e.db.Create(&u))
+			e.ok(e.db.Clauses(doNothing).Create(&users))
+			e.ok(e.db.Save(&users))
+			e.ok(e.db.Save([]Order{{Ref: "a"}, {Ref: "b"}}))
+		}), 0)
+	},
+	"a batch near the parameter limit takes as many queries as a small one": func(e *env) {
+		lookups := func(n int) int {
+			tags := make([]Tag, n)
+			for i := range tags {
+				tags[i].Name = fmt.Sprint(n, "-", i/2)
+			}
+			count := e.lookups(func() { e.ok(e.db.Clauses(doNothing).Create(&tags)) })
+			var ids []sqltype.ID
+			for i := 0; i < n; i += 2 {
+				equal(e, "key of the duplicate", tags[i+1].ID, tags[i].ID)
+				ids = append(ids, tags[i].ID)
+			}
+			e.selects(ids, "SELECT id FROM tags WHERE name LIKE ?", fmt.Sprint(n, "-%"))
+			return count
+		}
+		want := 2 // by key, then by name
+		if e.Kind.IsMySQL() {
+			want++ // for the name's collation
+		}
+		equal(e, "queries for 4 rows", lookups(4), want)
+		equal(e, "queries for 16,000 rows", lookups(16000), want)
+	},
+}
