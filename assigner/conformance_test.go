@@ -38,7 +38,7 @@ func TestAProgramLinksOnlyTheClientOfItsStore(t *testing.T) {
 		"./zkstore":    "github.com/go-zookeeper/zk",
 		"./nacosstore": "net/http",
 	}
-	for _, pkg := range []string{".", "./storetest", "./redisstore", "./zkstore", "./nacosstore"} {
+	for _, pkg := range []string{".", "../segment", "./storetest", "./redisstore", "./zkstore", "./nacosstore"} {
 		out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", pkg).CombinedOutput()
 		if err != nil {
 			t.Fatalf("go list: %v\n%s", err, out)

@@ -9,9 +9,7 @@ import (
 
 // This is the manual's example.
 func TestMyStore(t *testing.T) {
-	storetest.Run(t, func(t *testing.T) assigner.Store {
-		return connectMyStore(t) // a new connection to the same data
-	})
+	storetest.Run(t, connectMyStore) // each call returns a new connection to the same data
 }
 
 func connectMyStore(*testing.T) assigner.Store { return storetest.Sound }

@@ -121,23 +121,23 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) login(x exchange) {
-	if x.Config.User == "" || x.FormValue("username") != x.Config.User || x.FormValue("password") != x.Password {
+	if x.User == "" || x.FormValue("username") != x.User || x.FormValue("password") != x.Password {
 		http.Error(x.ResponseWriter, "user not found!", http.StatusForbidden)
 		return
 	}
 	token := "token-" + rand.Text()
 	s.tokens[token] = true
 	s.logins++
-	x.send(http.StatusOK, object{"accessToken": token, "tokenTtl": 18000, "globalAdmin": false, "username": x.Config.User})
+	x.send(http.StatusOK, object{"accessToken": token, "tokenTtl": 18000, "globalAdmin": false, "username": x.User})
 }
 
 func (s *Server) guard(handle func(exchange)) func(exchange) {
 	return func(x exchange) {
 		token, isBearer := strings.CutPrefix(x.Request.Header.Get("Authorization"), "Bearer ")
 		switch {
-		case x.Config.User != "" && !isBearer:
+		case x.User != "" && !isBearer:
 			x.errorPage(http.StatusForbidden, "user not found!")
-		case x.Config.User != "" && !s.tokens[token]:
+		case x.User != "" && !s.tokens[token]:
 			x.errorPage(http.StatusForbidden, "token expired!")
 		case x.ReadOnly && x.Method != http.MethodGet:
 			x.errorPage(http.StatusForbidden, "authorization failed!")
