@@ -24,15 +24,16 @@ func ParseBase58(s string) (ID, error) { return parseBase58([]byte(s)) }
 
 func parseBase58(text []byte) (ID, error) {
 	if len(text) == base58.Width {
-		if n, ok := base58.Decode((*[base58.Width]byte)(text)); ok && ID(n) != Unset {
+		if n, ok := base58.Join(text[0], base58.Group(text[1:]), base58.Group(text[6:])); ok && ID(n) >= 0 {
 			return ID(n), nil
 		}
 	}
-	return parseUnpadded(text)
+	return parseUnusualBase58(text)
 }
 
-// parseUnpadded reads text that is short or has white space, and explains the rest.
-func parseUnpadded(text []byte) (ID, error) {
+// parseUnusualBase58 reads negative IDs and text that is unpadded or has white
+// space, and explains the rest.
+func parseUnusualBase58(text []byte) (ID, error) {
 	if len(text) > maxInput {
 		return 0, invalid(text, isTooLong)
 	}

@@ -82,8 +82,12 @@ func parseColumn(text []byte) (ID, error) {
 }
 
 func appendDecimal(b []byte, id ID) []byte {
-	if id < 1e8 {
+	if id < 100 { // strconv has a table for these
 		return strconv.AppendInt(b, int64(id), 10)
+	}
+	if id < 1e8 {
+		var word [8]byte
+		return append(b, appendLeading(word[:0], splitDigits(uint64(id)))...)
 	}
 	high, low := uint64(id)/1e8, uint64(id)%1e8
 	if high < 1e8 {
@@ -96,7 +100,7 @@ func appendDecimal(b []byte, id ID) []byte {
 }
 
 // appendLeading appends the digits of w without their leading zeros. It writes
-// a whole word, whose spare bytes the caller's next word covers.
+// a whole word, so the caller must own the spare bytes or go on to cover them.
 func appendLeading(b []byte, w uint64) []byte {
 	spare := bits.TrailingZeros64(w) / 8
 	b = binary.LittleEndian.AppendUint64(b, w>>(8*spare&63)|zeros)

@@ -2,7 +2,10 @@
 // order is ASCII's: the text sorts as the numbers do.
 package base58
 
-import "math/bits"
+import (
+	"encoding/binary"
+	"math/bits"
+)
 
 // Width is the length of every encoding. Smaller numbers are padded with Zero.
 const Width = 11
@@ -13,9 +16,18 @@ const Alphabet = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
 // Zero is the encoding of 0.
 const Zero = "11111111111"
 
-// Both directions work on one digit and two groups of five, which the
-// processor can compute side by side.
-const group = 58 * 58 * 58 * 58 * 58
+const (
+	pair  = 58 * 58
+	group = pair * pair * 58 // five digits
+)
+
+// pairs holds the two characters of each number below pair.
+var pairs = func() (p [pair]uint16) {
+	for n := range p {
+		p[n] = uint16(Alphabet[n/58]) | uint16(Alphabet[n%58])<<8
+	}
+	return p
+}()
 
 // values maps a character to its digit. Any other byte is so negative that it
 // keeps a whole group below zero, so one test covers five characters.
@@ -29,33 +41,33 @@ var values = func() (v [256]int64) {
 	return v
 }()
 
-// Encode writes n to dst.
+// Encode writes n to dst. Its divisions do not wait for one another.
 func Encode(dst *[Width]byte, n uint64) {
-	dst[0] = Alphabet[n/(group*group)]
-	encodeGroup((*[5]byte)(dst[1:]), n/group%group)
-	encodeGroup((*[5]byte)(dst[6:]), n%group)
+	const quad = pair * pair
+	high, rest := n/(quad*quad), n/quad
+	middle, low := rest-high*quad, n-rest*quad
+	dst[0] = Alphabet[high/pair]
+	binary.LittleEndian.PutUint16(dst[1:], pairs[high%pair])
+	binary.LittleEndian.PutUint64(dst[3:], encodeQuad(uint32(middle))|encodeQuad(uint32(low))<<32)
 }
 
-// encodeGroup turns n into a 64-bit fraction of a group, rounded up. Each
-// multiplication by 58 then carries out the next digit, with no division.
-func encodeGroup(dst *[5]byte, n uint64) {
-	fraction := n * (1<<64/group + 1)
-	for i := range dst {
-		var digit uint64
-		digit, fraction = bits.Mul64(fraction, 58)
-		dst[i] = Alphabet[digit]
-	}
-}
+func encodeQuad(n uint32) uint64 { return uint64(pairs[n/pair]) | uint64(pairs[n%pair])<<16 }
 
 // Decode reads src. It fails on a byte outside the alphabet and on a number
 // above 64 bits.
 func Decode(src *[Width]byte) (n uint64, ok bool) {
-	first, high, low := values[src[0]], decodeGroup((*[5]byte)(src[1:])), decodeGroup((*[5]byte)(src[6:]))
-	over, n := bits.Mul64(uint64(first), group*group)
-	n, carry := bits.Add64(n, uint64(high*group+low), 0)
-	return n, high|low >= 0 && over|carry == 0
+	return Join(src[0], Group(src[1:]), Group(src[6:]))
 }
 
-func decodeGroup(src *[5]byte) int64 {
-	return values[src[0]]*(58*58*58*58) + values[src[1]]*(58*58*58) + values[src[2]]*(58*58) + values[src[3]]*58 + values[src[4]]
+// Group reads the first five bytes of src, for Join. The two are exported
+// because, unlike Decode, they are small enough to be inlined.
+func Group(src []byte) int64 {
+	return values[src[0]]*(pair*pair) + values[src[1]]*(pair*58) + values[src[2]]*pair + values[src[3]]*58 + values[src[4]]
+}
+
+// Join completes Decode from the first character and the two groups after it.
+func Join(first byte, high, low int64) (n uint64, ok bool) {
+	over, n := bits.Mul64(uint64(values[first]), group*group)
+	n, carry := bits.Add64(n, uint64(high*group+low), 0)
+	return n, over|carry|uint64(high|low)>>63 == 0
 }

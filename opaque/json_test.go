@@ -1,0 +1,219 @@
+package opaque_test
+
+import (
+	"encoding/json"
+	"errors"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/firnid/firn/sqltype"
+)
+
+type userID struct{ sqltype.ID }
+
+type base struct {
+	ID      sqltype.ID `json:"-" opaque:"id,kind=order"`
+	Created time.Time  `json:"created,omitzero"`
+}
+
+type Audit struct {
+	By   userID `json:"-" opaque:"by,kind=user"`
+	Note string `json:"note"`
+}
+
+type order struct {
+	base
+	*Audit
+	Coupon sqltype.NullID           `json:"-" opaque:"coupon,kind=coupon"`
+	Parent *sqltype.ID              `json:"-" opaque:"parent,kind=order,omitempty"`
+	Tags   []sqltype.Base58ID       `json:"-" opaque:"tags,kind=tag,omitzero"`
+	Roles  map[string][2]sqltype.ID `json:"-" opaque:"roles,kind=user,omitempty"`
+	Trace  sqltype.ID               `json:"trace,omitempty" opaque:"-"`
+	Cents  int64                    `json:"cents,string"`
+	Parts  []*order                 `json:"parts,omitempty"`
+	Secret sqltype.ID               `json:"-"`
+}
+
+// expand replaces each <kind id> in text with its token.
+func expand(t *testing.T, text string) string {
+	codec := newCodec(t, key)
+	return regexp.MustCompile(`<\w+ \d+>`).ReplaceAllStringFunc(text, func(match string) string {
+		kind, digits, _ := strings.Cut(match[1:len(match)-1], " ")
+		id, _ := sqltype.Parse(digits)
+		return `"` + codec.Encode(kind, id) + `"`
+	})
+}
+
+func TestEveryFormOfIDBecomesAToken(t *testing.T) {
+	codec := newCodec(t, key)
+	full := order{
+		base: base{ID: 1}, Audit: &Audit{By: userID{2}, Note: "n"},
+		Coupon: sqltype.NullID{ID: 3, Valid: true}, Parent: new(sqltype.ID(4)), Tags: []sqltype.Base58ID{5},
+		Roles: map[string][2]sqltype.ID{"r": {6, 7}}, Trace: 8, Cents: 9, Parts: []*order{{base: base{ID: 10}}, nil},
+	}
+	want := expand(t, `{"id":<order 1>,"by":<user 2>,"note":"n","coupon":<coupon 3>,"parent":<order 4>,"tags":[<tag 5>],`+
+		`"roles":{"r":[<user 6>,<user 7>]},"trace":"8","cents":"9","parts":[{"id":<order 10>,"coupon":null,"cents":"0"},null]}`)
+
+	got, err := codec.Marshal(map[string]any{"data": full})
+	if string(got) != `{"data":`+want+`}` || err != nil {
+		t.Fatalf("got %s, %v\nwant %s", got, err, want)
+	}
+	var back order
+	if err := codec.Unmarshal(got, &struct{ Data any }{&back}); err != nil || !reflect.DeepEqual(back, full) {
+		t.Errorf("got %+v, %v", back, err)
+	}
+}
+
+func TestUnmarshalKeepsWhatTheInputLeavesOut(t *testing.T) {
+	coupon := sqltype.NullID{ID: 3, Valid: true}
+	got := order{base: base{ID: 1}, Audit: &Audit{By: userID{2}, Note: "n"}, Coupon: coupon, Parent: new(sqltype.ID(4)), Cents: 9, Secret: 5}
+	want := order{base: base{ID: 1}, Audit: &Audit{Note: "n"}, Cents: 9, Secret: 5}
+	err := newCodec(t, key).Unmarshal([]byte(` {"id": null, "BY": "", "coupon": null, "parent": null, "Secret": 6}`+"\r\n"), &got)
+	if err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestUnmarshalRefusesAllButTheRightToken(t *testing.T) {
+	for input, want := range map[string]string{
+		`{"id":"2139262887754630731"}`:  `field "id"`,
+		`{"ID":2139262887754630731}`:    `field "id"`,
+		`{"by":<order 1>}`:              `kind "user"`,
+		`{"tags":[<tag 1>,"1"]}`:        `field "tags"`,
+		`{"parts":[{"id":<coupon 1>}]}`: `kind "order"`,
+	} {
+		err := newCodec(t, key).Unmarshal([]byte(expand(t, input)), new(order))
+		if !errors.Is(err, sqltype.ErrInvalid) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gives %v, want %s", input, err, want)
+		}
+	}
+}
+
+func TestUnmarshalExplainsMalformedInput(t *testing.T) {
+	for input, want := range map[string]string{
+		``:            "unexpected end",
+		`{"id":`:      "unexpected end",
+		`[]`:          "type opaque_test.order",
+		`{"tags":{}}`: "type []sqltype.Base58ID",
+		strings.Repeat(`{"parts":[`, 500) + strings.Repeat(`]}`, 500): "levels deep",
+	} {
+		if err := newCodec(t, key).Unmarshal([]byte(input), new(order)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.30s gives %v, want %s", input, err, want)
+		}
+	}
+	for _, target := range []any{nil, order{}, (*order)(nil), new(struct{ *base })} {
+		if err := newCodec(t, key).Unmarshal([]byte(`{"id":""}`), target); err == nil {
+			t.Errorf("no error for %#v", target)
+		}
+	}
+}
+
+type cursor struct{ after sqltype.ID }
+
+func (c cursor) MarshalText() ([]byte, error) { return c.after.MarshalText() }
+
+type Loop struct {
+	*Loop
+	base
+}
+
+func TestAnIDThatWouldLeakIsAnError(t *testing.T) {
+	cycle := &order{}
+	cycle.Parts = []*order{cycle}
+	for _, c := range []struct {
+		value any
+		want  string
+	}{
+		{orderID, "would be public"},
+		{[]userID{{orderID}}, "would be public"},
+		{map[string]any{"id": &sqltype.NullID{}}, "would be public"},
+		{map[sqltype.ID]string{}, "keys"},
+		{struct{ Owner *sqltype.ID }{}, ".Owner: an ID would be public"},
+		{struct{ Next cursor }{}, "cursor encodes itself"},
+		{struct {
+			ID sqltype.ID `json:"id" opaque:"id,kind=order"`
+		}{}, `add the tag json:"-"`},
+		{struct {
+			ID int64 `json:"-" opaque:"id,kind=order"`
+		}{}, "holds only IDs"},
+		{struct {
+			ID sqltype.ID `json:"-" opaque:"order"`
+		}{}, "not of the form"},
+		{struct {
+			ID sqltype.ID `json:"-" opaque:"id,order"`
+		}{}, "unknown option"},
+		{Loop{}, "embeds itself"},
+		{cycle, "contains itself"},
+	} {
+		if got, err := newCodec(t, key).Marshal(c.value); got != nil || err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%T gives %s, %v; want %s", c.value, got, err, c.want)
+		}
+	}
+}
+
+// Each of these types has an interface, and so goes through a stand-in.
+type (
+	inner struct {
+		Shadowed string
+		Promoted int `json:"promoted,omitempty"`
+		Any      any `json:"any,omitempty"`
+	}
+	Period struct {
+		Days  int
+		Extra any
+	}
+	ordinary struct {
+		inner
+		*Period  `json:"period"`
+		Shadowed bool
+		Dash     int               `json:"-,"` //nolint:staticcheck // a field that is really named "-"
+		Quoted   float32           `json:",string"`
+		Bytes    []byte            `json:"bytes"`
+		List     []inner           `json:"list,omitempty"`
+		Pair     [2]*inner         `json:"pair,omitzero"`
+		ByNumber map[int8]inner    `json:"by_number,omitzero"`
+		Short    Period            `json:"short,omitzero"`
+		Maybe    *Period           `json:"maybe,omitzero"`
+		Names    map[string]string `json:"names"`
+	}
+)
+
+func (p *Period) IsZero() bool { return p.Days < 1 }
+
+func TestAllElseIsAsInEncodingJSON(t *testing.T) {
+	codec := newCodec(t, key)
+	anything := rapid.SampledFrom([]any{nil, "<b>", 1.5, (*int)(nil), []any{}, inner{Promoted: 1}})
+	values := rapid.MakeCustom[ordinary](rapid.MakeConfig{Kinds: map[reflect.Kind]*rapid.Generator[any]{
+		reflect.Interface: rapid.Custom(func(t *rapid.T) any { return anything.Draw(t, "any") }),
+	}})
+	rapid.Check(t, func(t *rapid.T) {
+		value := values.Draw(t, "value")
+		value.inner = inner{"s", rapid.IntRange(0, 1).Draw(t, "promoted"), anything.Draw(t, "any")}
+		want, wantErr := json.Marshal(&value)
+		got, err := codec.Marshal(&value)
+		if string(got) != string(want) || (err == nil) != (wantErr == nil) {
+			t.Fatalf("got %s, %v\nwant %s, %v", got, err, want, wantErr)
+		}
+		var ours, theirs ordinary
+		err, wantErr = codec.Unmarshal(want, &ours), json.Unmarshal(want, &theirs)
+		if !reflect.DeepEqual(ours, theirs) || (err == nil) != (wantErr == nil) {
+			t.Fatalf("got %+v, %v\nwant %+v, %v", ours, err, theirs, wantErr)
+		}
+	})
+}
+
+func FuzzUnmarshal(f *testing.F) {
+	codec := newCodec(f, key)
+	f.Add(`{"id":"` + orderToken + `","by":"","tags":[""],"roles":{"r":[null]},"parts":[null,{"cents":"1"}]}`)
+	f.Fuzz(func(t *testing.T, input string) {
+		var got order
+		if codec.Unmarshal([]byte(input), &got) == nil && (!json.Valid([]byte(input)) || got.ID != 0 && got.ID != orderID) {
+			t.Fatalf("%q gives %+v", input, got)
+		}
+	})
+}
