@@ -24,6 +24,10 @@ var inMemory sync.Map
 func openSQL(ctx context.Context, pool *sql.DB, cfg sqlConfig) (Store, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
+	return sqldb.Await(ctx, func() (Store, error) { return newSQLStore(ctx, pool, cfg) })
+}
+
+func newSQLStore(ctx context.Context, pool *sql.DB, cfg sqlConfig) (Store, error) {
 	db, err := sqldb.Open(ctx, pool, cfg.dialect)
 	if err != nil {
 		return nil, err
@@ -46,14 +50,32 @@ func openSQL(ctx context.Context, pool *sql.DB, cfg sqlConfig) (Store, error) {
 	return &sqlStore{db, db.QuoteTable(workers.name), db.QuoteTable(layouts.name)}, nil
 }
 
-func (s *sqlStore) Now(ctx context.Context) (time.Time, error) { return s.db.Clock(ctx) }
+// await keeps a silent server from holding the caller. SQLite is waited for: its
+// busy timeout ends the wait, and each further try would only take another
+// connection to queue for the same lock.
+func await[T any](ctx context.Context, s *sqlStore, call func() (T, error)) (T, error) {
+	if s.db.Dialect == sqldb.SQLite {
+		return call()
+	}
+	return sqldb.Await(ctx, call)
+}
 
-func (s *sqlStore) Layout(ctx context.Context, namespace string) (layout string, err error) {
-	err = s.db.Read(ctx, func(tx sqldb.Tx) error {
-		return tx.QueryRow(ctx, "SELECT layout FROM "+s.layouts+" WHERE namespace = ?", namespace).Scan(&layout)
+func (s *sqlStore) Now(ctx context.Context) (time.Time, error) {
+	return await(ctx, s, func() (time.Time, error) { return s.db.Clock(ctx) })
+}
+
+func (s *sqlStore) Layout(ctx context.Context, namespace string) (string, error) {
+	layout, err := await(ctx, s, func() (layout string, err error) {
+		err = s.db.Read(ctx, func(tx sqldb.Tx) error {
+			return tx.QueryRow(ctx, "SELECT layout FROM "+s.layouts+" WHERE namespace = ?", namespace).Scan(&layout)
+		})
+		return layout, err
 	})
-	if errors.Is(err, sql.ErrNoRows) {
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
 		return "", nil
+	case err == nil && layout == "":
+		return "", fmt.Errorf("the layout record of namespace %q is damaged: it is empty", namespace)
 	}
 	return layout, err
 }
@@ -90,15 +112,21 @@ func (s *sqlStore) Swap(ctx context.Context, namespace string, old, next Record)
 	return err == nil && n == 1, err
 }
 
-func (s *sqlStore) write(ctx context.Context, statement string, args ...any) (rows int64, err error) {
-	err = s.db.Write(ctx, func(tx sqldb.Tx) error {
-		rows, err = tx.Exec(ctx, statement, args...)
-		return err
+func (s *sqlStore) write(ctx context.Context, statement string, args ...any) (int64, error) {
+	return await(ctx, s, func() (rows int64, err error) {
+		err = s.db.Write(ctx, func(tx sqldb.Tx) error {
+			rows, err = tx.Exec(ctx, statement, args...)
+			return err
+		})
+		return rows, err
 	})
-	return rows, err
 }
 
-func (s *sqlStore) read(ctx context.Context, where string, args ...any) (records []Record, err error) {
+func (s *sqlStore) read(ctx context.Context, where string, args ...any) ([]Record, error) {
+	return await(ctx, s, func() ([]Record, error) { return s.query(ctx, where, args) })
+}
+
+func (s *sqlStore) query(ctx context.Context, where string, args []any) (records []Record, err error) {
 	scan := func(rows *sql.Rows) error {
 		var r Record
 		var claimed, renewed int64

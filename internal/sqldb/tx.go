@@ -4,8 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"errors"
 	"fmt"
-	"time"
 )
 
 // Tx is an open transaction. Statements use ? for every argument.
@@ -22,7 +22,7 @@ type Tx struct {
 // autocommit=0, and a proxy may send it to a replica. On SQLite, f runs again
 // while the database is locked.
 func (db *DB) Read(ctx context.Context, f func(Tx) error) error {
-	return db.transact(ctx, func(tx Tx) error { return tx.run(ctx, f, "BEGIN") })
+	return db.transact(ctx, func(tx Tx) error { return tx.run(ctx, f, db.begin()) })
 }
 
 // Write runs f in a transaction and commits it durably. f must write before it
@@ -33,7 +33,7 @@ func (db *DB) Write(ctx context.Context, f func(Tx) error) error {
 		switch db.Dialect {
 		case MySQL:
 			// Naming an isolation level fails under binlog_format=STATEMENT.
-			return tx.run(ctx, f, "BEGIN")
+			return tx.run(ctx, f, db.begin())
 		case Postgres:
 			// A serializable default would fail most concurrent writers. The timeout
 			// frees the row's lock if this process is frozen before it commits.
@@ -45,7 +45,31 @@ func (db *DB) Write(ctx context.Context, f func(Tx) error) error {
 	})
 }
 
+// begin starts a plain transaction. In MariaDB's Oracle mode, BEGIN starts a block.
+func (d Dialect) begin() string {
+	if d == MySQL {
+		return "START TRANSACTION"
+	}
+	return "BEGIN"
+}
+
+// deadError is a connection that proved dead before a transaction began on it.
+type deadError struct{ error }
+
+func (e deadError) Unwrap() error { return e.error }
+
+// transact runs f on a connection. After a server's restart the whole idle pool
+// can be dead, and database/sql skips those only for its own transactions.
 func (db *DB) transact(ctx context.Context, f func(Tx) error) error {
+	for idle := db.pool.Stats().Idle; ; idle-- {
+		err := db.onConn(ctx, f)
+		if _, dead := errors.AsType[deadError](err); !dead || idle == 0 {
+			return err
+		}
+	}
+}
+
+func (db *DB) onConn(ctx context.Context, f func(Tx) error) error {
 	return whileBusy(ctx, func() error {
 		conn, err := db.pool.Conn(ctx)
 		if err != nil {
@@ -64,7 +88,10 @@ func (tx Tx) run(ctx context.Context, f func(Tx) error, begin ...string) (err er
 		}
 	}()
 	for _, statement := range begin {
-		if _, err := tx.conn.ExecContext(ctx, statement); err != nil {
+		switch _, err := tx.conn.ExecContext(ctx, statement); {
+		case errors.Is(err, driver.ErrBadConn):
+			return deadError{err}
+		case err != nil:
 			return err
 		}
 	}
@@ -86,11 +113,16 @@ func (tx Tx) end(ctx context.Context, verb string) error {
 }
 
 func (tx Tx) rollback(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 250*time.Millisecond)
+	ctx = context.WithoutCancel(ctx)
+	if tx.dialect == SQLite {
+		// The connection carries the user's PRAGMAs, so it is kept, and no deadline may
+		// cut this short. SQLite refuses only when no transaction is open.
+		_ = tx.end(ctx, "ROLLBACK")
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, windDown)
 	defer cancel()
-	// SQLite refuses a rollback only when no transaction is open, and its
-	// connection carries the user's PRAGMAs, so it is kept.
-	if tx.end(ctx, "ROLLBACK") != nil && tx.dialect != SQLite {
+	if tx.end(ctx, "ROLLBACK") != nil {
 		_ = tx.conn.Raw(func(any) error { return driver.ErrBadConn })
 	}
 }

@@ -72,6 +72,16 @@ func (r *Relay) Set(fault Fault) {
 	r.changed.Broadcast()
 }
 
+// Cut closes the connections made so far, as TCP does in the end with silent ones.
+func (r *Relay) Cut() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, c := range r.conns {
+		c.Close()
+	}
+	r.conns = nil
+}
+
 // track remembers connections, and closes all of them once the relay is closed.
 func (r *Relay) track(conns ...net.Conn) {
 	r.mu.Lock()

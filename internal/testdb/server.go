@@ -20,6 +20,7 @@ type Server struct {
 // Config changes how a private server runs.
 type Config struct {
 	Args       []string      // added to its command line
+	Env        []string      // added to its environment
 	ClockShift time.Duration // whole seconds, by libfaketime
 }
 
@@ -61,13 +62,12 @@ func startServer(kind Kind, config Config) (_ *Server, err error) {
 		return nil, err
 	}
 	if config.ClockShift != 0 {
-		libs, _ := filepath.Glob("/usr/lib/*/faketime/libfaketimeMT.so.1")
-		if len(libs) == 0 {
-			return nil, fmt.Errorf("faketime is %w", errMissing)
+		if p.env, err = faketime(); err != nil {
+			return nil, err
 		}
-		p.env = []string{"LD_PRELOAD=" + libs[0], "FAKETIME_DONT_FAKE_MONOTONIC=1",
-			fmt.Sprintf("FAKETIME=%+d", config.ClockShift/time.Second)}
+		p.env = append(p.env, "FAKETIME="+offset(config.ClockShift))
 	}
+	p.env = append(p.env, config.Env...)
 	p.command = append(p.command, config.Args...)
 	p.ready = func(ctx context.Context) error { return s.run(ctx, "SELECT 1") }
 	return s, p.start()
