@@ -50,7 +50,7 @@ func onSQL(kind testdb.Kind) func(testing.TB) opener {
 func onRedis(tb testing.TB) opener {
 	client := redis.NewClient(&redis.Options{Addr: testdb.StartRedis(tb).Addr})
 	tb.Cleanup(func() { client.Close() })
-	store, err := redisstore.New(tb.Context(), client)
+	store, err := redisstore.New(client)
 	return onStore(tb, store, err)
 }
 

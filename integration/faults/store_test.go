@@ -49,7 +49,7 @@ func (a address) open(opts []assigner.Option) (*assigner.Generator, error) {
 	)
 	switch a.Client {
 	case redisClient:
-		store, err = redisstore.New(ctx, redis.NewClient(&redis.Options{Addr: a.DSN}), redisstore.WithPrefix(a.Root))
+		store, err = redisstore.New(redis.NewClient(&redis.Options{Addr: a.DSN}), redisstore.WithPrefix(a.Root))
 	case zkClient:
 		var conn *zk.Conn
 		conn, _, err = zk.Connect([]string{a.DSN}, 4*time.Second, zk.WithLogInfo(false))
