@@ -57,56 +57,28 @@ func (*call) Build(clause.Builder) {}
 
 var calls = sync.Pool{New: func() any { return new(call) }}
 
-// step turns a method into a callback that does nothing where no call was started.
-func step(method func(*call) error) func(*gorm.DB) {
-	return func(db *gorm.DB) {
-		if c, ok := db.Statement.Clauses[slot].Expression.(*call); ok && c.stmt == db.Statement {
-			_ = db.AddError(method(c))
-		}
-	}
-}
-
-// start returns nil if the plugin has nothing to do with the statement.
-func (in *installation) start(db *gorm.DB, isCreate bool) *call {
-	stmt := db.Statement
-	if db.Error != nil || stmt.Schema == nil {
-		return nil
-	}
-	m := in.modelOf(db, stmt.Schema.ModelType)
-	if isCreate && m.err != nil {
-		_ = db.AddError(m.err)
-		return nil
-	}
-	if len(m.relations) == 0 && (!isCreate || m.key == nil && len(m.filled) == 0) {
-		return nil
-	}
+func (in *installation) newCall(db *gorm.DB, m *model) *call {
 	c := calls.Get().(*call)
-	c.installation, c.db, c.stmt, c.model = in, db, stmt, m
-	stmt.Clauses[slot] = clause.Clause{Expression: c}
+	c.installation, c.db, c.stmt, c.model = in, db, db.Statement, m
+	c.stmt.Clauses[slot] = clause.Clause{Expression: c}
 	c.joinFamily()
 	return c
 }
 
-func (in *installation) startCreate(db *gorm.DB) {
-	if c := in.start(db, true); c != nil {
-		c.hooked = !c.stmt.SkipHooks && (c.model.BeforeSave || c.model.BeforeCreate)
-		err := c.fill()
-		if err == nil {
-			err = c.reserve()
+// callOf returns the statement's call, if it has one. A marked statement has
+// none, until it turns out to need one.
+func (in *installation) callOf(db *gorm.DB, needed func(*gorm.DB) bool) *call {
+	if in.isMarked(db.Statement) {
+		if needed(db) {
+			return in.catchUp(db)
 		}
-		_ = db.AddError(err)
+	} else if c, ok := db.Statement.Clauses[slot].Expression.(*call); ok && c.stmt == db.Statement {
+		return c
 	}
+	return nil
 }
 
-func (in *installation) startUpdate(db *gorm.DB) {
-	if c := in.start(db, false); c != nil {
-		c.hooked = true // Updates(map) may yet attach a parent
-		c.rows = c.model.appendStructs(c.rows, reflect.ValueOf(c.stmt.Model))
-		_ = db.AddError(c.reserve())
-	}
-}
-
-func (c *call) finish() error {
+func (c *call) finish() {
 	if c.family != nil {
 		c.leaveFamily()
 	}
@@ -118,7 +90,6 @@ func (c *call) finish() error {
 	clear(c.journal)
 	*c = call{rows: c.rows[:0], journal: c.journal[:0], ids: c.ids}
 	calls.Put(c)
-	return nil
 }
 
 // rolledBack reports whether the call failed in a transaction of GORM's own.

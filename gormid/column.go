@@ -17,11 +17,12 @@ import (
 // map[string]any. GORM's own accessors allocate, and truncate in silence.
 type column struct {
 	*schema.Field
-	source string
-	path   []int // from the row to the field
-	inner  []int // from a typed key to its integer
-	scans  bool  // the integer can be reached only through Scan and Value
-	bits   int   // how many bits of a positive ID fit
+	source     sqltype.Source
+	sourceName string
+	path       []int // from the row to the field
+	inner      []int // from a typed key to its integer
+	scans      bool  // the integer can be reached only through Scan and Value
+	bits       int   // how many bits of a positive ID fit
 }
 
 func newColumn(field *schema.Field) (*column, error) {
@@ -108,9 +109,6 @@ func (c *column) isZero(row reflect.Value) bool {
 	}
 	return !v.IsValid() || v.IsZero()
 }
-
-// fits reports whether id can be stored here as it is.
-func (c *column) fits(id sqltype.ID) bool { return id > 0 && id>>c.bits == 0 }
 
 // set puts id in row; zero removes the ID. A pointer field is pointed at
 // spare, or at a new value if that is invalid: rows may share the old pointer.

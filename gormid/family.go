@@ -2,6 +2,7 @@ package gormid
 
 import (
 	"context"
+	"fmt"
 	"reflect"
 	"slices"
 	"sync"
@@ -64,28 +65,28 @@ func (c *call) reserve() error {
 	c.walk(c.model, c.rows, c.selection(), func(l link) {
 		for _, col := range l.model.filled {
 			if col.isZero(l.to) {
-				needed[col.source]++
+				needed[col.sourceName]++
 			}
 		}
 		if l.JoinTable != nil {
 			for _, col := range c.modelOf(c.db, l.JoinTable.ModelType).filled {
-				needed[col.source]++
+				needed[col.sourceName]++
 			}
 		}
 	})
 	for source, n := range needed {
 		c.reserved[source] = make([]sqltype.ID, n)
 		if err := c.draw(source, c.reserved[source]); err != nil {
-			return err
+			return fmt.Errorf("gormid: get IDs for the associations of %s: %w", c.model.Name, err)
 		}
 	}
 	return nil
 }
 
 // share opens a family, unless the call is in one or has no associations.
-func (c *call) share() error {
-	if c.db.Error != nil || c.family != nil || c.reserved == nil && (!c.hooked || !c.hasAssociations()) {
-		return nil
+func (c *call) share() {
+	if c.family != nil || c.reserved == nil && (!c.hooked || !c.hasAssociations()) {
+		return
 	}
 	c.family = &family{model: c.model, rows: slices.Clone(c.rows), reserved: c.reserved}
 	if inTransaction(c.stmt) {
@@ -93,7 +94,6 @@ func (c *call) share() error {
 	}
 	c.outer = c.stmt.Context
 	c.stmt.Context = context.WithValue(c.outer, c.installation, c.family)
-	return nil
 }
 
 // leaveFamily passes a member's changes to the call that opened the family,

@@ -50,7 +50,8 @@ func (c *call) assign(col *column, changes []change) (twice bool, err error) {
 		return false, nil
 	}
 	c.ids = slices.Grow(c.ids[:0], len(changes))[:len(changes)]
-	if err := c.draw(col.source, c.family.take(col.source, c.ids)); err != nil {
+	err = c.draw(col.sourceName, c.family.take(col.sourceName, c.ids))
+	if err = c.model.checkDraw(col, err, c.ids...); err != nil {
 		return false, err
 	}
 	var pointees, spare reflect.Value
@@ -59,9 +60,6 @@ func (c *call) assign(col *column, changes []change) (twice bool, err error) {
 	}
 	shared := len(changes) > 1 && c.stmt.ReflectValue.Type().Elem().Kind() == reflect.Pointer
 	for i, id := range c.ids {
-		if !col.fits(id) {
-			return false, fmt.Errorf("gormid: %s.%s cannot hold the ID %d: it takes 1 to %d; widen it, or tag it `firn:\"-\"`", c.model.Name, col.Name, id, uint64(1)<<col.bits-1)
-		}
 		if shared && !col.isZero(changes[i].row) {
 			twice = true
 			continue
@@ -83,8 +81,18 @@ func (c *call) draw(source string, ids []sqltype.ID) (err error) {
 	default:
 		err = c.sources[source].Fill(c.stmt.Context, ids)
 	}
+	return err
+}
+
+// checkDraw explains the Source's error, or refuses IDs that col cannot hold.
+func (m *model) checkDraw(col *column, err error, ids ...sqltype.ID) error {
 	if err != nil {
-		return fmt.Errorf("gormid: get IDs to create %s: %w", c.model.Name, err)
+		return fmt.Errorf("gormid: get an ID for %s.%s: %w", m.Name, col.Name, err)
+	}
+	for _, id := range ids {
+		if id <= 0 || id>>col.bits != 0 {
+			return fmt.Errorf("gormid: %s.%s cannot hold the ID %d: it takes 1 to %d; widen it, or tag it `firn:\"-\"`", m.Name, col.Name, id, uint64(1)<<col.bits-1)
+		}
 	}
 	return nil
 }
@@ -108,7 +116,7 @@ func (c *call) readRows() error {
 		}
 		return nil
 	}
-	if c.rows = m.appendStructs(c.rows, v); len(c.rows) != n && (m.key != nil || len(m.filled) > 0) {
+	if c.rows = m.appendStructs(c.rows, v); len(c.rows) != n && m.hasColumns() {
 		return fmt.Errorf("gormid: a %s given to Create holds a nil, or is not a %s (for another type use Table, not Model): %w", v.Type(), m.Name, gorm.ErrInvalidData)
 	}
 	return nil
@@ -170,8 +178,10 @@ type selection struct {
 	restricted bool
 }
 
+func narrowed(stmt *gorm.Statement) bool { return len(stmt.Selects)+len(stmt.Omits) > 0 }
+
 func (c *call) selection() (s selection) {
-	plain := len(c.stmt.Selects)+len(c.stmt.Omits) == 0 && (c.model.key == nil || c.model.key.Creatable)
+	plain := !narrowed(c.stmt) && (c.model.key == nil || c.model.key.Creatable)
 	for _, col := range c.model.filled {
 		plain = plain && col.Creatable
 	}

@@ -10,6 +10,8 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/schema"
 	"gorm.io/gorm/utils"
+
+	"github.com/firnid/firn/sqltype"
 )
 
 // A model is what the plugin needs to know of one struct type. It never changes,
@@ -20,6 +22,7 @@ type model struct {
 	filled    []*column // with the key first, if it is one of them
 	relations []relation
 	uniques   []unique
+	layout    *layout // nil if the model cannot be filled quickly
 	err       error
 }
 
@@ -61,7 +64,7 @@ func (in *installation) describe(s *schema.Schema) *model {
 		source, fill, err := in.sourceOf(field)
 		isKey := field == s.PrioritizedPrimaryField
 		if err == nil && (fill || isKey && wrapsID(field.IndirectFieldType) && !field.HasDefaultValue) {
-			err = m.add(field, source, fill)
+			err = m.add(field, source, in.sources[source], fill)
 		}
 		if err != nil {
 			m.err = fmt.Errorf("gormid: %s.%s: %w", s.Name, field.Name, err)
@@ -69,17 +72,17 @@ func (in *installation) describe(s *schema.Schema) *model {
 		}
 	}
 	if len(m.filled) > 0 {
-		m.uniques = uniquesOf(s)
+		m.uniques, m.layout = uniquesOf(s), layoutOf(m)
 	}
 	return m
 }
 
-func (m *model) add(field *schema.Field, source string, fill bool) error {
+func (m *model) add(field *schema.Field, sourceName string, source sqltype.Source, fill bool) error {
 	col, err := newColumn(field)
 	if err != nil {
 		return err
 	}
-	col.source = source
+	col.sourceName, col.source = sourceName, source
 	at := len(m.filled)
 	if field.PrimaryKey && (m.key == nil || fill && !m.fillsKey()) {
 		m.key, at = col, 0
@@ -89,6 +92,8 @@ func (m *model) add(field *schema.Field, source string, fill bool) error {
 	}
 	return nil
 }
+
+func (m *model) hasColumns() bool { return m.key != nil || len(m.filled) > 0 }
 
 // fillsKey reports whether the rows' identity comes from the plugin.
 func (m *model) fillsKey() bool { return len(m.filled) > 0 && m.filled[0] == m.key }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 	"gorm.io/gorm/schema"
 
@@ -26,20 +27,33 @@ type upsert struct {
 	returnsAll bool
 }
 
-func (c *call) asUpsert() (u upsert, ok bool) {
-	onConflict, ok := c.stmt.Clauses["ON CONFLICT"]
-	insert, _ := c.stmt.Clauses["INSERT"].Expression.(clause.Insert)
-	if insert.Modifier != "" {
-		modifier := strings.ToUpper(insert.Modifier)
-		u.ignores, u.replaces = strings.Contains(modifier, "IGNORE"), strings.Contains(modifier, "REPLACE")
+// mayConflict reports whether the statement is an upsert of any kind.
+func mayConflict(stmt *gorm.Statement) bool {
+	if len(stmt.Clauses) == 2 && strings.HasPrefix(stmt.SQL.String(), "INSERT INTO") {
+		return false // INSERT and VALUES alone, which is quicker to see
 	}
-	if !ok && !u.ignores && !u.replaces {
-		return u, false
+	if _, ok := stmt.Clauses["ON CONFLICT"]; ok {
+		return true
 	}
-	u.call, u.sent, u.mysql = c, c.sent(), c.db.Name() == "mysql"
-	u.conflict, _ = onConflict.Expression.(clause.OnConflict)
+	ignores, replaces := modifiers(stmt)
+	return ignores || replaces
+}
+
+func modifiers(stmt *gorm.Statement) (ignores, replaces bool) {
+	insert, _ := stmt.Clauses["INSERT"].Expression.(clause.Insert)
+	if insert.Modifier == "" {
+		return false, false
+	}
+	modifier := strings.ToUpper(insert.Modifier)
+	return strings.Contains(modifier, "IGNORE"), strings.Contains(modifier, "REPLACE")
+}
+
+func (c *call) asUpsert() upsert {
+	u := upsert{call: c, sent: c.sent(), mysql: c.db.Name() == "mysql"}
+	u.conflict, _ = c.stmt.Clauses["ON CONFLICT"].Expression.(clause.OnConflict)
+	u.ignores, u.replaces = modifiers(c.stmt)
 	u.readReturning()
-	return u, true
+	return u
 }
 
 func (u *upsert) readReturning() {
@@ -89,7 +103,7 @@ func (c *call) drawn(col *column) map[sqltype.ID]bool {
 
 // settle gives each row the IDs of its stored row, or none.
 func (u *upsert) settle() error {
-	if u.keptKeys() || len(u.sent.Values) != len(u.rows) {
+	if u.keptKeys() || !u.sent.has(u.model.filled[0].DBName) || len(u.sent.Values) != len(u.rows) {
 		return nil
 	}
 	pending := make([]int, 0, len(u.rows))

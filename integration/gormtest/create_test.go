@@ -2,6 +2,7 @@ package gormtest
 
 import (
 	"fmt"
+	"slices"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -82,6 +83,7 @@ var createCases = table{
 		p := Plain{Name: "a"}
 		e.ok(e.db.Omit("ID").Create(&p))
 		e.selects(list(sqltype.ID(p.ID)), "SELECT id FROM plains")
+		equal(e, "added queries", e.lookups(func() { e.ok(e.db.Omit("ID").Clauses(doNothing).Create(&Plain{Name: "a"})) }), 0)
 
 		type Default struct {
 			ID   sqltype.ID `gorm:"default:(-)"`
@@ -172,6 +174,32 @@ var createCases = table{
 			id, _ := r["id"].(int64)
 			e.stored(sqltype.ID(id), "plains", "name = ?", r["name"])
 		}
+	},
+	"rows with no hooks get keys in every shape": func(e *env) {
+		one, values, pointers := Post{Title: "0"}, []Post{{Title: "1"}, {Title: "2", Tags: []*Tag{}}}, []*Post{{Title: "3"}, {Title: "4"}}
+		mixed, chain := []Post{{Title: "5"}, {Title: "6", ID: firstID + 500}}, e.db.Model(&Post{})
+		for _, dest := range []any{&one, values[:1], values[1:], &pointers, mixed} {
+			e.ok(e.db.Create(dest))
+		}
+		e.ok(chain.Create(&Post{Title: "7"}))
+		preset := Post{ID: one.ID}
+		e.fails(chain.Create(&preset))
+		for _, p := range slices.Concat(values, mixed, []Post{one, *pointers[0], *pointers[1]}) {
+			e.stored(p.ID, "posts", "title = ?", p.Title)
+		}
+		equal(e, "preset keys", [2]sqltype.ID{mixed[1].ID, preset.ID}, [2]sqltype.ID{firstID + 500, one.ID})
+	},
+	"another plugin may change the statement": func(e *env) {
+		var early, late func(*gorm.DB)
+		e.must(e.db.Callback().Create().Before("gorm:before_create").Register("early", func(db *gorm.DB) { early(db) }))
+		e.must(e.db.Callback().Create().Before("gorm:create").Register("late", func(db *gorm.DB) { late(db) }))
+		early, late = func(db *gorm.DB) { db.Select("Name") }, func(*gorm.DB) {}
+		first, again := Tag{Name: "a"}, Tag{Name: "a"}
+		e.ok(e.db.Create(&first))
+		early, late = late, func(db *gorm.DB) { db.Clauses(doNothing) }
+		e.ok(e.db.Create(&again))
+		e.stored(first.ID, "tags", "name = 'a'")
+		e.stored(again.ID, "tags", "name = 'a'")
 	},
 	"what cannot take a key is an error": func(e *env) {
 		type other struct{ Name string }

@@ -29,7 +29,7 @@ func TestMain(m *testing.M) { testdb.Main(m) }
 const (
 	// firstID is too large for auto-increment to imitate, or for a float to tell from the next.
 	firstID     sqltype.ID = 2139262887754630731
-	firstNumber            = 1000
+	firstNumber sqltype.ID = 1000
 )
 
 // A table holds cases that run on each database, with empty tables.
@@ -40,8 +40,11 @@ func TestEveryWritePath(t *testing.T) {
 		t.Run(string(kind), func(t *testing.T) {
 			t.Parallel()
 			database := testdb.New(t, kind)
-			if kind == testdb.SQLite {
+			switch kind {
+			case testdb.SQLite:
 				database = database.With("_sync", "0")
+			case testdb.MySQL: // It then counts skipped rows as affected. MariaDB has the default.
+				database = database.With("clientFoundRows", "true")
 			}
 			pool := database.Open(t)
 			setup := newEnv(t, database, pool)
@@ -99,7 +102,7 @@ func (e *env) open(pool *sql.DB, config *gorm.Config, src sqltype.Source, opts .
 
 // empty clears the tables that the case wrote to.
 func (e *env) empty() {
-	written := strings.NewReplacer("`", "", `"`, "").Replace(strings.Join(e.log.take(), "\n"))
+	written := strings.NewReplacer("`", "", `"`, "").Replace(strings.Join(e.log.all(), "\n"))
 	tables := []string{"post_tags", "shelf_hiddens"}
 	for _, model := range slices.Backward(models) {
 		stmt := gorm.Statement{DB: e.db}
@@ -238,7 +241,7 @@ func (r *recorder) Warn(_ context.Context, format string, _ ...any) {
 	r.warnings = append(r.warnings, format)
 }
 
-func (r *recorder) take() []string {
+func (r *recorder) all() []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Clone(r.statements)

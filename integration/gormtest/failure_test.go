@@ -79,12 +79,17 @@ var failureCases = table{
 		e.failsWith(e.db.Clauses(doNothing).Create(&users), errHook)
 		equal(e, "keys", [3]sqltype.ID{users[0].ID, users[1].ID, users[2].ID}, [3]sqltype.ID{0, 0, 7})
 	},
-	"a rollback clears the structs that Returning made": func(e *env) {
+	"a rollback by a callback clears the keys, those that Returning copied too": func(e *env) {
 		e.must(e.db.Callback().Create().Before("gorm:after_create").Register("fail", func(db *gorm.DB) { _ = db.AddError(errHook) }))
 		given := &Tag{Name: "a"}
 		tags := []*Tag{given}
 		e.failsWith(e.db.Clauses(clause.Returning{}).Create(&tags), errHook)
 		equal(e, "keys", given.ID+tags[0].ID, 0)
+
+		e.failsWith(e.db.Create(given), errHook)
+		equal(e, "key without Returning", given.ID, 0)
+		e.failsWith(e.db.Session(&gorm.Session{SkipDefaultTransaction: true}).Create(given), errHook)
+		e.stored(given.ID, "tags", "name = 'a'")
 	},
 	"stored rows keep their keys when nothing rolls back": func(e *env) {
 		u := household("a")
@@ -127,6 +132,9 @@ var failureCases = table{
 			e.failsWith(db.Create(&u), errDown)
 			e.untouched(u)
 		}
-		equal(e, "statements", len(e.log.take()), 0)
+		down := e.open(e.pool, &gorm.Config{}, gated{e.ids, func(context.Context) error { return errDown }})
+		e.failsWith(down.Create(&Tag{}), errDown)
+		e.failsWith(down.Create(make([]Tag, 2)), errDown)
+		equal(e, "statements", len(e.log.all()), 0)
 	},
 }

@@ -1,6 +1,7 @@
 package gormtest
 
 import (
+	"context"
 	"database/sql"
 	"fmt"
 	"time"
@@ -244,9 +245,9 @@ var upsertCases = table{
 		chain := e.db.Clauses(clause.OnConflict{Columns: columns("ref"), UpdateAll: true})
 		one, mixed := Order{Ref: "a", Total: 1}, []Order{{Ref: "a", Total: 2}, {Ref: "b", Number: 5}, {Ref: "c"}}
 		e.ok(chain.Create(&one))
-		equal(e, "order", one, Order{firstID, firstNumber, "a", 1})
+		equal(e, "order", one, Order{firstID, int64(firstNumber), "a", 1})
 		e.ok(chain.Create(&mixed))
-		equal(e, "kept", mixed[0], Order{firstID, firstNumber, "a", 2})
+		equal(e, "kept", mixed[0], Order{firstID, int64(firstNumber), "a", 2})
 		equal(e, "replaced on request", mixed[1], Order{firstID + 1, 5, "b", 0})
 		for _, o := range mixed {
 			e.stored(o.ID, "orders", "number = ? AND total = ?", o.Number, o.Total)
@@ -258,6 +259,26 @@ var upsertCases = table{
 		for _, invoice := range invoices {
 			e.selects(list(invoice.Number.ID), "SELECT number FROM invoices WHERE ref = ?", invoice.Ref)
 		}
+	},
+	"a table named with its schema or in the INSERT clause": func(e *env) {
+		schema := map[testdb.Kind]string{testdb.SQLite: "main", testdb.Postgres: "public"}[e.Kind]
+		if e.Kind.IsMySQL() {
+			schema = e.Name()
+		}
+		e.ok(e.db.Create(&Company{Name: "a"}))
+		into := clause.Insert{Table: clause.Table{Name: "companies"}}
+		for _, db := range []*gorm.DB{e.db.Table(schema + ".companies"), e.db.Clauses(into)} {
+			tag := Tag{Name: "a"}
+			e.ok(db.Clauses(doNothing).Create(&tag))
+			equal(e, "key", tag.ID, firstID)
+		}
+	},
+	"a struct passed by value cannot take the stored key": func(e *env) {
+		e.ok(e.db.Create(&Hidden{Code: "a"}))
+		byCode := e.db.Clauses(clause.OnConflict{Columns: columns("code"), DoNothing: true}).Session(&gorm.Session{})
+		e.ok(byCode.Create(Hidden{ID: firstID, Code: "a", Notes: []Note{{}}}))
+		e.fails(byCode.Create(Hidden{ID: 7, Code: "a", Notes: []Note{{}}}), "pass Create a pointer")
+		e.selects(list(firstID), "SELECT hidden_id FROM notes")
 	},
 	"OR REPLACE": func(e *env) {
 		if e.Kind == testdb.SQLite {
@@ -280,6 +301,18 @@ var upsertCases = table{
 		}))
 		equal(e, "key", again.ID, old.ID)
 		equal(e, "preset key", preset.ID, old.ID)
+	},
+	"the lookup does not block other inserts": func(e *env) {
+		if e.Kind == testdb.SQLite {
+			return // it has one writer
+		}
+		e.ok(e.db.Create([]Tag{{Name: "a"}, {Name: "b"}}))
+		e.must(e.db.Transaction(func(tx *gorm.DB) error {
+			e.ok(tx.Clauses(doNothing).Create([]Tag{{Name: "c"}, {ID: firstID, Name: "a"}}))
+			ctx, cancel := context.WithTimeout(e.Context(), 30*time.Second)
+			defer cancel()
+			return e.db.WithContext(ctx).Create(&Tag{Name: "d"}).Error
+		}))
 	},
 	"no query where every row is known to be stored": func(e *env) {
 		if e.Kind.IsMySQL() {
