@@ -58,7 +58,7 @@ func (g *Generator) start(ctx context.Context, ms masters) error {
 	ms.report(g.cfg.log)
 
 	// The refiller outlives ctx, and must not keep its values either.
-	running, stop := context.WithCancel(context.Background())
+	running, stop := context.WithCancel(context.WithValue(context.Background(), generatorKey{}, g))
 	g.stop = stop
 	go func() {
 		defer close(g.stopped)
@@ -177,4 +177,21 @@ func (g *Generator) serve(give func(*waiter) []run) {
 		close(w.done)
 		return true
 	})
+}
+
+// generatorKey finds the Generator in the context of a background fetch.
+type generatorKey struct{}
+
+// leeway returns a test of whether the fetch that ctx belongs to can still wait for
+// a good moment. It travels in ctx because only SQLite, of all stores, has to ask.
+func leeway(ctx context.Context) func() bool {
+	g, background := ctx.Value(generatorKey{}).(*Generator)
+	return func() bool {
+		if !background {
+			return false
+		}
+		g.lock()
+		defer g.unlock()
+		return len(g.waiters) == 0 && g.hand.size > g.hand.mark/2
+	}
 }

@@ -196,6 +196,31 @@ func TestTransactionThatBlocksTheFetchFailsWithAdvice(t *testing.T) {
 	}
 }
 
+func TestPrefetchOnSQLiteDoesNotFailATransactionThatHasRead(t *testing.T) {
+	for _, journal := range []string{"DELETE", "WAL"} {
+		db := testdb.New(t, testdb.SQLite).With("_journal_mode", journal).With("_busy_timeout", "4321").Open(t)
+		g := openSQL(t, db, "orders")
+		testdb.Exec(t, db, "CREATE TABLE orders (id BIGINT)")
+
+		tx := must(db.Begin())(t)
+		must(0, tx.QueryRow("SELECT COUNT(*) FROM orders").Scan(new(int)))(t)
+		fill(t, g, 1000)
+		time.Sleep(20 * time.Millisecond) // The prefetch is under way.
+		must(tx.Exec("INSERT INTO orders VALUES (1)"))(t)
+		must(0, tx.Commit())(t)
+		eventually(t, "the range arrives", func() bool { return g.Status().Reserve == 9000 })
+
+		for range db.Stats().OpenConnections {
+			conn := must(db.Conn(t.Context()))(t)
+			defer conn.Close()
+			var timeout int
+			if err := conn.QueryRowContext(t.Context(), "PRAGMA busy_timeout").Scan(&timeout); timeout != 4321 {
+				t.Errorf("a connection was left with timeout %d, %v", timeout, err)
+			}
+		}
+	}
+}
+
 func TestBadInputIsRefused(t *testing.T) {
 	ctx, db, store := t.Context(), openMemory(), newMemoryStore(t)
 	defer db.Close()
