@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"strings"
 	"time"
 )
 
@@ -51,4 +53,49 @@ func (k *keeper) acquire(ctx context.Context) error {
 func (k *keeper) worthWaiting(full fullError, waited time.Duration) bool {
 	period := k.cfg.lease + k.cfg.lease/10 + 2*k.cfg.layout.Tick
 	return waited < period || waited < 3*period && k.time().Sub(full.lastClaim) < period
+}
+
+// claim makes one attempt to lease a worker.
+func (k *keeper) claim(ctx context.Context) error {
+	// A claim that times out can strand its worker, so it gets longer than a renewal.
+	ctx, cancel := context.WithTimeout(ctx, max(k.cfg.lease/3, 5*time.Second))
+	defer cancel()
+	if err := k.sample(ctx); err != nil {
+		return err
+	}
+	switch layout, now := k.cfg.layout, k.time(); {
+	case now.Before(layout.Epoch):
+		return fmt.Errorf("%w: %v has not begun at %s", errUnusable, layout, formatTime(now))
+	case !now.Before(layout.End()):
+		return errRanOut(layout)
+	}
+	if err := k.ledger.pin(ctx, k.cfg.layout); err != nil {
+		return err
+	}
+	host, _ := os.Hostname() // It is only for operators to read.
+
+	// A process that froze in a transaction may have locked the row that failed.
+	avoid := k.stuck
+	k.stuck = noWorker
+	for ; ; avoid = noWorker {
+		old, err := k.choose(ctx, k.position().now, avoid)
+		if avoid != noWorker && errors.Is(err, ErrNoFreeWorker) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		now := k.time()
+		k.lease, err = claim(ctx, k.ledger, old, Record{
+			Worker: old.Worker, Until: k.position().now + k.cfg.leaseTicks,
+			Host: strings.ToValidUTF8(host, "?"), PID: os.Getpid(), Claimed: now, Renewed: now,
+		})
+		if err == nil {
+			k.publish(func() { k.g.minter.Grant(k.lease.span()) })
+			return nil
+		}
+		if !errors.Is(err, errTaken) || ctx.Err() != nil {
+			k.stuck = old.Worker
+			return err
+		}
+	}
 }

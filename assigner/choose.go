@@ -8,6 +8,8 @@ import (
 	"time"
 )
 
+const noWorker = -1
+
 // fullError is ErrNoFreeWorker with what a claimant needs to plan its wait.
 type fullError struct {
 	workers   int
@@ -22,29 +24,36 @@ func (e fullError) Error() string {
 		ErrNoFreeWorker, e.workers, formatTime(e.next))
 }
 
-// choose returns the record of a worker whose ticks are all before now. It picks
-// at random among the absent and the released. It takes an expired one only when
-// there are no others, because after an outage every live owner looks expired.
-func (k *keeper) choose(ctx context.Context, now int64) (Record, error) {
+// choose returns the record of a worker whose ticks are all before now; an absent
+// worker's has only its number. It picks at random among the absent and the
+// released. It takes an expired one only when there are no others, because after an
+// outage every live owner looks expired. It counts the worker avoid as held.
+func (k *keeper) choose(ctx context.Context, now int64, avoid int) (Record, error) {
 	first, count := k.cfg.pool()
 
 	// Most pools are nearly empty, so one guess usually saves reading them all.
-	worker := first + k.random(count)
-	r, found, err := k.ledger.get(ctx, worker)
-	switch {
-	case err != nil:
-		return r, err
-	case !found:
-		return k.create(ctx, worker)
-	case r.Owner == "" && r.Until < now:
-		return r, nil
+	if worker := first + k.random(count); worker != avoid {
+		switch r, found, err := k.ledger.get(ctx, worker); {
+		case err != nil:
+			return r, err
+		case !found:
+			return Record{Worker: worker}, nil
+		case r.Owner == "" && r.Until < now:
+			return r, nil
+		}
 	}
 
 	records, err := k.ledger.list(ctx)
 	if err != nil {
-		return r, err
+		return Record{}, err
 	}
-	records = slices.DeleteFunc(records, func(r Record) bool { return r.Worker < first || r.Worker >= first+count })
+	records = slices.DeleteFunc(records, func(r Record) bool {
+		return r.Worker < first || r.Worker >= first+count || r.Worker == avoid
+	})
+	if avoid != noWorker {
+		records = append(records, Record{Worker: avoid, Until: now})
+		slices.SortFunc(records, byWorker)
+	}
 	var released, expired []Record
 	soonest, lastClaim := int64(math.MaxInt64), time.Time{}
 	for _, r := range records {
@@ -67,21 +76,11 @@ func (k *keeper) choose(ctx context.Context, now int64) (Record, error) {
 		if n < len(released) {
 			return released[n], nil
 		}
-		return k.create(ctx, nthAbsent(records, first, n-len(released)))
+		return Record{Worker: nthAbsent(records, first, n-len(released))}, nil
 	case len(expired) > 0:
 		return expired[k.random(len(expired))], nil
 	}
-	return r, fullError{count, tickTime(k.cfg.layout, soonest+1), lastClaim}
-}
-
-// create makes a free record, which is then claimed like any other. Whose insert
-// won does not matter, and some stores cannot tell.
-func (k *keeper) create(ctx context.Context, worker int) (Record, error) {
-	free := Record{Worker: worker}
-	if err := k.ledger.store.Create(ctx, k.ledger.namespace, free); err != nil {
-		return free, fmt.Errorf("create the record of worker %d: %w", worker, err)
-	}
-	return free, nil
+	return Record{}, fullError{count, tickTime(k.cfg.layout, soonest+1), lastClaim}
 }
 
 // nthAbsent counts from first, skipping the workers in sorted.

@@ -100,3 +100,29 @@ func TestAClaimantThatLosesARaceWaitsForTheNextWorker(t *testing.T) {
 		r.wantFresh(r.open(WithWorkers(0, 0)))
 	})
 }
+
+// lockedStore has a row that a frozen process keeps locked.
+type lockedStore struct {
+	*rig
+	worker int
+}
+
+func (s lockedStore) Create(ctx context.Context, namespace string, r Record) error {
+	if r.Worker == s.worker {
+		<-ctx.Done()
+		return ctx.Err()
+	}
+	return s.rig.Create(ctx, namespace, r)
+}
+
+func TestOpenPassesOverAWorkerWhoseRowIsLocked(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.records[recordKey{"default", 1}] = Record{Worker: 1, Until: 5, Owner: "gone"}
+		g, err := OpenStore(t.Context(), lockedStore{r, 0}, WithLayout(r.layout), WithWorkers(0, 1))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer g.Close()
+		r.wantFresh(g)
+	})
+}

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"strings"
 	"time"
 
 	"github.com/firnid/firn/internal/health"
@@ -21,13 +19,14 @@ type keeper struct {
 	sys    system
 	ledger ledger
 	lease  *lease // nil while there is none
+	stuck  int    // the worker of a claim that has just failed, or noWorker
 	skew   error  // why the last sample of the store's clock was ignored
 
 	failing, lost, skewed health.Alarm
 }
 
 func newKeeper(g *Generator, store Store) *keeper {
-	return &keeper{g: g, cfg: &g.cfg, sys: g.sys, ledger: ledger{store, g.cfg.namespace}}
+	return &keeper{g: g, cfg: &g.cfg, sys: g.sys, ledger: ledger{store, g.cfg.namespace}, stuck: noWorker}
 }
 
 // run keeps the lease until ctx ends, and then releases it.
@@ -80,44 +79,6 @@ func (k *keeper) renew(ctx context.Context) error {
 	reading, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	return k.sample(reading)
-}
-
-// claim makes one attempt to lease a worker.
-func (k *keeper) claim(ctx context.Context) error {
-	// A claim that times out can strand its worker, so it gets longer than a renewal.
-	ctx, cancel := context.WithTimeout(ctx, max(k.cfg.lease/3, 5*time.Second))
-	defer cancel()
-	if err := k.sample(ctx); err != nil {
-		return err
-	}
-	switch layout, now := k.cfg.layout, k.time(); {
-	case now.Before(layout.Epoch):
-		return fmt.Errorf("%w: %v has not begun at %s", errUnusable, layout, formatTime(now))
-	case !now.Before(layout.End()):
-		return errRanOut(layout)
-	}
-	if err := k.ledger.pin(ctx, k.cfg.layout); err != nil {
-		return err
-	}
-
-	host, _ := os.Hostname() // It is only for operators to read.
-	for {
-		old, err := k.choose(ctx, k.position().now)
-		if err != nil {
-			return err
-		}
-		now := k.time()
-		k.lease, err = claim(ctx, k.ledger, old, Record{
-			Worker: old.Worker, Until: k.position().now + k.cfg.leaseTicks,
-			Host: strings.ToValidUTF8(host, "?"), PID: os.Getpid(), Claimed: now, Renewed: now,
-		})
-		if err == nil {
-			k.publish(func() { k.g.minter.Grant(k.lease.span()) })
-		}
-		if !errors.Is(err, errTaken) || ctx.Err() != nil {
-			return err
-		}
-	}
 }
 
 // sample sets the generator's clock by the store's. Only the first sample has to

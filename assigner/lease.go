@@ -39,6 +39,13 @@ type lease struct {
 
 // claim replaces the record old with next, under a new token.
 func claim(ctx context.Context, l ledger, old, next Record) (*lease, error) {
+	if old.Until == 0 {
+		// A missing record is created free and then claimed like any other. Whose
+		// insert won does not matter, and some stores cannot tell.
+		if err := l.store.Create(ctx, l.namespace, Record{Worker: old.Worker}); err != nil {
+			return nil, fmt.Errorf("create the record of worker %d: %w", old.Worker, err)
+		}
+	}
 	next.Owner, next.Until = rand.Text(), max(next.Until, old.Until+1)
 	swapped, err := l.store.Swap(ctx, l.namespace, old, next)
 	if err != nil {

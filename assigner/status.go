@@ -35,7 +35,7 @@ func (g *Generator) Status() Status {
 	p := g.position()
 	s := Status{
 		Datacenter:  g.cfg.datacenter,
-		Worker:      -1,
+		Worker:      noWorker,
 		Err:         g.failure,
 		ClockOffset: g.cfg.layout.Epoch.Add(p.elapsed).Sub(p.at.time()),
 		Failures:    g.failures,

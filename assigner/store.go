@@ -69,6 +69,8 @@ func (r Record) check() error {
 	return nil
 }
 
+func byWorker(a, b Record) int { return cmp.Compare(a.Worker, b.Worker) }
+
 // ledger is one namespace of a store. Its reads return only sound records.
 type ledger struct {
 	store     Store
@@ -94,6 +96,6 @@ func (l ledger) list(ctx context.Context) ([]Record, error) {
 			return nil, err
 		}
 	}
-	slices.SortFunc(records, func(a, b Record) int { return cmp.Compare(a.Worker, b.Worker) })
+	slices.SortFunc(records, byWorker)
 	return records, nil
 }
