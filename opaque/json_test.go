@@ -117,6 +117,10 @@ type cursor struct{ after sqltype.ID }
 
 func (c cursor) MarshalText() ([]byte, error) { return c.after.MarshalText() }
 
+type optional[T any] struct{ value T }
+
+func (o optional[T]) MarshalJSON() ([]byte, error) { return json.Marshal(o.value) }
+
 type Loop struct {
 	*Loop
 	base
@@ -133,6 +137,8 @@ func TestAnIDThatWouldLeakIsAnError(t *testing.T) {
 		{[]userID{{orderID}}, "would be public"},
 		{map[string]any{"id": &sqltype.NullID{}}, "would be public"},
 		{map[sqltype.ID]string{}, "keys"},
+		{map[cursor]string{{orderID}: ""}, "keys"},
+		{optional[struct{ ID sqltype.ID }]{}, "encodes itself"},
 		{struct{ Owner *sqltype.ID }{}, ".Owner: an ID would be public"},
 		{struct{ Next cursor }{}, "cursor encodes itself"},
 		{struct {

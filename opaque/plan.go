@@ -52,13 +52,13 @@ func (c *Codec) plan(t reflect.Type) *plan {
 
 func newPlan(t reflect.Type) *plan {
 	switch {
-	case !mayHoldID(t, map[reflect.Type]bool{}):
+	case !mayHoldID(t):
 		return &plan{plain: true}
 	case isID(t):
 		return &plan{id: true}
 	case encodesItself(t):
 		return &plan{err: fmt.Errorf(`%s encodes itself and may hold an ID: use another type, or tag its field opaque:"-"`, t)}
-	case t.Kind() == reflect.Map && isID(t.Key()):
+	case t.Kind() == reflect.Map && mayHoldID(t.Key()):
 		return &plan{err: fmt.Errorf("the keys of %s would be public as they are: use a slice of structs", t)}
 	case t.Kind() == reflect.Struct:
 		return planStruct(t, false, nil)
@@ -115,7 +115,7 @@ func planField(sf reflect.StructField, exempt bool, outer []reflect.Type) (f fie
 	case embedsStruct(sf):
 		f.embedded = planStruct(pointee(sf.Type), exempt, outer)
 		return f, tag, f.embedded.err
-	case exempt || !mayHoldID(sf.Type, map[reflect.Type]bool{}):
+	case exempt || !mayHoldID(sf.Type):
 		f.plain = true
 	case onlyIDs(sf.Type):
 		return f, tag, errNoKind
@@ -205,7 +205,9 @@ func onlyIDs(t reflect.Type) bool {
 }
 
 // mayHoldID reports whether the JSON for some value of t could need the codec.
-func mayHoldID(t reflect.Type, seen map[reflect.Type]bool) bool {
+func mayHoldID(t reflect.Type) bool { return reachesID(t, map[reflect.Type]bool{}) }
+
+func reachesID(t reflect.Type, seen map[reflect.Type]bool) bool {
 	if seen[t] {
 		return false
 	}
@@ -214,11 +216,11 @@ func mayHoldID(t reflect.Type, seen map[reflect.Type]bool) bool {
 	case isID(t) || t.Kind() == reflect.Interface:
 		return true
 	case hasElem(t):
-		return mayHoldID(t.Elem(), seen) || t.Kind() == reflect.Map && isID(t.Key())
+		return reachesID(t.Elem(), seen) || t.Kind() == reflect.Map && reachesID(t.Key(), seen)
 	case t.Kind() == reflect.Struct:
 		for sf := range t.Fields() {
-			hiddenID := onlyIDs(sf.Type) && encodesItself(t) // its methods can write any field
-			if hiddenID || tagged(sf) || appears(sf) && mayHoldID(sf.Type, seen) {
+			written := appears(sf) || encodesItself(t) // its methods can write any field
+			if tagged(sf) || written && reachesID(sf.Type, seen) {
 				return true
 			}
 		}

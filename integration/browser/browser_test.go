@@ -98,7 +98,7 @@ func TestOrdersAreCreatedOpenedAndDeleted(t *testing.T) {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	url, stop := start(t, program, database)
-	page.MustSetViewport(820, 400, 1, false).MustNavigate(url).MustElement("#empty").MustWaitVisible()
+	page.MustSetViewport(820, 420, 1, false).MustNavigate(url).MustElement("#empty").MustWaitVisible()
 
 	const markup = `<b>"Tom" & 'Jerry'</b>; -- 雪`
 	items := []string{"Ice axe", "Crampons", "Rope, 60 m", "Glacier glasses", markup}

@@ -74,7 +74,7 @@ func checkColumns(t *testing.T, db *sqlx.DB, kind testdb.Kind) {
 			column{"BIGINT ZEROFILL", "42", 42})
 	}
 	for i, c := range columns {
-		table := fmt.Sprint(db.DriverName(), "_", i)
+		table := fmt.Sprint("cell_", db.DriverName(), "_", i)
 		testdb.Exec(t, db.DB, "CREATE TABLE "+table+" (v "+c.sqlType+")", "INSERT INTO "+table+" VALUES ("+c.literal+")")
 		// An argument switches MySQL from its text protocol to its binary one.
 		for query, args := range map[string][]any{"SELECT v FROM " + table: nil, "SELECT v FROM " + table + " WHERE 1 = ?": {1}} {
