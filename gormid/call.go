@@ -23,6 +23,8 @@ import (
 //	afterInsert   gives the rows of an upsert their stored keys
 //	              (GORM saves the children, runs the After hooks and commits)
 //	finish        takes back the keys that were not stored
+//
+// The simplest Creates do without one: see [installation.fillQuickly].
 type call struct {
 	*installation
 	db    *gorm.DB
@@ -55,12 +57,18 @@ const slot = "firn:call"
 // Build makes a call a [clause.Expression], so that it can stand in its slot.
 func (*call) Build(clause.Builder) {}
 
+// An owner stands beside a call in its slot. A hook that clones the statement
+// copies the slot, and may use the clone after the call has been recycled.
+type owner gorm.Statement
+
+func (*owner) Build(clause.Builder) {}
+
 var calls = sync.Pool{New: func() any { return new(call) }}
 
 func (in *installation) newCall(db *gorm.DB, m *model) *call {
 	c := calls.Get().(*call)
 	c.installation, c.db, c.stmt, c.model = in, db, db.Statement, m
-	c.stmt.Clauses[slot] = clause.Clause{Expression: c}
+	c.stmt.Clauses[slot] = clause.Clause{Expression: c, AfterExpression: (*owner)(c.stmt)}
 	c.joinFamily()
 	return c
 }
@@ -72,8 +80,8 @@ func (in *installation) callOf(db *gorm.DB, needed func(*gorm.DB) bool) *call {
 		if needed(db) {
 			return in.catchUp(db)
 		}
-	} else if c, ok := db.Statement.Clauses[slot].Expression.(*call); ok && c.stmt == db.Statement {
-		return c
+	} else if held := db.Statement.Clauses[slot]; held.AfterExpression == (*owner)(db.Statement) {
+		return held.Expression.(*call)
 	}
 	return nil
 }

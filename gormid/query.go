@@ -72,8 +72,8 @@ func (l lookup) run(report func(row int, stored *match)) error {
 		q.write(" AND (", l.index.where, ")")
 	}
 	if l.mysql && !l.ownRows {
-		// A plain read would miss rows newer than the transaction's snapshot. It
-		// does for own rows, where a lock on a missing key would block all inserts.
+		// A plain read would miss rows newer than the transaction's snapshot. Own rows
+		// need no lock, and one on a new key that is missing would block all inserts.
 		q.write(" LOCK IN SHARE MODE")
 	}
 

@@ -125,6 +125,14 @@ var keyCases = table{
 		e.ok(e.open(e.pool, &gorm.Config{}, firntest.NewCounter(1<<31-2)).Create(&rows))
 		e.selects(list(1<<31-2, 1<<31-1), "SELECT id FROM narrows")
 	},
+	"an omitted column is not filled": func(e *env) {
+		early, late := Order{Ref: "a"}, Order{Ref: "b"}
+		e.ok(e.db.Omit("Number").Create(&early))
+		e.must(e.db.Callback().Create().Before("gorm:before_create").Register("omit", func(db *gorm.DB) { db.Omit("Number") }))
+		e.ok(e.db.Create(&late))
+		equal(e, "numbers", early.Number+late.Number, 0)
+		e.selects(list(early.ID, late.ID), "SELECT id FROM orders WHERE number IS NULL")
+	},
 	"a tag fills another column from a named source": func(e *env) {
 		orders, invoice := []Order{{Ref: "a"}, {Ref: "b", Number: 5}, {Ref: "c"}}, Invoice{Ref: "a"}
 		e.ok(e.db.Select("Ref").Create(&orders))

@@ -154,6 +154,19 @@ var upsertCases = table{
 			equal(e, "key", h.ID, firstID)
 		}
 	},
+	"an index with a collation of its own": func(e *env) {
+		if e.Kind != testdb.SQLite {
+			return // the tag names one of SQLite's
+		}
+		type Login struct {
+			ID   sqltype.ID
+			Name string `gorm:"uniqueIndex:,collate:NOCASE"`
+		}
+		e.must(e.db.AutoMigrate(&Login{}))
+		logins := []Login{{Name: "Go"}, {Name: "gO"}}
+		e.ok(e.db.Clauses(clause.OnConflict{Columns: columns("name"), DoNothing: true}).Create(&logins))
+		equal(e, "key", logins[1].ID, firstID)
+	},
 	"partial indexes": func(e *env) {
 		if e.Kind.IsMySQL() {
 			return // it has none
@@ -303,12 +316,12 @@ var upsertCases = table{
 		equal(e, "preset key", preset.ID, old.ID)
 	},
 	"the lookup does not block other inserts": func(e *env) {
-		if e.Kind == testdb.SQLite {
-			return // it has one writer
+		if e.Kind == testdb.SQLite || e.Kind == testdb.MySQL {
+			return // there the upsert blocks them by itself
 		}
 		e.ok(e.db.Create([]Tag{{Name: "a"}, {Name: "b"}}))
 		e.must(e.db.Transaction(func(tx *gorm.DB) error {
-			e.ok(tx.Clauses(doNothing).Create([]Tag{{Name: "c"}, {ID: firstID, Name: "a"}}))
+			e.ok(tx.Clauses(doNothing).Create([]Tag{{Name: "a"}}))
 			ctx, cancel := context.WithTimeout(e.Context(), 30*time.Second)
 			defer cancel()
 			return e.db.WithContext(ctx).Create(&Tag{Name: "d"}).Error
