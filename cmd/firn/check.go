@@ -1,0 +1,150 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/firnid/firn/assigner"
+	"github.com/firnid/firn/cmd/firn/internal/audit"
+	"github.com/firnid/firn/cmd/firn/internal/store"
+)
+
+type checker struct {
+	*settings
+	cfg      audit.Config
+	database string
+	script   choice
+}
+
+func checkCommand(s *settings) *cobra.Command {
+	c := checker{settings: s}
+	cmd := &cobra.Command{
+		Use:   "check [TABLE...]",
+		Short: "Audit a database before it takes Firn's IDs",
+		Long: `Audit a database before it takes Firn's IDs, and print the SQL or the option that mends
+each finding. It only reads. Name the tables that Firn will fill, or none for all.
+
+The SQL comes as two scripts. The first keeps old writers working, and runs before any
+writer uses Firn. The second runs once every writer sets the key itself.
+
+The exit status is 0 with no findings, 2 with some, and 1 after an error.`,
+		Example: `  firn check --store postgres://app@db.internal/shop
+  firn check users orders --sql before > before.sql
+  firn check --store redis://leases.internal --database mysql://app@db.internal/shop`,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, tables []string) error {
+			if c.cfg.Recent <= 0 || c.cfg.MaxSkew <= 0 {
+				return errors.New("--recent and --max-skew must be positive")
+			}
+			c.cfg.Tables = tables
+			report, err := c.audit(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return c.print(report)
+		},
+	}
+	cmd.Flags().StringVar(&c.database, "database", "", "the `URL` of the database to audit (default the store)")
+	cmd.Flags().DurationVar(&c.cfg.Recent, "recent", 24*time.Hour, "how far back to look for other generators' IDs")
+	cmd.Flags().DurationVar(&c.cfg.MaxSkew, "max-skew", 5*time.Second, "how far the store's clock may be from this host's")
+	c.script.addFlag(cmd, "sql", "print only this script", "before", "after")
+	s.addPoolFlags(cmd)
+	return cmd
+}
+
+func (c *checker) audit(ctx context.Context) (report audit.Report, err error) {
+	leases, err := open(ctx, cmp.Or(c.storeURL(), c.database), store.Read)
+	if err != nil {
+		return report, err
+	}
+	defer leases.Close()
+	database := leases
+	if c.database != "" {
+		if database, err = open(ctx, c.database, store.Read); err != nil {
+			return report, err
+		}
+		defer database.Close()
+	}
+	if database.DB == nil {
+		return report, errors.New("there are no tables to audit; name a SQL database with --database")
+	}
+
+	cfg := c.cfg
+	cfg.DB, cfg.Dialect, cfg.Datacenter = database.DB, database.Dialect, c.datacenter
+	cfg.Roster = func(ctx context.Context) (assigner.Roster, error) { return leases.Roster(ctx, c.namespaceOptions()...) }
+	if cfg.Layout, err = c.findLayout(ctx, leases); err != nil {
+		return report, err
+	}
+	if cfg.FirstWorker, cfg.LastWorker, err = c.pool(cfg.Layout); err != nil {
+		return report, err
+	}
+	return audit.Run(ctx, cfg)
+}
+
+func (c *checker) print(report audit.Report) (err error) {
+	script := map[string][]string{"before": report.Before, "after": report.After}[c.script.value]
+	switch {
+	case c.script.value != "" && c.json:
+		return printJSON(script)
+	case c.script.value != "":
+		return printSQL(script)
+	case c.json:
+		err = printJSON(report)
+	default:
+		err = printReport(report)
+	}
+	if err == nil && len(report.Findings) > 0 {
+		return errFindings
+	}
+	return err
+}
+
+func printReport(report audit.Report) error {
+	fmt.Printf("Keys audited: %d. Findings: %d.\n", report.Keys, len(report.Findings))
+	for i, f := range report.Findings {
+		fmt.Printf("\n[%s] %s", f.Kind, wrap(f.Problem, "  "))
+		// Many tables have the same finding, and their advice is given once.
+		if i+1 < len(report.Findings) && report.Findings[i+1].Advice == f.Advice {
+			continue
+		}
+		fmt.Printf("\n  %s\n", wrap(f.Advice, "  "))
+		if f.Option != "" {
+			fmt.Printf("    In Go:  %s\n", f.Option)
+		}
+		if f.Flags != "" {
+			fmt.Printf("    Flags:  %s\n", f.Flags)
+		}
+	}
+	if err := printScript("First script (--sql before). Run it in one session, before any writer uses Firn.", report.Before); err != nil {
+		return err
+	}
+	return printScript("Second script (--sql after). Run it only once every writer sets the key itself.", report.After)
+}
+
+func printScript(title string, statements []string) error {
+	if len(statements) == 0 {
+		return nil
+	}
+	fmt.Printf("\n-- %s\n", title)
+	return printSQL(statements)
+}
+
+// wrap breaks text into lines for a terminal, and indents all but the first.
+func wrap(text, indent string) string {
+	const width = 80
+	var lines []string
+	for word := range strings.SplitSeq(text, " ") {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(word) < width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return strings.Join(lines, "\n"+indent)
+}

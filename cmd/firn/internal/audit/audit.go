@@ -1,0 +1,164 @@
+// Package audit finds what stands between a database and Firn's IDs, and writes the
+// SQL that mends it. It only reads.
+package audit
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"time"
+
+	"github.com/firnid/firn/assigner"
+	"github.com/firnid/firn/internal/sqldb"
+	"github.com/firnid/firn/snowflake"
+)
+
+// Config says what to audit, and how Firn will run.
+type Config struct {
+	DB      *sql.DB
+	Dialect sqldb.Dialect
+	Tables  []string // none means all
+
+	Layout                  snowflake.Layout
+	Datacenter              int
+	FirstWorker, LastWorker int
+
+	// Recent is how far back to look for other generators' IDs.
+	Recent time.Duration
+
+	// MaxSkew is how far the store's clock may be from the host's.
+	MaxSkew time.Duration
+
+	// Roster reads the lease store, which need not be DB.
+	Roster func(context.Context) (assigner.Roster, error)
+}
+
+// Kind is a kind of finding. Scripts may depend on its values.
+type Kind string
+
+// The kinds of finding.
+const (
+	Narrow         Kind = "narrow"
+	AutoIncrement  Kind = "auto-increment"
+	Ahead          Kind = "ids-ahead"
+	OtherGenerator Kind = "other-generator"
+	ClockSkew      Kind = "clock-skew"
+	LayoutEnd      Kind = "layout-end"
+	LayoutMismatch Kind = "layout-mismatch"
+)
+
+// A Finding is one problem and its mend.
+type Finding struct {
+	Kind    Kind     `json:"kind"`
+	Columns []string `json:"columns,omitzero"`
+	Problem string   `json:"problem"`
+	Advice  string   `json:"advice"`
+
+	// Option is the mend in Go, and Flags the same for the firn command.
+	Option string `json:"option,omitzero"`
+	Flags  string `json:"flags,omitzero"`
+
+	before, after []string
+}
+
+// A Report is the result of an audit.
+type Report struct {
+	Keys     int       `json:"keys"` // how many were audited
+	Findings []Finding `json:"findings"`
+
+	// Before keeps old writers working, and must run before the first Firn writer
+	// starts. After breaks writers that leave a key to the database. Each is the
+	// statements for one session, in order.
+	Before []string `json:"before"`
+	After  []string `json:"after"`
+}
+
+// A database is what differs between dialects.
+type database interface {
+	// catalog reads the integer columns and the foreign keys.
+	catalog(context.Context) (*catalog, error)
+
+	// session prepares a session for a script.
+	session() []string
+
+	// widen makes a family's narrow columns 64 bits wide.
+	widen(context.Context, family) (Finding, error)
+
+	// stopCounting mends a key that the database fills. bridge says whether the keys
+	// leave room for one.
+	stopCounting(_ context.Context, key *column, bridge bool) (Finding, error)
+}
+
+type audit struct {
+	Config
+	reader
+	database
+	*catalog
+	keys []*column
+}
+
+// Run audits a database.
+func Run(ctx context.Context, cfg Config) (Report, error) {
+	conn, err := cfg.DB.Conn(ctx)
+	if err != nil {
+		return Report{}, err
+	}
+	defer conn.Close()
+	r := reader{conn}
+	a := &audit{Config: cfg, reader: r}
+	a.database = map[sqldb.Dialect]database{
+		sqldb.MySQL: &mysql{reader: r}, sqldb.Postgres: postgres{r}, sqldb.SQLite: sqlite{r},
+	}[cfg.Dialect]
+	if a.catalog, err = a.database.catalog(ctx); err != nil {
+		return Report{}, fmt.Errorf("read the schema: %w", err)
+	}
+	if a.keys, err = a.findKeys(cfg.Tables); err != nil {
+		return Report{}, err
+	}
+	if err := a.measure(ctx); err != nil {
+		return Report{}, err
+	}
+
+	report := Report{Keys: len(a.keys), Findings: []Finding{}}
+	for _, check := range []func(context.Context) ([]Finding, error){a.narrow, a.autoIncrement, a.againstStore} {
+		findings, err := check(ctx)
+		if err != nil {
+			return Report{}, err
+		}
+		report.Findings = append(report.Findings, findings...)
+	}
+	report.Before = a.script(report.Findings, func(f Finding) []string { return f.before })
+	report.After = a.script(report.Findings, func(f Finding) []string { return f.after })
+	return report, nil
+}
+
+func (a *audit) script(findings []Finding, step func(Finding) []string) []string {
+	statements := []string{}
+	for _, f := range findings {
+		statements = append(statements, step(f)...)
+	}
+	if len(statements) == 0 {
+		return statements
+	}
+	return append(a.session(), statements...)
+}
+
+// reader runs queries on one connection. They are spelled for their dialect, because
+// an identifier can have a ? in it.
+type reader struct{ conn *sql.Conn }
+
+// each scans every row into dst and calls f.
+func (r reader) each(ctx context.Context, query string, args, dst []any, f func()) error {
+	rows, err := r.conn.QueryContext(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := rows.Scan(dst...); err != nil {
+			return err
+		}
+		f()
+	}
+	return rows.Err()
+}

@@ -1,0 +1,105 @@
+package service
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+)
+
+// TinyID's codes in the body.
+const (
+	tinyOK       = 200
+	tinyBadToken = 5
+	tinyFailed   = 6
+)
+
+type tinyEnvelope struct {
+	Data    *tinySegment `json:"data"`
+	Code    int          `json:"code"`
+	Message string       `json:"message"`
+}
+
+// A tinySegment is the IDs above Current and up to Max that have the remainder. The
+// client asks for the next one when it passes Loading.
+type tinySegment struct {
+	Current   int64 `json:"currentId"`
+	Loading   int64 `json:"loadingId"`
+	Max       int64 `json:"maxId"`
+	Delta     int64 `json:"delta"`
+	Remainder int64 `json:"remainder"`
+}
+
+func bizType(r *http.Request) (string, error) {
+	counter := strings.TrimSpace(r.Form.Get("bizType"))
+	if counter == "" {
+		return "", badRequest("bizType is missing")
+	}
+	return counter, nil
+}
+
+func (s *service) tinyIDs(r *http.Request) (reply, error) {
+	body, err := s.tinyBatch(r, `{"data":[`, `],"code":200,"message":""}`)
+	return reply{http.StatusOK, jsonText, body}, err
+}
+
+func (s *service) tinyIDsSimple(r *http.Request) (reply, error) {
+	body, err := s.tinyBatch(r, "", "")
+	return textReply(body), err
+}
+
+func (s *service) tinyBatch(r *http.Request, open, end string) ([]byte, error) {
+	counter, err := bizType(r)
+	if err != nil {
+		return nil, err
+	}
+	ids, err := s.draw(r, counter, "batchSize")
+	return join(open, ids, ",", end), err
+}
+
+func (s *service) tinyRange(r *http.Request) (reply, error) {
+	seg, err := s.tinySegment(r)
+	return jsonReply(http.StatusOK, tinyEnvelope{Data: &seg, Code: tinyOK}), err
+}
+
+// tinyRangeSimple has no newline, which TinyID's Java client would fail to parse.
+func (s *service) tinyRangeSimple(r *http.Request) (reply, error) {
+	seg, err := s.tinySegment(r)
+	return textReply(fmt.Appendf(nil, "%d,%d,%d,%d,%d", seg.Current, seg.Loading, seg.Max, seg.Delta, seg.Remainder)), err
+}
+
+func (s *service) tinySegment(r *http.Request) (tinySegment, error) {
+	counter, err := bizType(r)
+	if err != nil {
+		return tinySegment{}, err
+	}
+	if err := s.Tokens.admit(r, counter); err != nil {
+		return tinySegment{}, err
+	}
+	source, err := s.counters.get(r.Context(), counter)
+	if err != nil {
+		return tinySegment{}, err
+	}
+	if source.randomBits > 0 {
+		return tinySegment{}, badRequest("a counter with random bits has no ranges")
+	}
+	run, err := source.NextRange(r.Context())
+	if err != nil {
+		return tinySegment{}, err
+	}
+	// TinyID starts from the ID before the range's first, a whole stride below it.
+	after, last := max(int64(run.After)+1-run.Stride, 0), int64(run.Last)
+	s.metrics.issued(counter, (last-after-1)/run.Stride+1)
+	return tinySegment{after, after + (last-after)/5, last, run.Stride, run.Remainder}, nil
+}
+
+// tinyRefusal is a 200 with no data, since TinyID's clients read the code in the body.
+func tinyRefusal(r refusal) reply {
+	code := tinyFailed
+	if r.status == http.StatusUnauthorized {
+		code = tinyBadToken
+	}
+	return jsonReply(http.StatusOK, tinyEnvelope{Code: code, Message: r.message})
+}
+
+// tinySimpleRefusal has no body, since TinyID's clients take any body for IDs.
+func tinySimpleRefusal(r refusal) reply { return reply{r.status, plainText, nil} }

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/firnid/firn/cmd/firn/internal/store"
+	"github.com/firnid/firn/segment"
+	"github.com/firnid/firn/sqltype"
+)
+
+type counterRow struct {
+	segment.Counter
+	Left int64 `json:"left,string"`
+}
+
+func segmentsCommand(s *settings) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "segments",
+		Short: "List the counters, and how many IDs each has left",
+		Example: `  firn segments
+  firn segments --segment-format leaf --json`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, cancel := context.WithTimeout(cmd.Context(), time.Minute)
+			defer cancel()
+			return s.withCounters(ctx, store.Read, func(st segment.Store) error {
+				counters, err := st.List(ctx)
+				if err != nil {
+					return err
+				}
+				return printCounters(s, counters...)
+			})
+		},
+	}
+	s.addSegmentFlags(cmd)
+	cmd.AddCommand(createCommand(s))
+	return cmd
+}
+
+func createCommand(s *settings) *cobra.Command {
+	var (
+		start             string
+		stride, remainder int64
+		randomBits        int
+	)
+	cmd := &cobra.Command{
+		Use:   "create NAME",
+		Short: "Make a counter",
+		Long:  "Make a counter. One that exists is kept, and raised to --start if it is lower.",
+		Example: `  firn segments create orders --start 1000000
+  firn segments create tickets --stride 2 --remainder 1`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			first, err := sqltype.Parse(start)
+			if err != nil {
+				return fmt.Errorf("--start: %w", err)
+			}
+			ctx, cancel := context.WithTimeout(cmd.Context(), time.Minute)
+			defer cancel()
+			return s.withCounters(ctx, store.Create, func(st segment.Store) error {
+				counter, err := segment.Create(ctx, st, args[0],
+					segment.WithStart(first), segment.WithRemainder(remainder, stride), segment.WithRandomBits(randomBits))
+				if err != nil {
+					return err
+				}
+				return printCounters(s, counter)
+			})
+		},
+	}
+	// A string, because an integer flag reads a leading zero as octal.
+	cmd.Flags().StringVar(&start, "start", "1", "the lowest `ID` to issue")
+	cmd.Flags().Int64Var(&stride, "stride", 1, "issue only every `N`th number")
+	cmd.Flags().Int64Var(&remainder, "remainder", 0, "the remainder `N` of those numbers, divided by the stride")
+	cmd.Flags().IntVar(&randomBits, "random-bits", 0, "put `N` random bits after the number in each ID")
+	s.addSegmentFlags(cmd)
+	return cmd
+}
+
+func printCounters(s *settings, counters ...segment.Counter) error {
+	list, rows := []counterRow{}, [][]any{{"NAME", "LAST", "STRIDE", "REMAINDER", "RANDOM BITS", "LEFT"}}
+	for _, c := range counters {
+		list, rows = append(list, counterRow{c, c.Left()}), append(rows, []any{c.Name, c.Last, c.Stride, c.Remainder, c.RandomBits, c.Left()})
+	}
+	if s.json {
+		return printJSON(list)
+	}
+	return printTable(rows)
+}
