@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -67,6 +68,19 @@ func TestEveryFormOfIDBecomesAToken(t *testing.T) {
 	if err := codec.Unmarshal(got, &struct{ Data any }{&back}); err != nil || !reflect.DeepEqual(back, full) {
 		t.Errorf("got %+v, %v", back, err)
 	}
+}
+
+func TestACodecIsSharedWithoutChangingValues(t *testing.T) {
+	codec, value := newCodec(t, key), &order{base: base{ID: orderID}, Parts: []*order{{}}}
+	var wg sync.WaitGroup
+	for range 8 {
+		wg.Go(func() {
+			if got, err := codec.Marshal(value); !strings.HasPrefix(string(got), `{"id":"`+orderToken) || err != nil {
+				t.Errorf("got %s, %v", got, err)
+			}
+		})
+	}
+	wg.Wait()
 }
 
 func TestUnmarshalKeepsWhatTheInputLeavesOut(t *testing.T) {
