@@ -2,6 +2,7 @@ package segment_test
 
 import (
 	"context"
+	"crypto/rand"
 	"log/slog"
 	"math"
 	"math/bits"
@@ -254,9 +255,11 @@ func TestCounterBitsRunOut(t *testing.T) {
 }
 
 func TestIDsInHandCostNoAllocation(t *testing.T) {
-	for name, shape := range map[string]segment.Option{
-		"plain": segment.WithStart(1), "stride": segment.WithRemainder(1, 3), "random bits": segment.WithRandomBits(16),
-	} {
+	shapes := map[string]segment.Option{"plain": segment.WithStart(1), "stride": segment.WithRemainder(1, 3)}
+	if testing.AllocsPerRun(1, func() { _, _ = rand.Read(make([]byte, 8)) }) == 0 { // not under the race detector
+		shapes["random bits"] = segment.WithRandomBits(16)
+	}
+	for name, shape := range shapes {
 		g := open(t, newMemoryStore(t), "orders", shape, segment.WithStep(1<<30))
 		ctx, batch := t.Context(), make([]sqltype.ID, 100)
 		allocs := testing.AllocsPerRun(100, func() {

@@ -46,12 +46,12 @@ func TestRangeWhoseCommitFailsIsNotIssued(t *testing.T) {
 		mock.ExpectQuery("SELECT name").WillReturnRows(sqlmock.NewRows(make([]string, 7)).AddRow("orders", last, 1, 0, 0, 0, 1))
 	}
 	get := func(last int) {
-		exec("BEGIN")
+		exec("START TRANSACTION")
 		read(last)
 		exec("COMMIT")
 	}
 	advance := func(last int) {
-		exec("BEGIN")
+		exec("START TRANSACTION")
 		exec("UPDATE")
 		read(last)
 		mock.ExpectQuery("LAST_INSERT_ID").WillReturnRows(sqlmock.NewRows([]string{"id"}).AddRow(last))
