@@ -65,10 +65,13 @@ func newGenerator(ms masters, cfg config) *Generator {
 func (g *Generator) Next(ctx context.Context) (sqltype.ID, error) {
 	t := g.hand.top.Load()
 	rank, ok := t.window.Take()
+	if ok && t.plain {
+		return sqltype.ID(rank), nil
+	}
 	if !ok {
 		return g.nextLocked(ctx)
 	}
-	return t.shape.id(rank), nil
+	return t.master.shape.id(rank), nil
 }
 
 func (g *Generator) nextLocked(ctx context.Context) (sqltype.ID, error) {
@@ -79,7 +82,7 @@ func (g *Generator) nextLocked(ctx context.Context) (sqltype.ID, error) {
 	rank, ok := t.window.Take()
 	g.mu.Unlock()
 	if ok {
-		return t.shape.id(rank), nil
+		return t.master.shape.id(rank), nil
 	}
 	var one [1]sqltype.ID
 	err := g.Fill(ctx, one[:])
@@ -113,7 +116,7 @@ type Range struct {
 // TinyID's does. It always waits for the store, and fails as [Generator.Next] does.
 // A counter with random bits has no ranges.
 func (g *Generator) NextRange(ctx context.Context) (Range, error) {
-	if g.hand.top.Load().shape.randomBits > 0 {
+	if g.hand.top.Load().master.shape.randomBits > 0 {
 		return Range{}, errors.New("segment: a counter with random bits has no ranges")
 	}
 	runs, err := g.draw(ctx, nil, g.cfg.step, true)

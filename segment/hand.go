@@ -23,12 +23,12 @@ type hand struct {
 // that is paused while the hand moves on skips no number.
 type tray struct {
 	window window.Window
-	shape  shape
+	plain  bool // whether a rank is its own ID
 	run
 }
 
 func (h *hand) push(r run) {
-	h.trays = append(h.trays, &tray{shape: r.master.shape, run: r})
+	h.trays = append(h.trays, &tray{plain: r.master.shape == shape{stride: 1}, run: r})
 	h.size += r.len()
 }
 

@@ -9,14 +9,6 @@ import (
 
 // id returns the ID of a rank.
 func (s *shape) id(rank int64) sqltype.ID {
-	if s.stride == 1 && s.randomBits == 0 {
-		return sqltype.ID(rank)
-	}
-	return s.spread(rank)
-}
-
-// spread is kept apart so that id is inlined.
-func (s *shape) spread(rank int64) sqltype.ID {
 	id := sqltype.ID(s.number(rank))
 	if s.randomBits > 0 {
 		var noise [8]byte
