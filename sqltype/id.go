@@ -11,7 +11,6 @@ import (
 	"database/sql/driver"
 	"io"
 	"math"
-	"strconv"
 )
 
 // ID is a 64-bit key. The zero ID means that none has been assigned, but it
@@ -31,7 +30,7 @@ const Unset ID = math.MinInt64
 func Parse(s string) (ID, error) { return parseDecimal([]byte(s)) }
 
 // String returns the ID in decimal.
-func (id ID) String() string { return strconv.FormatInt(int64(id), 10) }
+func (id ID) String() string { return string(appendDecimal(make([]byte, 0, maxDecimal), id)) }
 
 // AppendText appends the ID in decimal to b. It never fails.
 func (id ID) AppendText(b []byte) ([]byte, error) { return appendDecimal(b, id), nil }
