@@ -15,7 +15,7 @@ import (
 	"github.com/firnid/firn/snowflake"
 )
 
-func restartOnFourWorkers(t *testing.T, f *fleet) {
+func restartOnFourWorkers(_ *testing.T, f *fleet) {
 	f.Workers = 4
 	for kills := 0; kills < 50; kills += f.Workers {
 		for _, p := range f.start(f.Workers) {
@@ -66,10 +66,11 @@ func writeToOneShard(t *testing.T, f *fleet) {
 	f.audit()
 }
 
-func pausePastTheLease(t *testing.T, f *fleet) {
+func pausePastTheLease(_ *testing.T, f *fleet) {
 	f.Workers = 1
 	sleeper := f.start(1)[0]
 	sleeper.freeze()
+	f.Lease = deadline / 2 // so that a busy machine cannot hand the worker back early
 	successor := f.start(1)[0]
 
 	// The sleeper may deal from its old span until it learns of the loss. After

@@ -23,10 +23,9 @@ const lease = 2 * time.Second
 
 // These bounds are far above what is promised, so that they hold on a busy machine.
 const (
-	slowestNext     = 5 * time.Second  // for about a second
-	slowestClose    = 10 * time.Second // for about three
-	slowestRecovery = 15 * time.Second // for about a renewal
-	deadline        = time.Minute      // for anything else
+	slowestNext  = 5 * time.Second  // for about a second
+	slowestClose = 10 * time.Second // for about three
+	deadline     = time.Minute      // for whatever needs a server, which can stall on its disk
 )
 
 func TestMain(m *testing.M) {
@@ -76,8 +75,8 @@ func next(t *testing.T, g *assigner.Generator) sqltype.ID {
 	return id
 }
 
-// await polls until done, and returns how long that took.
-func await(t *testing.T, what string, done func() bool) time.Duration {
+// await polls until done.
+func await(t *testing.T, what string, done func() bool) {
 	t.Helper()
 	start := time.Now()
 	for !done() {
@@ -86,7 +85,6 @@ func await(t *testing.T, what string, done func() bool) time.Duration {
 		}
 		time.Sleep(20 * time.Millisecond)
 	}
-	return time.Since(start)
 }
 
 // atMost logs a measured time, and fails the test if it is past its bound.

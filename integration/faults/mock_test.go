@@ -80,7 +80,7 @@ var unknownOutcomes = []struct {
 	name           string
 	update, commit error
 }{
-	{"a failed commit", nil, errors.New("Error 1213: Deadlock found when trying to get lock")},
+	{"a failed commit", nil, errors.New("deadlock found when trying to get lock")},
 	{"a lost reply to the commit", nil, io.ErrUnexpectedEOF},
 	{"a lost reply to the update", io.ErrUnexpectedEOF, nil},
 }

@@ -59,30 +59,44 @@ func checkAutocommits(t *testing.T, db *sql.DB, d testdb.Database, n int) {
 	}
 }
 
-// A pause stands for a frozen process or a starved one.
-func TestAPauseBeforeARollbackLeavesNoTransactionOpen(t *testing.T) {
-	eachKind(t, testdb.Kinds, func(t *testing.T, d testdb.Database) {
-		var failing atomic.Bool
-		db := wrapper{before: func(statement string) error {
-			if strings.HasPrefix(statement, "ROLLBACK") && failing.Swap(false) {
-				time.Sleep(time.Second)
-			}
-			if strings.HasPrefix(statement, "COMMIT") && failing.Load() {
-				return errors.New("the commit is refused")
-			}
-			return nil
-		}}.pool(t, addressOf(d))
-		db.SetMaxOpenConns(1)
-		testdb.Exec(t, db, createParents)
-		g := open(t, db, assigner.WithLease(time.Hour))
-		failing.Store(true)
-		if g.Close() == nil {
-			t.Error("Close did not report the failed commit")
-		}
-		checkAutocommits(t, db, d, 1)
-	})
+func TestATroubledRollbackLeavesNoTransactionOpen(t *testing.T) {
+	t.Parallel()
+	troubles := map[string]struct {
+		pause time.Duration
+		err   error
+	}{
+		"the process pauses": {pause: time.Second},
+		// SQLite does so in a shared cache, while another connection creates a table.
+		"it is refused": {err: errors.New("database schema is locked: main")},
+	}
+	for name, trouble := range troubles {
+		t.Run(name, func(t *testing.T) {
+			eachKind(t, testdb.Kinds, func(t *testing.T, d testdb.Database) {
+				var failing atomic.Bool
+				db := wrapper{before: func(statement string) error {
+					switch {
+					case strings.HasPrefix(statement, "COMMIT") && failing.Load():
+						return errors.New("the commit is refused")
+					case strings.HasPrefix(statement, "ROLLBACK") && failing.Swap(false):
+						time.Sleep(trouble.pause)
+						return trouble.err
+					}
+					return nil
+				}}.pool(t, addressOf(d))
+				db.SetMaxOpenConns(1)
+				testdb.Exec(t, db, createParents)
+				g := open(t, db, assigner.WithLease(time.Hour))
+				failing.Store(true)
+				if g.Close() == nil {
+					t.Error("Close did not report the failed commit")
+				}
+				checkAutocommits(t, db, d, 1)
+			})
+		})
+	}
 }
 
+// PostgreSQL is told to end a transaction that stays idle.
 func TestAProcessFrozenBeforeItsCommitDoesNotKeepTheWorker(t *testing.T) {
 	t.Parallel()
 	d := testdb.New(t, testdb.Postgres)
@@ -103,6 +117,27 @@ func TestAProcessFrozenBeforeItsCommitDoesNotKeepTheWorker(t *testing.T) {
 	if after := next(t, open(t, d.Open(t), assigner.WithWorkers(0, 0))); after <= before {
 		t.Errorf("the successor issued %d, after %d", after, before)
 	}
+}
+
+// MySQL has no such timeout, so there the frozen process keeps its row locked.
+func TestOpenPassesOverALockedWorker(t *testing.T) {
+	eachKind(t, testdb.Servers, func(t *testing.T, d testdb.Database) {
+		db := d.Open(t)
+		for worker := range 2 {
+			check(t, open(t, db, assigner.WithWorkers(worker, worker)).Close())
+		}
+		// Open prefers worker 0, which is released, to one that has expired.
+		testdb.Exec(t, db, "UPDATE firn_workers SET owner = 'gone' WHERE worker = 1")
+		frozen, err := db.Begin()
+		check(t, err)
+		defer func() { check(t, frozen.Rollback()) }()
+		_, err = frozen.Exec("UPDATE firn_workers SET owner = 'frozen' WHERE namespace = 'default' AND worker = 0")
+		check(t, err)
+
+		if worker := open(t, db, assigner.WithWorkers(0, 1)).Status().Worker; worker != 1 {
+			t.Errorf("Open got worker %d", worker)
+		}
+	})
 }
 
 // lib/pq finds that an idle connection is dead only by using it.

@@ -102,22 +102,20 @@ func (p *process) find(what string, skip int, match func(event) bool) (e event, 
 }
 
 // await waits for an event from now on.
-func (p *process) await(what string, match func(event) bool) event {
+func (p *process) await(what string, match func(event) bool) {
 	p.t.Helper()
-	e, ok := p.find(what, len(p.history()), match)
-	if !ok {
+	if _, ok := p.find(what, len(p.history()), match); !ok {
 		p.t.Fatalf("%v exited before %s", p, what)
 	}
-	return e
 }
 
 // awaitCall waits for a successful call that starts from now on.
-func (p *process) awaitCall(what string, match func(*call) bool) *call {
+func (p *process) awaitCall(what string, match func(*call) bool) {
 	p.t.Helper()
 	now := time.Now()
-	return p.await(what, func(e event) bool {
+	p.await(what, func(e event) bool {
 		return e.Call != nil && e.Call.Err == "" && e.Call.Start.After(now) && match(e.Call)
-	}).Call
+	})
 }
 
 // opened waits for the outcome of Open.

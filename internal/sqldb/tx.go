@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // Tx is an open transaction. Statements use ? for every argument.
@@ -112,17 +113,18 @@ func (tx Tx) end(ctx context.Context, verb string) error {
 	return err
 }
 
+// rollback discards a connection that may still be in a transaction, where the
+// user's next writes would be lost.
 func (tx Tx) rollback(ctx context.Context) {
 	ctx = context.WithoutCancel(ctx)
-	if tx.dialect == SQLite {
-		// The connection carries the user's PRAGMAs, so it is kept, and no deadline may
-		// cut this short. SQLite refuses only when no transaction is open.
-		_ = tx.end(ctx, "ROLLBACK")
-		return
+	// SQLite has no network to stall, and its connection is worth keeping: it carries
+	// the user's PRAGMAs, and perhaps the whole database.
+	if tx.dialect != SQLite {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, windDown)
+		defer cancel()
 	}
-	ctx, cancel := context.WithTimeout(ctx, windDown)
-	defer cancel()
-	if tx.end(ctx, "ROLLBACK") != nil {
+	if err := tx.end(ctx, "ROLLBACK"); err != nil && !strings.Contains(err.Error(), "no transaction is active") {
 		_ = tx.conn.Raw(func(any) error { return driver.ErrBadConn })
 	}
 }

@@ -21,13 +21,13 @@ func NewClock(tb testing.TB) *Clock {
 	tb.Helper()
 	env, err := faketime()
 	check(tb, err)
-	dir, err := os.MkdirTemp("", "firn-") // not tb.TempDir, which PostgreSQL's account cannot enter
+	dir, err := os.MkdirTemp("", "firn-") //nolint:usetesting // PostgreSQL's account cannot enter tb.TempDir.
 	check(tb, err)
 	tb.Cleanup(func() { os.RemoveAll(dir) })
 	check(tb, os.Chmod(dir, 0o755))
-	c := &Clock{file: filepath.Join(dir, "offset")}
+	c := &Clock{Env: env, file: filepath.Join(dir, "offset")}
 	// The file is read once a second. Reading it at every call would cripple MySQL.
-	c.Env = append(env, "FAKETIME_TIMESTAMP_FILE="+c.file, "FAKETIME_CACHE_DURATION=0")
+	c.Env = append(c.Env, "FAKETIME_TIMESTAMP_FILE="+c.file, "FAKETIME_CACHE_DURATION=0")
 	check(tb, os.WriteFile(c.file, []byte(offset(0)), 0o644))
 	return c
 }
