@@ -14,7 +14,6 @@ func TestDecodeAgreesWithBwmarrin(t *testing.T) {
 	node := peerNode(t, layout)
 	for range 20_000 {
 		id := node.Generate()
-		//nolint:staticcheck // Its decoders are deprecated and have no replacement.
 		if p := layout.Decode(sqltype.ID(id)); p.Time.UnixMilli() != id.Time() || int64(p.Worker) != id.Node() || int64(p.Sequence) != id.Step() {
 			t.Fatalf("%d is %+v", id, p)
 		}

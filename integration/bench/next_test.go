@@ -2,8 +2,6 @@ package bench
 
 import (
 	"fmt"
-	"slices"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -78,14 +76,7 @@ func BenchmarkNext(b *testing.B) {
 	for _, goroutines := range []int{1, 2, 64} {
 		for _, s := range snowflakes {
 			b.Run(fmt.Sprintf("goroutines=%d/%s", goroutines, s.name), func(b *testing.B) {
-				draw := s.open(b, wide())
-				var running sync.WaitGroup
-				b.ReportAllocs()
-				b.ResetTimer()
-				for range goroutines {
-					running.Go(func() { draw(b.N / goroutines) })
-				}
-				running.Wait()
+				share(b, goroutines, s.open(b, wide()))
 			})
 		}
 	}
@@ -191,9 +182,7 @@ func BenchmarkQuietNext(b *testing.B) {
 					took[n] = append(took[n], time.Since(start))
 				}
 			}
-			slices.Sort(took[0])
-			slices.Sort(took[1])
-			b.ReportMetric(float64(took[1][b.N/2]-took[0][b.N/2]), "ns/op")
+			b.ReportMetric(median(took[1])-median(took[0]), "ns/op")
 		})
 	}
 }

@@ -1,17 +1,17 @@
-package gormtest
+package bench
 
 import (
 	"fmt"
 	"testing"
 	"time"
 
-	peer "github.com/bwmarrin/snowflake"
+	bwmarrin "github.com/bwmarrin/snowflake"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
 	"gorm.io/gorm/utils/tests"
 
-	"github.com/firnid/firn/assigner"
 	"github.com/firnid/firn/gormid"
+	"github.com/firnid/firn/snowflake"
 	"github.com/firnid/firn/sqltype"
 )
 
@@ -22,10 +22,10 @@ type item struct {
 
 type hookedItem item
 
-var node, _ = peer.NewNode(1)
+var hookNode *bwmarrin.Node
 
 func (h *hookedItem) BeforeCreate(*gorm.DB) error {
-	h.ID = sqltype.ID(node.Generate())
+	h.ID = sqltype.ID(hookNode.Generate())
 	return nil
 }
 
@@ -34,11 +34,8 @@ func (h *hookedItem) BeforeCreate(*gorm.DB) error {
 // turns, and the fastest turn of each counts, because the differences are
 // smaller than the drift between separate benchmarks.
 func BenchmarkAddedToCreate(b *testing.B) {
-	ids, err := assigner.OpenFixed(1)
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer ids.Close()
+	ids := leased(b, snowflake.Twitter())
+	hookNode = peerNode(b, snowflake.Twitter())
 	open := func() *gorm.DB {
 		db, err := gorm.Open(tests.DummyDialector{}, &gorm.Config{DryRun: true, SkipDefaultTransaction: true, Logger: logger.Discard})
 		if err != nil {
@@ -54,7 +51,7 @@ func BenchmarkAddedToCreate(b *testing.B) {
 		b.Run(fmt.Sprint("rows=", n), func(b *testing.B) {
 			preset, plugin, hook := time.Hour, time.Hour, time.Hour
 			for b.Loop() {
-				preset = min(preset, timeCreates(b, bare, item{ID: firstID}, n))
+				preset = min(preset, timeCreates(b, bare, item{ID: 1 << 60}, n))
 				plugin = min(plugin, timeCreates(b, plugged, item{}, n))
 				hook = min(hook, timeCreates(b, bare, hookedItem{}, n))
 			}
