@@ -24,6 +24,7 @@ type decoder struct {
 	layout       snowflake.Layout
 	zone         *time.Location
 
+	in              *bufio.Reader
 	out             *bufio.Writer
 	started, failed bool
 }
@@ -46,17 +47,24 @@ With --from or --to, show the range of IDs in a time span instead.`,
 			if d.zone, err = time.LoadLocation(zone); err != nil {
 				return fmt.Errorf("--zone %q is not UTC, Local or a name such as Asia/Shanghai", zone)
 			}
+			span := cmd.Flags().Changed("from") || cmd.Flags().Changed("to")
+			if span && len(args) > 0 {
+				return errors.New("give either IDs or a time span")
+			}
+			d.json, d.in = s.json, bufio.NewReaderSize(asText(os.Stdin), maxLine)
+			if !span && len(args) == 0 {
+				// In "firn new | firn decode", the layout may be pinned only once there is an ID.
+				if _, err := d.in.Peek(1); errors.Is(err, io.EOF) {
+					return nil
+				}
+			}
 			if d.layout, err = layoutToDecode(cmd.Context(), s); err != nil {
 				return err
 			}
-			d.json = s.json
-			if !cmd.Flags().Changed("from") && !cmd.Flags().Changed("to") {
-				return d.run(args)
+			if span {
+				return d.printRange(from, to)
 			}
-			if len(args) > 0 {
-				return errors.New("give either IDs or a time span")
-			}
-			return d.printRange(from, to)
+			return d.run(args)
 		},
 	}
 	cmd.Flags().StringVar(&zone, "zone", "UTC", "the time `ZONE`, such as Local or Asia/Shanghai")
@@ -87,7 +95,7 @@ func (d *decoder) run(args []string) (err error) {
 		d.decodeLine("argument", i+1, arg)
 	}
 	if len(args) == 0 {
-		err = d.decodeLines(bufio.NewReaderSize(asText(os.Stdin), maxLine))
+		err = d.decodeLines()
 	}
 	if err = errors.Join(err, d.out.Flush()); err == nil && d.failed {
 		return errReported
@@ -95,25 +103,26 @@ func (d *decoder) run(args []string) (err error) {
 	return err
 }
 
-func (d *decoder) decodeLines(in *bufio.Reader) error {
+func (d *decoder) decodeLines() error {
 	for number := 1; ; number++ {
-		if in.Buffered() == 0 { // The next line may be long in coming.
+		if d.in.Buffered() == 0 { // The next line may be long in coming.
 			if err := d.out.Flush(); err != nil {
 				return err
 			}
 		}
-		line, err := in.ReadSlice('\n')
+		line, err := d.in.ReadSlice('\n')
 		if errors.Is(err, bufio.ErrBufferFull) {
 			d.report("line", number, errors.New("it is longer than 1 MiB"))
 			for line = nil; errors.Is(err, bufio.ErrBufferFull); {
-				_, err = in.ReadSlice('\n')
+				_, err = d.in.ReadSlice('\n')
 			}
 		}
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
-		if d.decodeLine("line", number, string(line)); err != nil {
-			return nil //nolint:nilerr // It is the end of the input.
+		d.decodeLine("line", number, string(line))
+		if errors.Is(err, io.EOF) {
+			return nil
 		}
 	}
 }

@@ -82,14 +82,17 @@ func TestDecodeReportsBadLinesAndCarriesOn(t *testing.T) {
 
 func TestDecodeAnswersEachLineAsItArrives(t *testing.T) {
 	t.Parallel()
-	cmd := shell{T: t}.command("decode", "--json")
+	sh := onSQLite(t)
+	cmd := sh.command("decode", "--json")
 	cmd.Stdin = nil
 	in, err := cmd.StdinPipe()
 	must(t, err)
 	out, err := cmd.StdoutPipe()
 	must(t, err)
 	must(t, cmd.Start())
-	_, err = io.WriteString(in, fmt.Sprintln(known))
+	// The store and its layout come to be only after decode has started.
+	sh.ok("--help")
+	_, err = io.WriteString(in, sh.ok("new", "--layout", "javascript-safe", "--workers", "37"))
 	must(t, err)
 	line, err := bufio.NewReader(out).ReadString('\n')
 	must(t, err)

@@ -222,10 +222,10 @@ func writers(t *testing.T, d testdb.Database, source sqltype.Source) (stop func(
 
 func TestCheckAdviceIsSafeInARollingDeploy(t *testing.T) {
 	each(t, testdb.Servers, func(t *testing.T, d testdb.Database, sh shell) {
-		db := d.Open(t)
+		ctx, db := t.Context(), d.Open(t)
 		testdb.Exec(t, db, dialect(d.Kind, "CREATE TABLE users (id SERIAL PRIMARY KEY, n INT)",
 			"CREATE TABLE orders (buyer INT, FOREIGN KEY (buyer) REFERENCES users (id))")...)
-		snowflakes, err := assigner.Open(t.Context(), db)
+		snowflakes, err := assigner.Open(ctx, db)
 		must(t, err)
 		defer snowflakes.Close()
 
@@ -236,7 +236,7 @@ func TestCheckAdviceIsSafeInARollingDeploy(t *testing.T) {
 		var first sqltype.Source = snowflakes
 		if d.Kind.IsMySQL() {
 			equal(t, sh.finds("auto-increment").Option, `segment.Open(ctx, db, "bridge", segment.WithStart(1000000000000))`)
-			bridge, err := segment.Open(t.Context(), db, "bridge", segment.WithStart(1000000000000))
+			bridge, err := segment.Open(ctx, db, "bridge", segment.WithStart(1000000000000))
 			must(t, err)
 			defer bridge.Close()
 			first = bridge

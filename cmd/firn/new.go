@@ -42,6 +42,8 @@ If the application leases only some workers, give the same range in --workers.`,
 			ctx, run := untilSignal(cmd), n.fromWorker
 			if cmd.Flags().Changed("segment") {
 				run = n.fromCounter
+			} else if n.segmentStore != "" || len(n.segmentOptions()) > 0 {
+				return errors.New("name the counter with --segment")
 			}
 			err := run(ctx)
 			if errors.Is(err, context.Canceled) {

@@ -66,6 +66,7 @@ func TestNewChecksItsFlags(t *testing.T) {
 	sh.fails("within 0-1023", "new", "--workers", "1000-1024")
 	sh.fails("outside the layout", "new", "--datacenter", "1")
 	sh.fails("empty", "new", "--segment", "")
+	sh.fails("name the counter", "new", "--segment-format", "leaf")
 	sh.fails("needs --epoch", "new", "--layout", "uidgenerator")
 	sh.fails("more than 63 bits", "new", "--layout", "42/10/12")
 	sh.fails("not a time", "new", "--epoch", "1288834974")
