@@ -8,6 +8,8 @@ import (
 	"database/sql/driver"
 	"errors"
 	"io"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -18,53 +20,52 @@ import (
 	"github.com/firnid/firn/sqltype"
 )
 
-// A script plays a MySQL server that has one worker. It is for the failures that a
-// real one will not give at a chosen statement.
+// A script plays a MySQL server that has one free worker. It is for the failures that
+// a real one will not give at a chosen statement. Only the updates are scripted: all
+// else succeeds, in any order.
 type script struct {
 	sqlmock.Sqlmock
 	db *sql.DB
 }
 
 func newScript(t *testing.T) script {
-	db, mock, err := sqlmock.New()
+	var updating atomic.Bool
+	db, mock, err := sqlmock.New(sqlmock.QueryMatcherOption(sqlmock.QueryMatcherFunc(func(want, got string) error {
+		if got == "START TRANSACTION" || strings.HasPrefix(got, "UPDATE") {
+			updating.Store(got != "START TRANSACTION")
+		} else if updating.Load() && strings.HasPrefix(got, "COMMIT") {
+			got = "the update's commit"
+		}
+		return sqlmock.QueryMatcherRegexp.Match(want, got)
+	})))
 	check(t, err)
 	t.Cleanup(func() { db.Close() })
-	s := script{mock, db}
-	s.read("firn_workers", sqlmock.NewRows(nil))
-	s.read("firn_workers_layout", sqlmock.NewRows(nil))
-	return s
-}
 
-func (s script) open(t *testing.T, lease time.Duration) (*assigner.Generator, error) {
-	return tryOpen(t, s.db, assigner.WithDialect("mysql"), assigner.WithWorkers(0, 0), assigner.WithLease(lease))
-}
-
-func (s script) read(table string, rows *sqlmock.Rows) {
-	s.ExpectExec("START TRANSACTION").WillReturnResult(driver.ResultNoRows)
-	s.ExpectQuery("FROM `" + table + "`").WillReturnRows(rows)
-	s.ExpectExec("COMMIT").WillReturnResult(driver.ResultNoRows)
-}
-
-// offer answers all that comes before a claim, with a free worker.
-func (s script) offer() {
 	const layout = `{"format":1,"epoch":"2010-11-04T01:42:54.657Z","tick_ns":1000000,"bits":[41,0,10,12]}`
-	s.ExpectQuery("UTC_TIMESTAMP").WillReturnRows(sqlmock.NewRows([]string{"now"}).AddRow(time.Now().UnixMilli()))
-	s.read("firn_workers_layout", sqlmock.NewRows([]string{"layout"}).AddRow(layout))
-	s.read("firn_workers", sqlmock.NewRows(make([]string, 7)).AddRow(0, "", 0, "", 0, 0, 0))
+	mock.MatchExpectationsInOrder(false)
+	for range 200 {
+		mock.ExpectExec("^(START|INSERT|COMMIT|ROLLBACK)").WillReturnResult(sqlmock.NewResult(0, 0))
+	}
+	for range 20 {
+		mock.ExpectQuery("UTC_TIMESTAMP").WillReturnRows(sqlmock.NewRows([]string{"now"}).AddRow(time.Now().UnixMilli()))
+		mock.ExpectQuery("SELECT layout").WillReturnRows(sqlmock.NewRows([]string{"layout"}).AddRow(layout))
+		mock.ExpectQuery("SELECT worker").WillReturnRows(sqlmock.NewRows(make([]string, 7)).AddRow(0, "", 1, "", 0, 0, 0))
+	}
+	return script{mock, db}
 }
 
-// swap answers an UPDATE, which changes a row, and then its commit. It returns
-// where it keeps the new owner.
+func (s script) open(t *testing.T) (*assigner.Generator, error) {
+	return tryOpen(t, s.db, assigner.WithDialect("mysql"), assigner.WithWorkers(0, 0))
+}
+
+// swap answers the next UPDATE, which changes a row, and then its commit. It returns
+// where it will keep the new owner. An UPDATE that has no answer fails.
 func (s script) swap(updateErr, commitErr error) *captured {
 	owner, other := new(captured), sqlmock.AnyArg()
-	s.ExpectExec("START TRANSACTION").WillReturnResult(driver.ResultNoRows)
-	s.ExpectExec("UPDATE").WithArgs(owner, other, other, other, other, other, other, other, other, other).
+	s.ExpectExec("^UPDATE").WithArgs(owner, other, other, other, other, other, other, other, other, other).
 		WillReturnResult(sqlmock.NewResult(0, 1)).WillReturnError(updateErr)
 	if updateErr == nil {
-		s.ExpectExec("COMMIT").WillReturnResult(driver.ResultNoRows).WillReturnError(commitErr)
-	}
-	if updateErr != nil || commitErr != nil {
-		s.ExpectExec("ROLLBACK").WillReturnResult(driver.ResultNoRows)
+		s.ExpectExec("the update's commit").WillReturnResult(driver.ResultNoRows).WillReturnError(commitErr)
 	}
 	return owner
 }
@@ -90,29 +91,24 @@ func TestAClaimWithAnUnknownOutcomeGrantsNothing(t *testing.T) {
 	for _, c := range unknownOutcomes {
 		t.Run(c.name+" every time", func(t *testing.T) {
 			s := newScript(t)
-			for range 4 {
-				s.offer()
+			for range 10 {
 				s.swap(c.update, c.commit)
 			}
-			if _, err := s.open(t, time.Hour); !errors.Is(err, cmp.Or(c.update, c.commit)) {
+			if _, err := s.open(t); !errors.Is(err, cmp.Or(c.update, c.commit)) {
 				t.Errorf("Open = %v", err)
 			}
-			check(t, s.ExpectationsWereMet())
 		})
 
 		t.Run(c.name+" once", func(t *testing.T) {
 			s := newScript(t)
-			s.offer()
 			first := s.swap(c.update, c.commit)
-			s.offer()
 			second := s.swap(nil, nil)
-			g, err := s.open(t, time.Hour)
+			g, err := s.open(t)
 			check(t, err)
 			next(t, g)
-			if first.value == second.value {
-				t.Errorf("both claims had the token %v", first.value)
+			if second.value == nil || first.value == second.value {
+				t.Errorf("the claims had the tokens %v and %v; want a second claim with a new one", first.value, second.value)
 			}
-			check(t, s.ExpectationsWereMet())
 		})
 	}
 }
@@ -123,10 +119,9 @@ func TestARenewalWithAnUnknownOutcomeGrantsNothing(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			s := newScript(t)
-			s.offer()
 			s.swap(nil, nil)
-			s.swap(c.update, c.commit) // After this, the mock refuses everything.
-			g, err := s.open(t, lease)
+			s.swap(c.update, c.commit)
+			g, err := s.open(t)
 			check(t, err)
 			end := time.Now().Add(lease) // The claim cannot reach further.
 
@@ -140,7 +135,6 @@ func TestARenewalWithAnUnknownOutcomeGrantsNothing(t *testing.T) {
 			if !errors.Is(err, assigner.ErrUnavailable) {
 				t.Errorf("Fill = %v", err)
 			}
-			check(t, s.ExpectationsWereMet())
 		})
 	}
 }

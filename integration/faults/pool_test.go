@@ -153,3 +153,13 @@ func TestDeadIdleConnectionsDoNotFailAWrite(t *testing.T) {
 		" WHERE datname = current_database() AND pid <> pg_backend_pid()")
 	check(t, g.Close())
 }
+
+func TestChainedTransactionsDoNotSwallowTheUsersWrites(t *testing.T) {
+	eachKind(t, []testdb.Kind{testdb.MySQL, testdb.MariaDB}, func(t *testing.T, d testdb.Database) {
+		db := d.With("completion_type", "'CHAIN'").Open(t)
+		db.SetMaxOpenConns(1)
+		testdb.Exec(t, db, createParents)
+		check(t, open(t, db).Close())
+		checkAutocommits(t, db, d, 1)
+	})
+}
