@@ -4,8 +4,8 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
-	"net/http/httptest"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -161,15 +161,33 @@ func wrk(b *testing.B, url string, seconds int) float64 {
 	return figure(b, out, `Requests/sec:\s+(\S+)`)
 }
 
+// listen is used instead of httptest, which takes a lock for each request.
+func listen(b *testing.B, server *http.Server) string {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		b.Fatal(err)
+	}
+	go func() { _ = server.Serve(l) }()
+	b.Cleanup(func() { server.Close() })
+	return "http://" + l.Addr().String()
+}
+
+// BenchmarkServe compares the service with a bare handler that returns a constant.
+// "guarded" is that handler with the timeouts and the headers that the service must
+// have, which shows how much of the difference is net/http's.
 func BenchmarkServe(b *testing.B) {
-	constant := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(w, "2139262887754630731")
-	}))
-	defer constant.Close()
+	answer := func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "2139262887754630731") }
+	constant := listen(b, &http.Server{Handler: http.HandlerFunc(answer)})
+	plainText, noStore := []string{"text/plain; charset=utf-8"}, []string{"no-store"}
+	withHeaders := func(w http.ResponseWriter, r *http.Request) {
+		w.Header()["Content-Type"], w.Header()["Cache-Control"] = plainText, noStore
+		answer(w, r)
+	}
+	guarded := listen(b, &http.Server{Handler: http.HandlerFunc(withHeaders), ReadTimeout: time.Minute, WriteTimeout: time.Minute})
 	firn := buildCommand(b).on(b).serve(b)
 
 	for _, api := range [][2]string{{"leaf", leafPath}, {"native", "/v1/ids"}, {"tinyid", "/tinyid/id/nextIdSimple?bizType=orders"}} {
-		for _, impl := range [][2]string{{"constant", constant.URL}, {"firn", firn}} {
+		for _, impl := range [][2]string{{"constant", constant}, {"guarded", guarded}, {"firn", firn}} {
 			b.Run("api="+api[0]+"/impl="+impl[0], func(b *testing.B) {
 				var sum float64
 				for b.Loop() {

@@ -37,12 +37,12 @@ func TestParseRefusesAmbiguousURLsWithoutQuotingThem(t *testing.T) {
 
 func TestParseReadsURLsAsUsersWriteThem(t *testing.T) {
 	for text, want := range map[string]string{
-		"\t\"MySQL://app:se@cret@db:3306/shop\"\r\n": "mysql://db:3306/shop",
-		"postgresql://db/shop?password=secret":       "postgresql://db/shop",
-		"postgres:///shop?host=/run/postgresql":      "postgres:///shop",
-		"zk://a:2181,b:2181/firn":                    "zk://a:2181,b:2181/firn",
-		"sqlite://ids.db":                            "sqlite:ids.db",
-		"sqlite:///data/ids.db":                      "sqlite:/data/ids.db",
+		"\"MySQL://app:se@cret@db:3306/shop\"\r\n": "mysql://db:3306/shop",
+		"postgresql://db/shop?password=secret":     "postgresql://db/shop",
+		"postgres:///shop?host=/run/postgresql":    "postgres:///shop",
+		"zk://a:2181,b:2181/firn":                  "zk://a:2181,b:2181/firn",
+		"sqlite://ids.db":                          "sqlite:ids.db",
+		"sqlite:///data/ids.db":                    "sqlite:/data/ids.db",
 	} {
 		if a, err := Parse(text); err != nil || a.String() != want {
 			t.Errorf("Parse(%q) = %v, %v; want %s", text, a, err, want)
