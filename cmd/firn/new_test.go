@@ -148,7 +148,7 @@ func TestSchemaMakesTheTablesThatFirnUses(t *testing.T) {
 		testdb.Exec(t, db, strings.Split(strings.TrimSuffix(script, ";\n"), ";\n")...)
 		testdb.Exec(t, db, "SELECT * FROM w, w_layout, s")
 
-		sh.ok(append(tables, "new")...)
+		sh.ok("new", "--worker-table", "w")
 		sh.ok("segments", "create", "orders", "--segment-table", "s")
 		equal(t, count(t, db, "SELECT count(*) FROM w, w_layout, s"), 1)
 		equal(t, len(fromJSON[[]string](t, sh.ok("schema", string(d.Kind), "--json", "--only", "workers"))), 2)

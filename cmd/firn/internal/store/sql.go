@@ -27,7 +27,7 @@ func connectSQLite(ctx context.Context, u url.URL, access Access) (*Store, error
 	}
 	// mode=ro would leave a WAL database's two side files behind.
 	mode := map[Access]string{Read: "mode=rw&_query_only=1", Write: "mode=rw", Create: "mode=rwc"}[access]
-	dsn := url.URL{Scheme: "file", Path: filepath.ToSlash(path), RawQuery: mode}
+	dsn := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: mode}
 	pool, err := sql.Open("sqlite3", dsn.String())
 	if err != nil {
 		return nil, err
