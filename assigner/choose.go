@@ -31,8 +31,14 @@ func (e fullError) Error() string {
 func (k *keeper) choose(ctx context.Context, now int64, avoid int) (Record, error) {
 	first, count := k.cfg.pool()
 
-	// Most pools are nearly empty, so one guess usually saves reading them all.
-	if worker := first + k.random(count); worker != avoid {
+	// A few guesses usually save reading the whole pool, which on some stores takes a
+	// request for each worker.
+	const guessing = 2 * time.Second
+	for guesses, start := min(count/16+1, 64), k.sys.now().mono; guesses > 0 && k.sys.now().mono-start < guessing; guesses-- {
+		worker := first + k.random(count)
+		if worker == avoid {
+			continue
+		}
 		switch r, found, err := k.ledger.get(ctx, worker); {
 		case err != nil:
 			return r, err
