@@ -10,6 +10,7 @@ import (
 	"gorm.io/plugin/dbresolver"
 
 	"github.com/firnid/firn/assigner"
+	"github.com/firnid/firn/integration/internal/gormdb"
 	"github.com/firnid/firn/internal/testdb"
 )
 
@@ -69,11 +70,11 @@ func TestDBResolverGivesItsWriteSource(t *testing.T) {
 	eachKind(t, testdb.Kinds, func(t *testing.T, d testdb.Database) {
 		source := d.Open(t)
 		testdb.Exec(t, source, createParents)
-		replica := dialector(d.Kind, d.With(readOnly[d.Kind][0], readOnly[d.Kind][1]).Open(t))
+		replica := gormdb.Dialector(d.Kind, d.With(readOnly[d.Kind][0], readOnly[d.Kind][1]).Open(t))
 		db, err := gorm.Open(replica, &gorm.Config{Logger: logger.Discard})
 		check(t, err)
 		check(t, db.Use(dbresolver.Register(dbresolver.Config{
-			Sources:  []gorm.Dialector{dialector(d.Kind, source)},
+			Sources:  []gorm.Dialector{gormdb.Dialector(d.Kind, source)},
 			Replicas: []gorm.Dialector{replica},
 		})))
 		check(t, db.Find(new([]parent)).Error)

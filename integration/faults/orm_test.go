@@ -6,9 +6,6 @@ import (
 	"context"
 	"database/sql"
 
-	"gorm.io/driver/mysql"
-	"gorm.io/driver/postgres"
-	"gorm.io/driver/sqlite"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
 
@@ -16,6 +13,7 @@ import (
 	"github.com/firnid/firn/gormid"
 	"github.com/firnid/firn/integration/enttest"
 	"github.com/firnid/firn/integration/enttest/ent"
+	"github.com/firnid/firn/integration/internal/gormdb"
 	"github.com/firnid/firn/internal/testdb"
 	"github.com/firnid/firn/sqltype"
 )
@@ -37,21 +35,10 @@ func newORM(name string, kind testdb.Kind, pool *sql.DB, ids sqltype.Source) orm
 		client.Use(entid.Hook(ids))
 		return entORM{client}
 	}
-	db, err := gorm.Open(dialector(kind, pool), &gorm.Config{Logger: logger.Discard})
+	db, err := gorm.Open(gormdb.Dialector(kind, pool), &gorm.Config{Logger: logger.Discard})
 	must(err)
 	must(db.Use(gormid.New(ids)))
 	return gormORM{db}
-}
-
-func dialector(kind testdb.Kind, pool *sql.DB) gorm.Dialector {
-	switch kind {
-	case testdb.SQLite:
-		return sqlite.New(sqlite.Config{Conn: pool})
-	case testdb.Postgres:
-		return postgres.New(postgres.Config{Conn: pool})
-	default:
-		return mysql.New(mysql.Config{Conn: pool})
-	}
 }
 
 type parent struct {

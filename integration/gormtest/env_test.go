@@ -12,14 +12,12 @@ import (
 	"testing"
 	"time"
 
-	"gorm.io/driver/mysql"
-	"gorm.io/driver/postgres"
-	"gorm.io/driver/sqlite"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
 
 	"github.com/firnid/firn/firntest"
 	"github.com/firnid/firn/gormid"
+	"github.com/firnid/firn/integration/internal/gormdb"
 	"github.com/firnid/firn/internal/testdb"
 	"github.com/firnid/firn/sqltype"
 )
@@ -80,15 +78,7 @@ func newEnv(t *testing.T, database testdb.Database, pool *sql.DB) *env {
 	return e
 }
 
-func (e *env) dialector(pool *sql.DB) gorm.Dialector {
-	switch e.Kind {
-	case testdb.SQLite:
-		return sqlite.New(sqlite.Config{Conn: pool})
-	case testdb.Postgres:
-		return postgres.New(postgres.Config{Conn: pool})
-	}
-	return mysql.New(mysql.Config{Conn: pool})
-}
+func (e *env) dialector(pool *sql.DB) gorm.Dialector { return gormdb.Dialector(e.Kind, pool) }
 
 func (e *env) open(pool *sql.DB, config *gorm.Config, src sqltype.Source, opts ...gormid.Option) *gorm.DB {
 	e.Helper()

@@ -7,9 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"gorm.io/driver/mysql"
-	"gorm.io/driver/postgres"
-	"gorm.io/driver/sqlite"
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 	"gorm.io/gorm/logger"
@@ -19,6 +16,7 @@ import (
 	"github.com/firnid/firn/gormid"
 	"github.com/firnid/firn/integration/enttest"
 	"github.com/firnid/firn/integration/enttest/ent"
+	"github.com/firnid/firn/integration/internal/gormdb"
 	"github.com/firnid/firn/internal/testdb"
 	"github.com/firnid/firn/segment"
 	"github.com/firnid/firn/sqltype"
@@ -36,14 +34,7 @@ type Line struct {
 
 func openGORM(t *testing.T, kind testdb.Kind, pool *sql.DB, opts ...segment.Option) *gorm.DB {
 	t.Helper()
-	dialector := mysql.New(mysql.Config{Conn: pool})
-	switch kind {
-	case testdb.SQLite:
-		dialector = sqlite.New(sqlite.Config{Conn: pool})
-	case testdb.Postgres:
-		dialector = postgres.New(postgres.Config{Conn: pool})
-	}
-	db, err := gorm.Open(dialector, &gorm.Config{Logger: logger.Discard})
+	db, err := gorm.Open(gormdb.Dialector(kind, pool), &gorm.Config{Logger: logger.Discard})
 	check(t, err)
 	check(t, db.AutoMigrate(&Order{}, &Line{}))
 	check(t, db.Use(gormid.New(open(t, pool, "orders", opts...))))
