@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/firnid/firn/internal/await"
 	"github.com/firnid/firn/internal/sqldb"
 )
 
@@ -24,7 +25,7 @@ var inMemory sync.Map
 func openSQL(ctx context.Context, pool *sql.DB, cfg sqlConfig) (Store, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	return sqldb.Await(ctx, func() (Store, error) { return newSQLStore(ctx, pool, cfg) })
+	return await.Call(ctx, func() (Store, error) { return newSQLStore(ctx, pool, cfg) })
 }
 
 func newSQLStore(ctx context.Context, pool *sql.DB, cfg sqlConfig) (Store, error) {
@@ -50,22 +51,22 @@ func newSQLStore(ctx context.Context, pool *sql.DB, cfg sqlConfig) (Store, error
 	return &sqlStore{db, db.QuoteTable(workers.name), db.QuoteTable(layouts.name)}, nil
 }
 
-// await keeps a silent server from holding the caller. SQLite is waited for: its
+// bounded keeps a silent server from holding the caller. SQLite is waited for: its
 // busy timeout ends the wait, and each further try would only take another
 // connection to queue for the same lock.
-func await[T any](ctx context.Context, s *sqlStore, call func() (T, error)) (T, error) {
+func bounded[T any](ctx context.Context, s *sqlStore, call func() (T, error)) (T, error) {
 	if s.db.Dialect == sqldb.SQLite {
 		return call()
 	}
-	return sqldb.Await(ctx, call)
+	return await.Call(ctx, call)
 }
 
 func (s *sqlStore) Now(ctx context.Context) (time.Time, error) {
-	return await(ctx, s, func() (time.Time, error) { return s.db.Clock(ctx) })
+	return bounded(ctx, s, func() (time.Time, error) { return s.db.Clock(ctx) })
 }
 
 func (s *sqlStore) Layout(ctx context.Context, namespace string) (string, error) {
-	layout, err := await(ctx, s, func() (layout string, err error) {
+	layout, err := bounded(ctx, s, func() (layout string, err error) {
 		err = s.db.Read(ctx, func(tx sqldb.Tx) error {
 			return tx.QueryRow(ctx, "SELECT layout FROM "+s.layouts+" WHERE namespace = ?", namespace).Scan(&layout)
 		})
@@ -113,8 +114,9 @@ func (s *sqlStore) Swap(ctx context.Context, namespace string, old, next Record)
 }
 
 func (s *sqlStore) write(ctx context.Context, statement string, args ...any) (int64, error) {
-	return await(ctx, s, func() (rows int64, err error) {
-		err = s.db.Write(ctx, func(tx sqldb.Tx) error {
+	return bounded(ctx, s, func() (rows int64, err error) {
+		patience := time.Now().Add(250 * time.Millisecond)
+		err = s.db.WriteBetween(ctx, func() bool { return time.Now().Before(patience) }, func(tx sqldb.Tx) error {
 			rows, err = tx.Exec(ctx, statement, args...)
 			return err
 		})
@@ -123,7 +125,7 @@ func (s *sqlStore) write(ctx context.Context, statement string, args ...any) (in
 }
 
 func (s *sqlStore) read(ctx context.Context, where string, args ...any) ([]Record, error) {
-	return await(ctx, s, func() ([]Record, error) { return s.query(ctx, where, args) })
+	return bounded(ctx, s, func() ([]Record, error) { return s.query(ctx, where, args) })
 }
 
 func (s *sqlStore) query(ctx context.Context, where string, args []any) (records []Record, err error) {

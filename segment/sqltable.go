@@ -99,7 +99,7 @@ func (t sqlTable) Advance(ctx context.Context, name string, floor, n int64) (c C
 	update := fmt.Sprintf("UPDATE %s SET %s = %s%s WHERE %s = ? AND %[2]s <= %[6]d",
 		t.db.QuoteTable(t.table), t.count, sum, t.also, t.key, math.MaxInt64-n)
 
-	err = t.db.WriteUrgently(ctx, leeway(ctx), func(tx sqldb.Tx) error {
+	err = t.db.WriteBetween(ctx, leeway(ctx), func(tx sqldb.Tx) error {
 		changed, err := tx.Exec(ctx, update, name)
 		if err != nil {
 			return err

@@ -9,7 +9,7 @@ import (
 // names the cause and quotes at most 40 bytes, so it can be shown to a client.
 var ErrInvalid = errors.New("invalid ID")
 
-var errNeverFilled = errors.New("sqltype: the ID was never filled: call client.Use(entid.Hook(ids)), and create the rows of an edge schema directly")
+var errNeverFilled = errors.New("sqltype: the ID was never filled: call client.Use(entid.Hook(ids)), or entid.HookOf for another key type, and create the rows of an edge schema directly")
 
 const (
 	maxInput = 256 // bytes of text, white space included

@@ -13,6 +13,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/firnid/firn/assigner"
+	"github.com/firnid/firn/internal/await"
 	"github.com/firnid/firn/internal/durable"
 	"github.com/firnid/firn/internal/kv"
 	"github.com/firnid/firn/internal/name"
@@ -62,7 +63,7 @@ type checked struct {
 }
 
 func (c checked) Layout(ctx context.Context, namespace string) (string, error) {
-	return kv.Await(ctx, func() (string, error) {
+	return await.Call(ctx, func() (string, error) {
 		if err := durable.Check(ctx, c.client); err != nil {
 			return "", err
 		}
@@ -92,7 +93,7 @@ type backend struct {
 // hashes on the one master whose clock Now reads, whatever braces a namespace has.
 func run[T any](ctx context.Context, b *backend, convert func(*redis.Cmd) (T, error), script *redis.Script, namespace string, args ...any) (T, error) {
 	key := b.prefix + "{workers}:" + namespace
-	result, err := kv.Await(ctx, func() (T, error) { return convert(script.Run(ctx, b.client, []string{key}, args...)) })
+	result, err := await.Call(ctx, func() (T, error) { return convert(script.Run(ctx, b.client, []string{key}, args...)) })
 	if err != nil {
 		return result, fmt.Errorf("redis key %q: %w", key, err)
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/firnid/firn/assigner"
+	"github.com/firnid/firn/internal/await"
 	"github.com/firnid/firn/internal/kv"
 	"github.com/firnid/firn/internal/name"
 )
@@ -79,7 +80,7 @@ func (b *backend) node(key kv.Key) string {
 
 // call makes one request about a node.
 func call[T any](ctx context.Context, node string, request func() (T, error)) (T, error) {
-	result, err := kv.Await(ctx, request)
+	result, err := await.Call(ctx, request)
 	if err != nil {
 		return result, fmt.Errorf("ZooKeeper node %s: %w", node, err)
 	}

@@ -1,4 +1,7 @@
-package sqldb
+// Package await bounds calls to clients that ignore their context, as lib/pq,
+// go-redis and the ZooKeeper client do. One lost reply would otherwise hold the
+// caller for as long as the socket lives.
+package await
 
 import (
 	"context"
@@ -6,18 +9,20 @@ import (
 	"time"
 )
 
-// windDown is how long a call has to clean up after its context ends.
-const windDown = 250 * time.Millisecond
+// WindDown is how long a call has to clean up after its context ends.
+const WindDown = 250 * time.Millisecond
 
-// Await returns what call does, or an error soon after ctx ends. It is for drivers
-// that wait for a reply whatever their context says, as lib/pq does: one lost reply
-// would hold the caller for as long as the socket lives. An abandoned call runs on,
-// so it must share no variable with the caller.
-func Await[T any](ctx context.Context, call func() (T, error)) (T, error) {
+// Call returns what call does, or an error soon after ctx ends. An abandoned call
+// runs on, so it must share no variable with the caller.
+func Call[T any](ctx context.Context, call func() (T, error)) (T, error) {
+	var zero T
+	if err := ctx.Err(); err != nil {
+		return zero, err
+	}
 	var (
-		zero, result T
-		err          error
-		done         = make(chan struct{})
+		result T
+		err    error
+		done   = make(chan struct{})
 	)
 	go func() {
 		defer close(done)
@@ -28,11 +33,11 @@ func Await[T any](ctx context.Context, call func() (T, error)) (T, error) {
 		return result, err
 	case <-ctx.Done():
 	}
-	// A driver that heeds ctx is about to return, with an error that says more.
+	// A client that heeds ctx is about to return, with an error that says more.
 	select {
 	case <-done:
 		return result, err
-	case <-time.After(windDown):
-		return zero, fmt.Errorf("the database has not answered: %w", ctx.Err())
+	case <-time.After(WindDown):
+		return zero, fmt.Errorf("the server has not answered: %w", ctx.Err())
 	}
 }

@@ -5,30 +5,6 @@ import (
 	"sync"
 )
 
-// Await returns what call does, or ctx's error as soon as ctx ends. It is for clients
-// that ignore a context; the call itself runs on until the client gives up.
-func Await[T any](ctx context.Context, call func() (T, error)) (T, error) {
-	var zero T
-	if err := ctx.Err(); err != nil {
-		return zero, err
-	}
-	var (
-		result T
-		err    error
-		done   = make(chan struct{})
-	)
-	go func() {
-		defer close(done)
-		result, err = call()
-	}()
-	select {
-	case <-done:
-		return result, err
-	case <-ctx.Done():
-		return zero, ctx.Err()
-	}
-}
-
 // ReadEach is ReadAll for a backend that lists only names. It overlaps the reads,
 // since a thousand round trips in a row can outlast a claim.
 func ReadEach(ctx context.Context, read func(context.Context, Key) (Item, bool, error), namespace string, names []string) (map[string]string, error) {

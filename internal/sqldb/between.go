@@ -7,16 +7,16 @@ import (
 	"time"
 )
 
-// urgency is how long one WriteUrgently may keep a core busy.
+// urgency is how long one WriteBetween may keep a core busy.
 const urgency = time.Second
 
-// WriteUrgently is Write for a caller that cannot afford to be starved. SQLite has
-// no queue for its write lock, and a waiter that sleeps between tries misses the
-// microseconds between an application's back-to-back transactions.
+// WriteBetween is Write for the background: on SQLite it looks for a gap between the
+// application's transactions. There is no queue for the write lock, and a waiter that
+// sleeps between tries misses the microseconds between back-to-back ones.
 //
 // While canWait, it tries only when the rest of the pool is idle: a transaction that
 // has read fails at once if it then finds another writer.
-func (db *DB) WriteUrgently(ctx context.Context, canWait func() bool, f func(Tx) error) error {
+func (db *DB) WriteBetween(ctx context.Context, canWait func() bool, f func(Tx) error) error {
 	if db.Dialect != SQLite {
 		return db.Write(ctx, f)
 	}

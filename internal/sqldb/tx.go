@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/firnid/firn/internal/await"
 )
 
 // Tx is an open transaction. Statements use ? for every argument.
@@ -121,7 +123,7 @@ func (tx Tx) rollback(ctx context.Context) {
 	// the user's PRAGMAs, and perhaps the whole database.
 	if tx.dialect != SQLite {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, windDown)
+		ctx, cancel = context.WithTimeout(ctx, await.WindDown)
 		defer cancel()
 	}
 	if err := tx.end(ctx, "ROLLBACK"); err != nil && !strings.Contains(err.Error(), "no transaction is active") {

@@ -21,7 +21,7 @@ import (
 	"github.com/firnid/firn/assigner/nacosstore"
 	"github.com/firnid/firn/assigner/redisstore"
 	"github.com/firnid/firn/assigner/zkstore"
-	"github.com/firnid/firn/internal/kv"
+	"github.com/firnid/firn/internal/await"
 	rediscounters "github.com/firnid/firn/segment/redisstore"
 )
 
@@ -50,7 +50,7 @@ func connectRedis(ctx context.Context, u url.URL, _ Access) (*Store, error) {
 		close: func() { client.Close() },
 	}
 	if s.counters, err = rediscounters.New(client, rediscounters.WithKey(prefix+"segments")); err == nil {
-		_, err = kv.Await(ctx, func() (string, error) { return client.Ping(ctx).Result() })
+		_, err = await.Call(ctx, func() (string, error) { return client.Ping(ctx).Result() })
 	}
 	if err != nil {
 		s.Close()
@@ -87,7 +87,7 @@ func connectZooKeeper(ctx context.Context, u url.URL, access Access) (*Store, er
 	if login {
 		opts = append(opts, zkstore.WithACL(zk.DigestACL(zk.PermAll, u.User.Username(), password)))
 	}
-	used, err := kv.Await(ctx, func() (bool, error) {
+	used, err := await.Call(ctx, func() (bool, error) {
 		if login {
 			if err := conn.AddAuth("digest", []byte(u.User.Username()+":"+password)); err != nil {
 				return false, err
