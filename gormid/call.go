@@ -1,9 +1,7 @@
 package gormid
 
 import (
-	"context"
 	"reflect"
-	"slices"
 	"sync"
 
 	"gorm.io/gorm"
@@ -34,20 +32,11 @@ type call struct {
 	rows     []reflect.Value
 	ids      []sqltype.ID // room for a draw
 	journal  []change
-	reserved reserve
+	ahead    stock
 	family   *family
-	outer    context.Context // the statement's context before this call opened the family
+	founder  bool // whether this call opened the family
 	saved    statement
-	hooked   bool // whether users' code may have changed the rows since the start
 	inserted bool
-}
-
-// A change is an ID that the plugin put in a row.
-type change struct {
-	row    reflect.Value
-	col    *column
-	before sqltype.ID
-	drawn  sqltype.ID // zero if the ID is that of a row that an upsert met
 }
 
 // slot names a call's place among its statement's clauses. GORM builds no
@@ -57,18 +46,18 @@ const slot = "firn:call"
 // Build makes a call a [clause.Expression], so that it can stand in its slot.
 func (*call) Build(clause.Builder) {}
 
-// An owner stands beside a call in its slot. A hook that clones the statement
+// A holder stands beside a call in its slot. A hook that clones the statement
 // copies the slot, and may use the clone after the call has been recycled.
-type owner gorm.Statement
+type holder gorm.Statement
 
-func (*owner) Build(clause.Builder) {}
+func (*holder) Build(clause.Builder) {}
 
 var calls = sync.Pool{New: func() any { return new(call) }}
 
 func (in *installation) newCall(db *gorm.DB, m *model) *call {
 	c := calls.Get().(*call)
 	c.installation, c.db, c.stmt, c.model = in, db, db.Statement, m
-	c.stmt.Clauses[slot] = clause.Clause{Expression: c, AfterExpression: (*owner)(c.stmt)}
+	c.stmt.Clauses[slot] = clause.Clause{Expression: c, AfterExpression: (*holder)(c.stmt)}
 	c.joinFamily()
 	return c
 }
@@ -76,11 +65,11 @@ func (in *installation) newCall(db *gorm.DB, m *model) *call {
 // callOf returns the statement's call, if it has one. A marked statement has
 // none, until it turns out to need one.
 func (in *installation) callOf(db *gorm.DB, needed func(*gorm.DB) bool) *call {
-	if in.isMarked(db.Statement) {
+	if isMarked(db.Statement) {
 		if needed(db) {
 			return in.catchUp(db)
 		}
-	} else if held := db.Statement.Clauses[slot]; held.AfterExpression == (*owner)(db.Statement) {
+	} else if held := db.Statement.Clauses[slot]; held.AfterExpression == (*holder)(db.Statement) {
 		return held.Expression.(*call)
 	}
 	return nil
@@ -98,27 +87,4 @@ func (c *call) finish() {
 	clear(c.journal)
 	*c = call{rows: c.rows[:0], journal: c.journal[:0], ids: c.ids}
 	calls.Put(c)
-}
-
-// rolledBack reports whether the call failed in a transaction of GORM's own.
-func (c *call) rolledBack() bool {
-	if c.db.Error == nil {
-		return false
-	}
-	_, own := c.db.InstanceGet("gorm:started_transaction")
-	return own
-}
-
-// undo takes back every ID that the call gave out. One that stayed would turn
-// the next Save into an upsert, which on MySQL overwrites whichever row shares
-// a unique column.
-func (c *call) undo() {
-	unstored := make(map[sqltype.ID]bool, len(c.journal))
-	for _, ch := range slices.Backward(c.journal) {
-		ch.col.set(ch.row, ch.before, reflect.Value{})
-		unstored[ch.drawn] = true
-	}
-	if delete(unstored, 0); len(unstored) > 0 {
-		c.unlink(unstored)
-	}
 }

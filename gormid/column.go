@@ -33,10 +33,7 @@ func newColumn(field *schema.Field) (*column, error) {
 	}
 	switch {
 	case isInteger(t):
-		col.bits = min(t.Bits(), declaredBits(field))
-		if reflect.Zero(t).CanInt() || col.bits == 64 {
-			col.bits--
-		}
+		col.bits = valueBits(t, min(t.Bits(), declaredBits(field)))
 	case wrapsID(t), t == reflect.TypeFor[sql.NullInt64]():
 		_, col.scans = reflect.New(field.IndirectFieldType).Interface().(sql.Scanner)
 	}
@@ -46,6 +43,18 @@ func newColumn(field *schema.Field) (*column, error) {
 	return col, nil
 }
 
+// copiesTo reports whether GORM can give each of the column's IDs to a foreign key. It
+// converts as Go does, cutting off high bits and making one rune of a named integer.
+func (c *column) copiesTo(foreign *schema.Field) bool {
+	switch t := foreign.IndirectFieldType; {
+	case t.Kind() == reflect.String:
+		return !isInteger(c.IndirectFieldType) || c.IndirectFieldType.PkgPath() == ""
+	case isInteger(t):
+		return valueBits(t, t.Bits()) >= c.bits
+	}
+	return true
+}
+
 // declaredBits is the width that a size tag gives the column. Outside its strict mode
 // MySQL stores the largest number that fits, with no error.
 func declaredBits(field *schema.Field) int {
@@ -53,6 +62,14 @@ func declaredBits(field *schema.Field) int {
 		return size
 	}
 	return 64
+}
+
+// valueBits is how many bits of a positive ID fit in an integer of t's sign and the given size.
+func valueBits(t reflect.Type, size int) int {
+	if reflect.Zero(t).CanInt() || size == 64 {
+		return size - 1
+	}
+	return size
 }
 
 func isInteger(t reflect.Type) bool { return t.Kind() >= reflect.Int && t.Kind() <= reflect.Uint64 }

@@ -16,18 +16,20 @@ import (
 // associations. They find it in their context, the one thing that GORM hands
 // on to all of them. A nil family has no IDs.
 type family struct {
-	model *model
-	rows  []reflect.Value
-	tx    gorm.ConnPool // nil outside a transaction
+	model        *model
+	rows         []reflect.Value
+	outer, inner context.Context // the founder's, without the family and with it
+	tx           gorm.ConnPool   // nil outside a transaction
 
-	mu       sync.Mutex // hooks may pass the context to other goroutines
-	reserved reserve
-	journal  []change
+	mu      sync.Mutex // hooks may pass the context to other goroutines
+	closed  bool       // a context may outlive its call
+	ahead   stock
+	journal []change
 }
 
-// A reserve holds IDs, by the name of their source, that were drawn for
+// A stock holds IDs, by the name of their source, that were drawn for
 // associations before the transaction began.
-type reserve map[string][]sqltype.ID
+type stock map[string][]sqltype.ID
 
 func inTransaction(stmt *gorm.Statement) bool {
 	_, ok := stmt.ConnPool.(gorm.TxCommitter)
@@ -37,12 +39,12 @@ func inTransaction(stmt *gorm.Statement) bool {
 // savesAssociation reports whether GORM made this Create for a parent or a child of another row.
 func (c *call) savesAssociation() bool {
 	_, nested := c.db.Get("gorm:saved_association_map")
-	return nested && c.family != nil && c.outer == nil
+	return nested && c.family != nil && !c.founder
 }
 
 func (c *call) joinFamily() {
 	f, ok := c.stmt.Context.Value(c.installation).(*family)
-	if !ok {
+	if !ok || f.isClosed() {
 		return
 	}
 	if c.family = f; f.tx != c.stmt.ConnPool && !c.savesAssociation() {
@@ -50,15 +52,17 @@ func (c *call) joinFamily() {
 	}
 }
 
-// reserve draws the IDs that the associations will need. Once GORM's
+func (f *family) isClosed() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.closed
+}
+
+// drawAhead draws the IDs that the associations will need. Once GORM's
 // transaction has begun, it may hold the pool's last connection or SQLite's
 // write lock, and a Source that had to ask its store would wait in vain.
-func (c *call) reserve() error {
-	if !c.hasAssociations() {
-		return nil
-	}
-	c.reserved = reserve{}
-	if c.db.SkipDefaultTransaction || inTransaction(c.stmt) {
+func (c *call) drawAhead() error {
+	if c.db.SkipDefaultTransaction || inTransaction(c.stmt) || !c.hasAssociations() {
 		return nil
 	}
 	needed := map[string]int{}
@@ -69,14 +73,15 @@ func (c *call) reserve() error {
 			}
 		}
 		if l.JoinTable != nil {
-			for _, col := range c.modelOf(c.db, l.JoinTable.ModelType).filled {
+			for _, col := range c.modelOf(c.db, l.JoinTable).filled {
 				needed[col.sourceName]++
 			}
 		}
 	})
+	c.ahead = stock{}
 	for source, n := range needed {
-		c.reserved[source] = make([]sqltype.ID, n)
-		if err := c.draw(source, c.reserved[source]); err != nil {
+		c.ahead[source] = make([]sqltype.ID, n)
+		if err := c.draw(source, c.ahead[source]); err != nil {
 			return fmt.Errorf("gormid: get IDs for the associations of %s: %w", c.model.Name, err)
 		}
 	}
@@ -84,16 +89,20 @@ func (c *call) reserve() error {
 }
 
 // share opens a family, unless the call is in one or has no associations.
-func (c *call) share() {
-	if c.family != nil || c.reserved == nil && (!c.hooked || !c.hasAssociations()) {
-		return
+func (c *call) share() error {
+	if !c.hasAssociations() {
+		return nil
 	}
-	c.family = &family{model: c.model, rows: slices.Clone(c.rows), reserved: c.reserved}
+	if err := c.checkForeignKeys(); err != nil || c.family != nil {
+		return err
+	}
+	f := &family{model: c.model, rows: slices.Clone(c.rows), outer: c.stmt.Context, ahead: c.ahead}
 	if inTransaction(c.stmt) {
-		c.family.tx = c.stmt.ConnPool
+		f.tx = c.stmt.ConnPool
 	}
-	c.outer = c.stmt.Context
-	c.stmt.Context = context.WithValue(c.outer, c.installation, c.family)
+	f.inner = context.WithValue(f.outer, c.installation, f)
+	c.family, c.founder, c.stmt.Context = f, true, f.inner
+	return nil
 }
 
 // leaveFamily passes a member's changes to the call that opened the family,
@@ -102,26 +111,29 @@ func (c *call) leaveFamily() {
 	f := c.family
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if c.outer == nil {
+	if !c.founder {
 		f.journal = append(f.journal, c.journal...)
 		return
 	}
 	if c.rolledBack() {
 		c.journal = append(c.journal, f.journal...)
 	}
-	f.reserved, f.journal, c.stmt.Context = nil, nil, c.outer
+	f.closed, f.ahead, f.journal = true, nil, nil
+	if c.stmt.Context == f.inner { // if not, a tracer has wrapped it and will look for its own
+		c.stmt.Context = f.outer
+	}
 }
 
-// take moves reserved IDs to the front of ids, and returns the part that is still to be drawn.
+// take moves IDs that were drawn ahead to the front of ids, and returns the rest.
 func (f *family) take(source string, ids []sqltype.ID) []sqltype.ID {
 	if f == nil {
 		return ids
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	n := copy(ids, f.reserved[source])
+	n := copy(ids, f.ahead[source])
 	if n > 0 {
-		f.reserved[source] = f.reserved[source][n:]
+		f.ahead[source] = f.ahead[source][n:]
 	}
 	return ids[n:]
 }

@@ -1,15 +1,16 @@
 package gormid
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
+	"sync"
+	"sync/atomic"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/schema"
-	"gorm.io/gorm/utils"
 
 	"github.com/firnid/firn/sqltype"
 )
@@ -22,36 +23,54 @@ type model struct {
 	filled    []*column // with the key first, if it is one of them
 	relations []relation
 	uniques   []unique
-	layout    *layout // nil if the model cannot be filled quickly
+	offsets   *offsets // nil if the model cannot be filled quickly
 	err       error
 }
 
-// modelOf describes a struct type, once.
-func (in *installation) modelOf(db *gorm.DB, t reflect.Type) *model {
-	if m, ok := in.models.Load(t); ok {
-		return m.(*model)
+// models is a cache. Each Create reads it three times, so it is copied on write:
+// that takes a fraction of a sync.Map's time.
+type models struct {
+	mu       sync.Mutex // for writers
+	bySchema atomic.Pointer[map[*schema.Schema]*model]
+}
+
+func (ms *models) load() map[*schema.Schema]*model {
+	if all := ms.bySchema.Load(); all != nil {
+		return *all
+	}
+	return nil
+}
+
+// add returns the model that is kept for m's schema, and files it under alias too.
+func (ms *models) add(m *model, alias *schema.Schema) *model {
+	ms.mu.Lock()
+	defer ms.mu.Unlock()
+	m = cmp.Or(ms.load()[m.Schema], m)
+	all := map[*schema.Schema]*model{m.Schema: m, alias: m}
+	maps.Copy(all, ms.load())
+	ms.bySchema.Store(&all)
+	return m
+}
+
+// modelOf describes a schema, once.
+func (in *installation) modelOf(db *gorm.DB, s *schema.Schema) *model {
+	if m := in.models.load()[s]; m != nil {
+		return m
 	}
 	// Parse waits for a schema that another goroutine is building. One reached
 	// through a relation may be unfinished.
 	stmt := gorm.Statement{DB: db}
-	if err := stmt.Parse(reflect.New(t).Interface()); err != nil {
+	if err := stmt.Parse(reflect.New(s.ModelType).Interface()); err != nil {
 		return &model{err: err}
 	}
 	m := in.describe(stmt.Schema)
-	stored, lost := in.models.LoadOrStore(t, m)
-	if key := m.PrioritizedPrimaryField; !lost && m.key == nil && key != nil && looksRedefined(key) {
+	kept := in.models.add(m, s)
+	if key := m.PrioritizedPrimaryField; kept == m && m.key == nil && key != nil && looksRedefined(key) {
 		name := key.IndirectFieldType.Name()
 		db.Logger.Warn(db.Statement.Context, "gormid: %s.%s is not filled. If you wrote `type %s sqltype.ID`, which drops the ID's methods, "+
 			"write `type %s struct{ sqltype.ID }`; if not, tag the field `firn:\"-\"`", m.Name, key.Name, name, name)
 	}
-	return stored.(*model)
-}
-
-// looksRedefined reports whether key may be a `type UserID sqltype.ID`, which
-// reflection cannot tell from a `type UserID int64`.
-func looksRedefined(key *schema.Field) bool {
-	t := key.IndirectFieldType
-	return t.Kind() == reflect.Int64 && t.PkgPath() != "" && !wrapsID(t) && tagOf(key) == "" && key.TagSettings["AUTOINCREMENT"] == ""
+	return kept
 }
 
 func (in *installation) describe(s *schema.Schema) *model {
@@ -72,7 +91,7 @@ func (in *installation) describe(s *schema.Schema) *model {
 		}
 	}
 	if len(m.filled) > 0 {
-		m.uniques, m.layout = uniquesOf(s), layoutOf(m)
+		m.uniques, m.offsets = uniquesOf(s), offsetsOf(m)
 	}
 	return m
 }
@@ -98,53 +117,10 @@ func (m *model) hasColumns() bool { return m.key != nil || len(m.filled) > 0 }
 // fillsKey reports whether the rows' identity comes from the plugin.
 func (m *model) fillsKey() bool { return len(m.filled) > 0 && m.filled[0] == m.key }
 
-func (m *model) fills(field *schema.Field) bool {
-	return slices.ContainsFunc(m.filled, func(col *column) bool { return col.Field == field })
-}
-
-// sourceOf decides whether field is filled, and from the source of which name.
-func (p *Plugin) sourceOf(field *schema.Field) (name string, fill bool, err error) {
-	tag := tagOf(field)
-	word, name, _ := strings.Cut(tag, ":")
-	name = strings.TrimSpace(name)
-	switch {
-	case tag == "":
-		return "", p.fillsByDefault(field), nil
-	case tag == "-":
-		return "", false, nil
-	case strings.EqualFold(tag, "fill"):
-		return "", true, nil
-	case !strings.EqualFold(strings.TrimSpace(word), "source") || name == "":
-		return "", false, fmt.Errorf(`unknown tag firn:%q: write "fill", "source:name" or "-"`, tag)
-	case p.sources[name] == nil:
-		return "", false, fmt.Errorf("no source is named %q (there are %q): add it with gormid.WithSource", name, slices.Sorted(maps.Keys(p.sources))[1:])
+// columnOf returns nil unless the plugin fills field.
+func (m *model) columnOf(field *schema.Field) *column {
+	if at := slices.IndexFunc(m.filled, func(col *column) bool { return col.Field == field }); at >= 0 {
+		return m.filled[at]
 	}
-	return name, true, nil
-}
-
-func (p *Plugin) fillsByDefault(field *schema.Field) bool {
-	s, t := field.Schema, field.IndirectFieldType
-	if field != s.PrioritizedPrimaryField || utils.CheckTruth(field.TagSettings["AUTOINCREMENT"]) {
-		return false
-	}
-	for _, rel := range s.Relationships.BelongsTo {
-		for _, ref := range rel.References {
-			if ref.ForeignKey == field {
-				return false // the key comes from the parent
-			}
-		}
-	}
-	return wrapsID(t) || p.integerKeys && isInteger(t)
-}
-
-// tagOf returns the field's tag. A key also takes that of a struct that it is embedded in.
-func tagOf(field *schema.Field) string {
-	tag, s := field.Tag.Get("firn"), field.Schema
-	if field == s.PrioritizedPrimaryField {
-		path := pathOf(field)
-		for n := len(path) - 1; n > 0 && tag == ""; n-- {
-			tag = s.ModelType.FieldByIndex(path[:n]).Tag.Get("firn")
-		}
-	}
-	return strings.TrimSpace(tag)
+	return nil
 }

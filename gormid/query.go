@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -136,9 +137,10 @@ func (l lookup) writeSelects(q query) (err error) {
 						return err
 					}
 				}
-				q.SQL.WriteString(", CONVERT(")
+				before, after, _ := strings.Cut(conversions[i], "?")
+				q.write(", ", before)
 				q.AddVar(q.Statement, value)
-				q.SQL.WriteString(conversions[i])
+				q.SQL.WriteString(after)
 			}
 			if first {
 				q.write(" AS firn_", i)
@@ -164,14 +166,31 @@ func (l lookup) isNumber(name string, value any) bool {
 	return false
 }
 
-// conversion ends a CONVERT that gives a value a column's character set and
-// collation. MySQL does that by itself in a comparison, but not in a UNION.
-func (l lookup) conversion(name string) (string, error) {
-	var charset, collation string
+// conversion returns SQL that gives a parameter a column's character set and
+// collation, or rounds a time as the column does. MySQL would do the first by
+// itself in a comparison, but not in a UNION.
+func (l lookup) conversion(name string) (conversion string, err error) {
 	q, column := l.newQuery(), clause.Column{Name: name}
-	q.write("SELECT CHARSET(MIN(", column, ")), COLLATION(MIN(", column, ")) FROM ", q.table, " WHERE 1 = 0")
-	err := q.each(func(rows *sql.Rows) error { return rows.Scan(&charset, &collation) })
-	return fmt.Sprintf(" USING `%s`) COLLATE `%s`", charset, collation), err
+	q.write("SELECT MIN(", column, "), CHARSET(MIN(", column, ")), COLLATION(MIN(", column, ")) FROM ", q.table, " WHERE 1 = 0")
+	err = q.each(func(rows *sql.Rows) error {
+		types, err := rows.ColumnTypes()
+		if err != nil {
+			return err
+		}
+		switch types[0].DatabaseTypeName() {
+		case "DATE":
+			conversion = "DATE(CONVERT(?, DATETIME))" // 23:59:59.7 may be stored as the next day
+		case "DATETIME", "TIMESTAMP":
+			_, digits, _ := types[0].DecimalSize()
+			conversion = fmt.Sprintf("CONVERT(?, DATETIME(%d))", digits)
+		default:
+			var charset, collation string
+			err = rows.Scan(new(any), &charset, &collation)
+			conversion = fmt.Sprintf("CONVERT(? USING `%s`) COLLATE `%s`", charset, collation)
+		}
+		return err
+	})
+	return conversion, err
 }
 
 // A query reads the upsert's table.

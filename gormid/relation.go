@@ -1,12 +1,11 @@
 package gormid
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 
 	"gorm.io/gorm/schema"
-
-	"github.com/firnid/firn/sqltype"
 )
 
 // A relation is an association field of a model.
@@ -39,15 +38,36 @@ func (r *relation) in(row reflect.Value) (reflect.Value, bool) {
 	}
 }
 
+func (r *relation) inAny(rows []reflect.Value) bool {
+	return slices.ContainsFunc(rows, func(row reflect.Value) bool {
+		_, ok := r.in(row)
+		return ok
+	})
+}
+
 func (c *call) hasAssociations() bool {
-	for i := range c.model.relations {
-		for _, row := range c.rows {
-			if _, ok := c.model.relations[i].in(row); ok {
-				return true
+	return slices.ContainsFunc(c.model.relations, func(r relation) bool { return r.inAny(c.rows) })
+}
+
+// checkForeignKeys refuses to let GORM copy an ID to a field that would spoil it.
+func (c *call) checkForeignKeys() error {
+	chosen := c.selection()
+	for _, rel := range c.model.relations {
+		if !chosen.includes(rel.Name) || !rel.inAny(c.rows) {
+			continue
+		}
+		for _, ref := range rel.References {
+			parent := c.model
+			if !ref.OwnPrimaryKey {
+				parent = c.modelOf(c.db, rel.FieldSchema)
+			}
+			if key := parent.columnOf(ref.PrimaryKey); key != nil && !key.copiesTo(ref.ForeignKey) {
+				return fmt.Errorf("gormid: %s.%s is of type %s, and cannot hold every %s.%s: make it a %s",
+					ref.ForeignKey.Schema.Name, ref.ForeignKey.Name, ref.ForeignKey.FieldType, parent.Name, key.Name, key.IndirectFieldType)
 			}
 		}
 	}
-	return false
+	return nil
 }
 
 // A link is a row, and one that it holds in an association field.
@@ -75,7 +95,7 @@ func (c *call) walk(m *model, rows []reflect.Value, chosen selection, visit func
 				return
 			}
 			entered, seen[from] = true, true
-			target := c.modelOf(c.db, rel.FieldSchema.ModelType)
+			target := c.modelOf(c.db, rel.FieldSchema)
 			if target.err != nil {
 				continue // its own Create will say so
 			}
@@ -90,40 +110,5 @@ func (c *call) walk(m *model, rows []reflect.Value, chosen selection, visit func
 	}
 	for _, row := range rows {
 		descend(m, row, chosen)
-	}
-}
-
-// unlink clears the copies that GORM made of IDs that were taken back: foreign
-// keys, and the keys of the structs that RETURNING put in place of the user's.
-func (c *call) unlink(unstored map[sqltype.ID]bool) {
-	idIn := func(row reflect.Value, field *schema.Field) sqltype.ID {
-		value, _ := field.ValueOf(c.stmt.Context, row)
-		id, _ := asID(value)
-		return id
-	}
-	if _, ok := c.stmt.Clauses["RETURNING"]; ok && c.model.fillsKey() {
-		for i, row := range c.model.appendStructs(nil, c.stmt.ReflectValue) {
-			if i < len(c.rows) && row != c.rows[i] && row.CanSet() && unstored[idIn(row, c.model.key.Field)] {
-				c.model.key.set(row, 0, reflect.Value{})
-			}
-		}
-	}
-	for again := true; again; { // a cleared foreign key may be the key that others refer to
-		again = false
-		c.walk(c.model, c.rows, selection{}, func(l link) {
-			for _, ref := range l.References {
-				parent, child := l.to, l.from
-				if ref.OwnPrimaryKey {
-					parent, child = child, parent
-				}
-				if l.JoinTable != nil || ref.PrimaryKey == nil || !child.CanSet() {
-					continue
-				}
-				if id := idIn(child, ref.ForeignKey); unstored[id] && idIn(parent, ref.PrimaryKey) != id {
-					ref.ForeignKey.ReflectValueOf(c.stmt.Context, child).SetZero()
-					again = true
-				}
-			}
-		})
 	}
 }

@@ -114,7 +114,7 @@ func (u *upsert) lookup(index unique, rows []int) lookup {
 		return lookup{}
 	}
 	for _, field := range u.model.PrimaryFields { // a row with another tenant in its key, say, is not this one
-		if u.model.fillsKey() && !u.model.fills(field) && u.sent.has(field.DBName) {
+		if u.model.fillsKey() && u.model.columnOf(field) == nil && u.sent.has(field.DBName) {
 			index = index.and(field.DBName)
 		}
 	}

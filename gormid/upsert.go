@@ -183,8 +183,7 @@ func (u *upsert) moveCopies(moved map[sqltype.ID]sqltype.ID) {
 		if l.model != u.model || !l.to.CanSet() {
 			return
 		}
-		value, _ := key.ValueOf(u.stmt.Context, l.to)
-		if was, _ := asID(value); was != 0 && moved[was] != 0 {
+		if was := u.idIn(l.to, key.Field); was != 0 && moved[was] != 0 {
 			u.journal = append(u.journal, change{row: l.to, col: key, before: was})
 			key.set(l.to, moved[was], reflect.Value{})
 		}
@@ -199,7 +198,7 @@ func (u *upsert) refuseDangling(i int) error {
 	for _, rel := range u.model.relations {
 		if _, ok := rel.in(u.rows[i]); ok && chosen.includes(rel.Name) {
 			referred = referred || slices.ContainsFunc(rel.References, func(ref *schema.Reference) bool {
-				return ref.OwnPrimaryKey && u.model.fills(ref.PrimaryKey)
+				return ref.OwnPrimaryKey && u.model.columnOf(ref.PrimaryKey) != nil
 			})
 		}
 	}

@@ -131,6 +131,63 @@ var associationCases = table{
 		e.failsWith(e.db.Create(&Passport{}), gorm.ErrPrimaryKeyRequired)
 		e.selects(list(p.UserID), "SELECT user_id FROM passports")
 	},
+	"a foreign key that would spoil the ID is refused": func(e *env) {
+		type Picture struct {
+			ID                 sqltype.ID
+			OwnerID, OwnerType string
+		}
+		type Pin struct {
+			ID        int64
+			OwnerID   int32
+			OwnerType string
+		}
+		type Wall struct {
+			ID        sqltype.ID
+			CompanyID *uint32
+			Company   *Company
+			Pictures  []Picture `gorm:"polymorphic:Owner"`
+			Pins      []Pin     `gorm:"polymorphic:Owner"`
+		}
+		e.table("walls", "id BIGINT PRIMARY KEY, company_id BIGINT")
+		e.table("pictures", "id BIGINT PRIMARY KEY, owner_id TEXT, owner_type TEXT")
+		e.table("pins", "id BIGINT PRIMARY KEY, owner_id BIGINT, owner_type TEXT")
+		db := e.db.Session(&gorm.Session{SkipDefaultTransaction: true})
+		for field, wall := range map[string]Wall{
+			"Picture.OwnerID": {Pictures: []Picture{{}}},
+			"Pin.OwnerID":     {Pins: []Pin{{ID: 1}}},
+			"Wall.CompanyID":  {Company: &Company{Name: "a"}},
+		} {
+			e.fails(db.Create(&wall), field, "make it a sqltype.ID")
+			equal(e, "key", wall.ID, 0)
+			e.ok(db.Omit(clause.Associations).Create(&wall))
+			e.fails(db.Save(&wall), field)
+		}
+		e.count("walls", 3)
+		e.count("companies", 0)
+	},
+	"friends who point at each other, with children that share their keys": func(e *env) {
+		type Detail struct {
+			ID    sqltype.ID
+			Stars int
+		}
+		type Person struct {
+			ID      sqltype.ID
+			Detail  *Detail   `gorm:"foreignKey:ID"`
+			Friends []*Person `gorm:"many2many:friends"`
+		}
+		e.table("people", "id BIGINT PRIMARY KEY")
+		e.table("details", "id BIGINT PRIMARY KEY, stars INT CHECK (stars >= 0)")
+		e.table("friends", "person_id BIGINT, friend_id BIGINT, PRIMARY KEY (person_id, friend_id)")
+		a, b := &Person{Detail: &Detail{}}, &Person{Detail: &Detail{Stars: -1}}
+		a.Friends, b.Friends = []*Person{b}, []*Person{a}
+		e.fails(e.db.Create(a))
+		equal(e, "keys", a.ID+a.Detail.ID+b.ID+b.Detail.ID, 0)
+		b.Detail.Stars = 0
+		e.ok(e.db.Create(a))
+		for _, query := range []string{"id FROM people", "id FROM details", "friend_id FROM friends"} {
+			e.selects(list(a.ID, b.ID), "SELECT "+query)
+		}
+	},
 	"a cycle": func(e *env) {
 		u := User{Email: "a"}
 		u.Profile = &Profile{User: &u}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 	"time"
 
 	"gorm.io/gorm"
@@ -195,6 +196,20 @@ var upsertCases = table{
 		for i := range slots {
 			equal(e, "key", again[2-i].ID, slots[i].ID)
 		}
+	},
+	"a time that is finer than its column": func(e *env) {
+		type Visit struct {
+			ID  sqltype.ID
+			Day time.Time `gorm:"type:date;uniqueIndex:visit"`
+			At  time.Time `gorm:"uniqueIndex:visit"`
+		}
+		e.must(e.db.AutoMigrate(&Visit{}))
+		noon, midnight := time.Date(2030, 1, 2, 12, 0, 0, 123789789, time.UTC), time.Date(2030, 1, 2, 23, 59, 59, 7e8, time.UTC)
+		visits := []Visit{{0, noon, noon}, {0, midnight, noon.Add(time.Millisecond)}}
+		again := slices.Clone(visits)
+		e.ok(e.db.Create(&visits))
+		e.ok(e.db.Clauses(doNothing).Create(&again))
+		equal(e, "keys", [2]sqltype.ID{again[0].ID, again[1].ID}, [2]sqltype.ID{visits[0].ID, visits[1].ID})
 	},
 	"NULL matches nothing and two different rows match neither": func(e *env) {
 		a := sql.NullString{String: "a", Valid: true}

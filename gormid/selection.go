@@ -1,0 +1,35 @@
+package gormid
+
+import (
+	"gorm.io/gorm"
+)
+
+// A selection is what Select, Omit and the fields' permissions let a Create write.
+type selection struct {
+	named      map[string]bool
+	restricted bool
+}
+
+func narrowed(stmt *gorm.Statement) bool { return len(stmt.Selects)+len(stmt.Omits) > 0 }
+
+func (c *call) selection() (s selection) {
+	plain := !narrowed(c.stmt) && (c.model.key == nil || c.model.key.Creatable)
+	for _, col := range c.model.filled {
+		plain = plain && col.Creatable
+	}
+	if !plain {
+		s.named, s.restricted = c.stmt.SelectAndOmitColumns(true, false)
+	}
+	return s
+}
+
+// omits reports whether name was ruled out, rather than just left out of a Select.
+func (s selection) omits(name string) bool {
+	selected, named := s.named[name]
+	return named && !selected
+}
+
+func (s selection) includes(name string) bool {
+	selected, named := s.named[name]
+	return selected || !named && !s.restricted
+}

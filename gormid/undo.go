@@ -1,0 +1,78 @@
+package gormid
+
+import (
+	"reflect"
+	"slices"
+
+	"gorm.io/gorm/schema"
+
+	"github.com/firnid/firn/sqltype"
+)
+
+// A change is an ID that the plugin put in a row.
+type change struct {
+	row    reflect.Value
+	col    *column
+	before sqltype.ID
+	drawn  sqltype.ID // zero if the ID is that of a row that an upsert met
+}
+
+// rolledBack reports whether the call failed in a transaction of GORM's own.
+func (c *call) rolledBack() bool {
+	if c.db.Error == nil {
+		return false
+	}
+	_, own := c.db.InstanceGet("gorm:started_transaction")
+	return own
+}
+
+// undo takes back every ID that the call gave out. One that stayed would turn
+// the next Save into an upsert, which on MySQL overwrites whichever row shares
+// a unique column.
+func (c *call) undo() {
+	unstored := make(map[sqltype.ID]bool, len(c.journal))
+	for _, ch := range slices.Backward(c.journal) {
+		ch.col.set(ch.row, ch.before, reflect.Value{})
+		unstored[ch.drawn] = true
+	}
+	if delete(unstored, 0); len(unstored) > 0 {
+		c.unlink(unstored)
+	}
+}
+
+// unlink clears the copies that GORM made of IDs that were taken back: foreign
+// keys, and the keys of the structs that RETURNING put in place of the user's.
+func (c *call) unlink(unstored map[sqltype.ID]bool) {
+	if _, ok := c.stmt.Clauses["RETURNING"]; ok && c.model.fillsKey() {
+		for i, row := range c.model.appendStructs(nil, c.stmt.ReflectValue) {
+			if i < len(c.rows) && row != c.rows[i] && row.CanSet() && unstored[c.idIn(row, c.model.key.Field)] {
+				c.model.key.set(row, 0, reflect.Value{})
+			}
+		}
+	}
+	for again := true; again; { // a cleared foreign key may be the key that others refer to
+		again = false
+		c.walk(c.model, c.rows, selection{}, func(l link) {
+			for _, ref := range l.References {
+				parent, child := l.to, l.from
+				if ref.OwnPrimaryKey {
+					parent, child = child, parent
+				}
+				if l.JoinTable != nil || ref.PrimaryKey == nil || !child.CanSet() {
+					continue
+				}
+				if id := c.idIn(child, ref.ForeignKey); unstored[id] && c.idIn(parent, ref.PrimaryKey) != id {
+					ref.ForeignKey.ReflectValueOf(c.stmt.Context, child).SetZero()
+					again = true
+				}
+			}
+		})
+	}
+}
+
+// idIn returns the integer in a struct's field, or zero if it holds none.
+func (c *call) idIn(row reflect.Value, field *schema.Field) sqltype.ID {
+	value, _ := field.ValueOf(c.stmt.Context, row)
+	id, _ := asID(value)
+	return id
+}
