@@ -140,6 +140,33 @@ type Loop struct {
 	base
 }
 
+type (
+	Model       struct{ ID uint } // as GORM's
+	redefinedID sqltype.ID
+)
+
+func TestIntegersThatAreNotSecretPass(t *testing.T) {
+	got, err := newCodec(t, key).Marshal(struct {
+		Model    `opaque:"-"`
+		ColourID int16
+		Paid     int64
+	}{})
+	if want := `{"ID":0,"ColourID":0,"Paid":0}`; string(got) != want {
+		t.Errorf("got %s, %v; want %s", got, err, want)
+	}
+}
+
+func TestSpacesInATagChangeNothing(t *testing.T) {
+	got, err := newCodec(t, key).Marshal(struct {
+		ID     sqltype.ID `json:"-" opaque:" id,kind=order "`
+		UserID sqltype.ID `json:"-" opaque:"user_id, kind = user"`
+		Parent sqltype.ID `json:"-" opaque:"parent, kind=order, omitempty"`
+	}{ID: 1, UserID: 2})
+	if want := expand(t, `{"id":<order 1>,"user_id":<user 2>}`); string(got) != want {
+		t.Errorf("got %s, %v; want %s", got, err, want)
+	}
+}
+
 func TestAnIDThatWouldLeakIsAnError(t *testing.T) {
 	cycle := &order{}
 	cycle.Parts = []*order{cycle}
@@ -154,6 +181,9 @@ func TestAnIDThatWouldLeakIsAnError(t *testing.T) {
 		{map[cursor]string{{orderID}: ""}, "keys"},
 		{optional[struct{ ID sqltype.ID }]{}, "encodes itself"},
 		{struct{ Owner *sqltype.ID }{}, ".Owner: an ID would be public"},
+		{[]struct{ Model }{{}}, "Model.ID: an integer"},
+		{struct{ UserID *redefinedID }{}, ".UserID: an integer"},
+		{struct{ TagIDs []int64 }{}, ".TagIDs: an integer"},
 		{struct{ Next cursor }{}, "cursor encodes itself"},
 		{struct {
 			ID sqltype.ID `json:"id" opaque:"id,kind=order"`

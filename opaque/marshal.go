@@ -18,9 +18,10 @@ import (
 // the ID out, and cannot leak it. The field may be an ID, a Base58ID, a NullID,
 // a struct that only embeds one, or pointers, slices and map values of these.
 //
-// Any other ID in v is an error, and so is a type with its own JSON or text
-// methods that may hold one. The tag opaque:"-" exempts a field, which is then
-// written as encoding/json writes it.
+// Any other ID in v is an error. So is a 64-bit integer field whose name ends in
+// ID or IDs, and a type with its own JSON or text methods that may hold either.
+// The tag opaque:"-" exempts a field, which is then written as encoding/json
+// writes it.
 func (c *Codec) Marshal(v any) ([]byte, error) {
 	public, err := c.public(reflect.ValueOf(&v).Elem(), label{}, 0)
 	if err != nil {

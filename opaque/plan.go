@@ -1,15 +1,12 @@
 package opaque
 
 import (
-	"encoding"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
-
-	"github.com/firnid/firn/sqltype"
 )
 
 // Marshal and Unmarshal leave all of JSON's rules to encoding/json. They hand
@@ -22,6 +19,8 @@ const maxDepth = 200
 var errTooDeep = fmt.Errorf("the value is nested more than %d levels deep, or contains itself", maxDepth)
 
 var errNoKind = errors.New(`an ID would be public as it is: put it in a struct field tagged json:"-" opaque:"NAME,kind=KIND", or opaque:"-" to allow that`)
+
+var errInteger = errors.New(`an integer that is named like an ID would be public as it is: make it a tagged sqltype.ID, or tag it opaque:"-" to allow that`)
 
 // A plan says how to convert the values of one type.
 type plan struct {
@@ -115,6 +114,8 @@ func planField(sf reflect.StructField, exempt bool, outer []reflect.Type) (f fie
 	case embedsStruct(sf):
 		f.embedded = planStruct(pointee(sf.Type), exempt, outer)
 		return f, tag, f.embedded.err
+	case !exempt && namedLikeID(sf):
+		return f, tag, errInteger
 	case exempt || !mayHoldID(sf.Type):
 		f.plain = true
 	case onlyIDs(sf.Type):
@@ -125,13 +126,16 @@ func planField(sf reflect.StructField, exempt bool, outer []reflect.Type) (f fie
 }
 
 func planTagged(sf reflect.StructField) (f field, tag string, err error) {
-	tag = sf.Tag.Get("opaque")
-	parts := strings.Split(tag, ",")
+	parts := strings.Split(sf.Tag.Get("opaque"), ",")
+	for i := range parts {
+		parts[i] = strings.TrimSpace(parts[i])
+	}
+	tag = strings.Join(parts, ",")
 	f = field{index: sf.Index[0], name: parts[0]}
 	f.setOptions(parts[1:])
 	for _, option := range parts[1:] {
-		if kind, ok := strings.CutPrefix(option, "kind="); ok {
-			f.label = newLabel(kind)
+		if word, kind, _ := strings.Cut(option, "="); strings.TrimSpace(word) == "kind" {
+			f.label = newLabel(strings.TrimSpace(kind))
 		} else if option != "omitempty" && option != "omitzero" {
 			return f, tag, fmt.Errorf("unknown option %q in the opaque tag", option)
 		}
@@ -169,69 +173,4 @@ func pointee(t reflect.Type) reflect.Type {
 		return t.Elem()
 	}
 	return t
-}
-
-var nullIDType = reflect.TypeFor[sqltype.NullID]()
-
-// isID reports whether t is one of sqltype's, or a struct that only embeds one.
-func isID(t reflect.Type) bool {
-	return t == reflect.TypeFor[sqltype.ID]() || t == reflect.TypeFor[sqltype.Base58ID]() || t == nullIDType ||
-		t.Kind() == reflect.Struct && t.NumField() == 1 && t.Field(0).Anonymous && isID(t.Field(0).Type)
-}
-
-// idFields returns the integer in a value whose type isID and, for a NullID,
-// its Valid field.
-func idFields(v reflect.Value) (id, valid reflect.Value) {
-	for v.Kind() == reflect.Struct {
-		if v.Type() == nullIDType {
-			valid = v.Field(1)
-		}
-		v = v.Field(0)
-	}
-	return v, valid
-}
-
-func hasElem(t reflect.Type) bool {
-	k := t.Kind()
-	return k == reflect.Pointer || k == reflect.Slice || k == reflect.Array || k == reflect.Map
-}
-
-// onlyIDs reports whether t is an ID, perhaps within pointers, slices and maps.
-func onlyIDs(t reflect.Type) bool {
-	for depth := 0; hasElem(t) && depth < maxDepth; depth++ {
-		t = t.Elem()
-	}
-	return isID(t)
-}
-
-// mayHoldID reports whether the JSON for some value of t could need the codec.
-func mayHoldID(t reflect.Type) bool { return reachesID(t, map[reflect.Type]bool{}) }
-
-func reachesID(t reflect.Type, seen map[reflect.Type]bool) bool {
-	if seen[t] {
-		return false
-	}
-	seen[t] = true
-	switch {
-	case isID(t) || t.Kind() == reflect.Interface:
-		return true
-	case hasElem(t):
-		return reachesID(t.Elem(), seen) || t.Kind() == reflect.Map && reachesID(t.Key(), seen)
-	case t.Kind() == reflect.Struct:
-		for sf := range t.Fields() {
-			written := appears(sf) || encodesItself(t) // its methods can write any field
-			if tagged(sf) || written && reachesID(sf.Type, seen) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func encodesItself(t reflect.Type) bool {
-	switch reflect.Zero(reflect.PointerTo(t)).Interface().(type) {
-	case json.Marshaler, json.Unmarshaler, encoding.TextMarshaler, encoding.TextUnmarshaler:
-		return true
-	}
-	return false
 }
