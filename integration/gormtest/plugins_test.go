@@ -12,8 +12,8 @@ func (e *env) beside(next string, callback func(*gorm.DB)) *gorm.DB {
 	e.Helper()
 	db, err := gorm.Open(e.dialector(e.pool), &gorm.Config{Logger: e.log})
 	e.must(err)
-	e.must(db.Callback().Create().Before(next).Register("other", callback))
 	e.must(db.Use(e.db.Plugins["firn"]))
+	e.must(db.Callback().Create().Before(next).Register("other", callback)) // registered last, it runs last
 	return db
 }
 
