@@ -25,7 +25,7 @@ func (k *keeper) acquire(ctx context.Context) error {
 		switch full, isFull := errors.AsType[fullError](err); {
 		case err == nil:
 			return nil
-		case errors.Is(err, ErrLayoutMismatch), errors.Is(err, ErrClockSkew), errors.Is(err, errUnusable):
+		case errors.Is(err, ErrLayoutMismatch), errors.Is(err, ErrClockSkew), errors.Is(err, ErrNotDurable), errors.Is(err, errUnusable):
 			return err
 		case ctx.Err() != nil && reason != nil:
 			err = reason // It says more than the interruption does.
@@ -58,7 +58,7 @@ func (k *keeper) worthWaiting(full fullError, waited time.Duration) bool {
 // claim makes one attempt to lease a worker.
 func (k *keeper) claim(ctx context.Context) error {
 	// A claim that times out can strand its worker, so it gets longer than a renewal.
-	ctx, cancel := context.WithTimeout(ctx, max(k.cfg.lease/3, 5*time.Second))
+	ctx, cancel := context.WithTimeout(ctx, min(max(k.cfg.lease/3, 5*time.Second), longestCall))
 	defer cancel()
 	if err := k.sample(ctx); err != nil {
 		return err

@@ -31,6 +31,14 @@ func (e fullError) Error() string {
 func (k *keeper) choose(ctx context.Context, now int64, avoid int) (Record, error) {
 	first, count := k.cfg.pool()
 
+	// A record that is behind the lost lease shows that the store forgot it, and perhaps
+	// others that are still in use. Only this generator's own worker is surely not one.
+	if worker := k.former.Worker; k.former.Until > 0 && worker != avoid {
+		if r, _, err := k.ledger.get(ctx, worker); err != nil || r.Until < min(k.former.Until, now) {
+			return r, err
+		}
+	}
+
 	// A few guesses usually save reading the whole pool, which on some stores takes a
 	// request for each worker.
 	const guessing = 2 * time.Second
@@ -39,13 +47,8 @@ func (k *keeper) choose(ctx context.Context, now int64, avoid int) (Record, erro
 		if worker == avoid {
 			continue
 		}
-		switch r, found, err := k.ledger.get(ctx, worker); {
-		case err != nil:
+		if r, _, err := k.ledger.get(ctx, worker); err != nil || r.Owner == "" && r.Until < now {
 			return r, err
-		case !found:
-			return Record{Worker: worker}, nil
-		case r.Owner == "" && r.Until < now:
-			return r, nil
 		}
 	}
 

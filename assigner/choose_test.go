@@ -3,6 +3,7 @@ package assigner
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"strings"
 	"testing"
 	"time"
@@ -124,5 +125,67 @@ func TestOpenPassesOverAWorkerWhoseRowIsLocked(t *testing.T) {
 		}
 		defer g.Close()
 		r.wantFresh(g)
+	})
+}
+
+// Until its next renewal, each holder mints on a worker that the store thinks is free.
+func TestHoldersThatTheStoreForgotTakeBackTheirOwnWorkers(t *testing.T) {
+	for _, loss := range []string{"wiped", "restored"} {
+		withRig(t, func(t *testing.T, r *rig) {
+			r.layout.WorkerBits = 4
+			backup := map[recordKey]Record{}
+			for worker := 0; loss == "restored" && worker < 16; worker++ {
+				backup[recordKey{"default", worker}] = Record{Worker: worker, Until: 5, Owner: []string{"", "gone"}[worker%2]}
+			}
+			workers := map[*Generator]int{}
+			for range 12 {
+				g := r.open()
+				workers[g] = g.Status().Worker
+			}
+			r.memoryStore.mu.Lock()
+			r.records = backup
+			r.memoryStore.mu.Unlock()
+
+			time.Sleep(11 * time.Second)
+			for g, worker := range workers {
+				if got := r.layout.Decode(r.wantFresh(g)).Worker; got != worker {
+					t.Errorf("%s: the holder of worker %d moved to %d", loss, worker, got)
+				}
+			}
+		})
+	}
+}
+
+// silentStore never answers a swap that is sent while the rig is silent.
+type silentStore struct{ *rig }
+
+func (s silentStore) Swap(ctx context.Context, namespace string, old, next Record) (bool, error) {
+	if s.silent.Load() {
+		<-ctx.Done()
+		return false, ctx.Err()
+	}
+	return s.rig.Swap(ctx, namespace, old, next)
+}
+
+func TestALongLeaseDoesNotMakeLongWaitsForASilentStore(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		open := func() (*Generator, error) {
+			return OpenStore(t.Context(), silentStore{r}, WithLayout(r.layout), WithLease(24*time.Hour), WithLogger(slog.New(r)))
+		}
+		g, err := open()
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer g.Close()
+
+		r.silent.Store(true)
+		start := time.Now()
+		if _, err := open(); err == nil || time.Since(start) > 3*time.Minute {
+			t.Errorf("after %v Open gave %v", time.Since(start), err)
+		}
+		time.Sleep(9 * time.Hour)
+		r.silent.Store(false)
+		time.Sleep(time.Minute)
+		r.wantLog("firn: cannot renew the lease; retrying", "firn: the store is answering again")
 	})
 }

@@ -67,6 +67,9 @@ func newConfig(opts []Option) (config, error) {
 
 // newStoreConfig is newConfig for a store other than the SQL table.
 func newStoreConfig(store Store, opts []Option) (config, error) {
+	if s, ok := store.(interface{ DefaultLease() time.Duration }); ok {
+		opts = append([]Option{WithLease(s.DefaultLease())}, opts...)
+	}
 	c, err := newConfig(opts)
 	switch {
 	case err != nil:

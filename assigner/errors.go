@@ -1,8 +1,13 @@
 package assigner
 
-import "errors"
+import (
+	"errors"
 
-// Errors wrap these with the values involved. Test for them with [errors.Is].
+	"github.com/firnid/firn/internal/health"
+)
+
+// Errors wrap these with the values involved. Test for them with [errors.Is]. The last
+// three are the same values as package segment's.
 var (
 	// ErrNoFreeWorker means that every worker in the range is leased.
 	ErrNoFreeWorker = errors.New("no free worker")
@@ -13,12 +18,15 @@ var (
 	// ErrClockSkew means that the store's clock is too far from the host's.
 	ErrClockSkew = errors.New("clock skew")
 
+	// ErrNotDurable means that the store is set up so that it can forget a write.
+	ErrNotDurable = health.ErrNotDurable
+
 	// ErrUnavailable means that the reserve is empty and no lease could be had in
 	// time. The error also wraps the cause, and a later call may succeed.
-	ErrUnavailable = errors.New("no ID is available")
+	ErrUnavailable = health.ErrUnavailable
 
 	// ErrClosed means that the generator has been closed.
-	ErrClosed = errors.New("generator is closed")
+	ErrClosed = health.ErrClosed
 )
 
 // errUnusable marks what no retry can mend.

@@ -1,6 +1,8 @@
 package assigner_test
 
 import (
+	"errors"
+	"strconv"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -18,8 +20,9 @@ func TestAFixedWorkerRepeatsNothingAfterAQuickRestart(t *testing.T) {
 		}
 		var last sqltype.ID
 		for run := range 5 {
-			// No Close between runs: each ends as a crash would.
-			g, err := assigner.OpenFixed(9, assigner.WithLayout(layout), assigner.WithDatacenter(3))
+			// No Close between runs: each ends as a crash would. Its namespace hides it
+			// from the next, as another process is hidden.
+			g, err := assigner.OpenFixed(9, assigner.WithLayout(layout), assigner.WithDatacenter(3), assigner.WithNamespace(strconv.Itoa(run)))
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -33,4 +36,33 @@ func TestAFixedWorkerRepeatsNothingAfterAQuickRestart(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAProcessCannotOpenAFixedWorkerTwice(t *testing.T) {
+	open := func(worker int) *assigner.Generator {
+		g, err := assigner.OpenFixed(worker)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { g.Close() })
+		return g
+	}
+	first := open(1)
+	open(2)
+	wantRefusal := func() {
+		t.Helper()
+		_, err := assigner.OpenFixed(1)
+		if wantError(t, err, "worker 1 is already open"); !errors.Is(err, assigner.ErrNoFreeWorker) {
+			t.Errorf("%v is not ErrNoFreeWorker", err)
+		}
+	}
+	wantRefusal()
+
+	last := next(t, first)
+	first.Close()
+	if id := next(t, open(1)); id <= last {
+		t.Errorf("%d came after %d", id, last)
+	}
+	first.Close() // This must not free what its successor holds.
+	wantRefusal()
 }

@@ -10,6 +10,10 @@ import (
 	"github.com/firnid/firn/internal/mint"
 )
 
+// longestCall is how long a request whose reply is lost can hold up the keeper,
+// however long the lease is.
+const longestCall = 30 * time.Second
+
 // A keeper gets a generator its lease, keeps it and gives it back. It is the only
 // goroutine that talks to the store, so no caller's transaction or context is ever
 // part of a lease's writes.
@@ -19,6 +23,7 @@ type keeper struct {
 	sys    system
 	ledger ledger
 	lease  *lease // nil while there is none
+	former Record // of the last lease that was lost, if any
 	stuck  int    // the worker of a claim that has just failed, or noWorker
 	skew   error  // why the last sample of the store's clock was ignored
 
@@ -58,7 +63,7 @@ func (k *keeper) keep(ctx context.Context) error {
 		if !errors.Is(err, errLost) {
 			return err
 		}
-		k.lease = nil
+		k.lease, k.former = nil, k.lease.record
 		k.publish(func() { k.g.minter.Grant(mint.Span{}) })
 		k.lost.Raise(k.cfg.log, "firn: lost the lease; claiming another worker", err)
 	}
@@ -68,7 +73,7 @@ func (k *keeper) keep(ctx context.Context) error {
 // renew writes before it reads the clock, so that in a starved pool one turn at a
 // connection is enough to extend the span.
 func (k *keeper) renew(ctx context.Context) error {
-	timeout := max(k.cfg.lease/6, time.Second)
+	timeout := min(max(k.cfg.lease/6, time.Second), longestCall/2)
 	writing, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	if err := k.lease.renew(writing, k.position().now+k.cfg.leaseTicks, k.time()); err != nil {

@@ -100,6 +100,8 @@ func (l *lease) update(ctx context.Context, verb string, change func(*Record)) e
 			return err
 		case !found:
 			return fmt.Errorf("%w: the record of worker %d was deleted, which can repeat IDs", errLost, next.Worker)
+		case current.Owner != l.record.Owner && current.Until < l.record.Until:
+			return fmt.Errorf("%w: the record of worker %d went back, as after a restore, which can repeat IDs", errLost, next.Worker)
 		case current.Owner != l.record.Owner:
 			return fmt.Errorf("%w: worker %d was last claimed by process %d on %q", errLost, next.Worker, current.PID, current.Host)
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"time"
 )
 
 // Open leases a worker from a table in db, which may be MySQL, MariaDB, PostgreSQL
@@ -27,36 +26,11 @@ func Open(ctx context.Context, db *sql.DB, opts ...Option) (_ *Generator, err er
 	return start(ctx, newHost(), store, cfg)
 }
 
-// OpenStore is [Open] on any other store.
+// OpenStore is [Open] on any other store. It can also return [ErrNotDurable].
 func OpenStore(ctx context.Context, store Store, opts ...Option) (_ *Generator, err error) {
 	defer wrap(&err)
 	cfg, err := newStoreConfig(store, opts)
 	if err != nil {
-		return nil, err
-	}
-	return start(ctx, newHost(), store, cfg)
-}
-
-// OpenFixed returns a generator with the given worker and no store, for a process
-// that already has an ordinal, such as a StatefulSet's pod.
-//
-// It gives up Firn's guarantee. IDs repeat if two processes have one worker at
-// once, or if the host's clock goes back between two runs. So that a quick restart
-// repeats nothing, it never runs ahead of the clock, and waits for a fresh tick
-// before it returns.
-func OpenFixed(worker int, opts ...Option) (_ *Generator, err error) {
-	defer wrap(&err)
-	ctx, store := context.Background(), newMemoryStore()
-	cfg, err := newStoreConfig(store, append(opts[:len(opts):len(opts)], WithWorkers(worker, worker)))
-	if err != nil {
-		return nil, err
-	}
-	cfg.leadTicks = 0
-
-	// A private store says that the last run used everything up to now.
-	previous := Record{Until: int64(max(time.Since(cfg.layout.Epoch), 0) / cfg.layout.Tick)}
-	previous.Worker, _ = cfg.pool()
-	if err := store.Create(ctx, cfg.namespace, previous); err != nil {
 		return nil, err
 	}
 	return start(ctx, newHost(), store, cfg)

@@ -26,8 +26,8 @@ func WithLayout(layout snowflake.Layout) Option {
 }
 
 // WithLease sets how long a worker stays taken after its process dies; the default
-// is 30 seconds. It must be at least six ticks and at most a day. The lease is
-// renewed every third of this, and its last sixth is the reserve.
+// is 30 seconds, or 5 minutes on Nacos. It must be at least six ticks and at most a
+// day. The lease is renewed every third of this, and its last sixth is the reserve.
 func WithLease(d time.Duration) Option {
 	return func(c *config) error {
 		if d <= 0 || d > 24*time.Hour {

@@ -25,7 +25,7 @@ type rig struct {
 	t      *testing.T
 	layout snowflake.Layout
 
-	down                  atomic.Bool
+	down, silent          atomic.Bool
 	storeShift, hostShift atomic.Int64 // added to the wall clocks
 	swaps, timers         atomic.Int64
 

@@ -15,6 +15,9 @@ import (
 // write that it has acknowledged. Any error means that the outcome is unknown: the
 // write may have been applied, or may be applied later.
 //
+// A Store that finds itself set up to lose writes wraps [ErrNotDurable]. One for which
+// 30 seconds is the wrong default lease adds the method DefaultLease() time.Duration.
+//
 // A namespace is 1 to 128 bytes of printable UTF-8, and is compared byte for byte.
 type Store interface {
 	// Now reads the store's clock.
@@ -77,12 +80,16 @@ type ledger struct {
 	namespace string
 }
 
+// get returns a free record for a worker that has none.
 func (l ledger) get(ctx context.Context, worker int) (Record, bool, error) {
 	r, found, err := l.store.Get(ctx, l.namespace, worker)
-	if err != nil {
-		return r, false, fmt.Errorf("read the record of worker %d: %w", worker, err)
+	switch {
+	case err != nil:
+		return Record{}, false, fmt.Errorf("read the record of worker %d: %w", worker, err)
+	case !found:
+		return Record{Worker: worker}, false, nil
 	}
-	return r, found, r.check()
+	return r, true, r.check()
 }
 
 // list returns the records in order of worker.

@@ -3,19 +3,20 @@ package segment
 import (
 	"errors"
 	"fmt"
+
+	"github.com/firnid/firn/internal/health"
 )
 
-// Errors wrap these with the values involved. Test for them with [errors.Is].
+// Errors wrap these with the values involved. Test for them with [errors.Is]. The last
+// three are the same values as package assigner's.
 var (
 	// ErrNotFound means that the counter does not exist, and may not be created.
 	ErrNotFound = errors.New("no such counter")
 
 	// ErrMismatch means that the counter is pinned to another remainder, stride or
-	// number of random bits, or that two masters would issue the same IDs.
+	// number of random bits, that its record is damaged or from a later Firn, or that two
+	// masters would issue the same IDs.
 	ErrMismatch = errors.New("counter mismatch")
-
-	// ErrNotDurable means that the store is set up so that it can forget a write.
-	ErrNotDurable = errors.New("store is not durable")
 
 	// ErrRewound means that the counter went back or vanished while it was in use.
 	// The generator draws from it no more.
@@ -24,12 +25,15 @@ var (
 	// ErrExhausted means that the counter has too few IDs left below 2^63.
 	ErrExhausted = errors.New("counter is exhausted")
 
+	// ErrNotDurable means that the store is set up so that it can forget a write.
+	ErrNotDurable = health.ErrNotDurable
+
 	// ErrUnavailable means that the reserve is too small and the store gave no range
 	// in time. The error also wraps the cause, and a later call may succeed.
-	ErrUnavailable = errors.New("no ID is available")
+	ErrUnavailable = health.ErrUnavailable
 
 	// ErrClosed means that the generator has been closed.
-	ErrClosed = errors.New("generator is closed")
+	ErrClosed = health.ErrClosed
 )
 
 var errNoAnswer = errors.New("the store has not answered")

@@ -184,6 +184,19 @@ func TestCloseDoesNotWaitForADriverThatHangs(t *testing.T) {
 	})
 }
 
+func TestCreateDoesNotWaitForADriverThatHangs(t *testing.T) {
+	onFakeTime(t, func(t *testing.T, store *flaky) {
+		must(segment.Create(t.Context(), store, "orders"))(t)
+		store.set(fault{delay: time.Hour})
+		start := time.Now()
+		_, err := segment.Create(t.Context(), store, "orders", segment.WithStart(100))
+		if wantErr(t, err, context.DeadlineExceeded, `"orders"`); time.Since(start) != 30*time.Second {
+			t.Errorf("it took %v", time.Since(start))
+		}
+		time.Sleep(time.Hour)
+	})
+}
+
 func TestContextBoundsOnlyOpenAndWaits(t *testing.T) {
 	onFakeTime(t, func(t *testing.T, store *flaky) {
 		ctx, cancel := context.WithCancel(t.Context())

@@ -111,7 +111,8 @@ func (m *master) observe(c Counter, span int64, err error) error {
 }
 
 // call returns when ctx ends even if the store does not, as go-redis and one SQLite
-// driver do not. The reply is then dropped.
+// driver do not. The reply is then dropped. Unlike await.Call it allows no time to wind
+// down, since several masters share one caller's patience, and Close can wait for it.
 func (m *master) call(ctx context.Context, f func() (Counter, error)) (Counter, error) {
 	var c Counter
 	done := make(chan error, 1)

@@ -253,3 +253,10 @@ func TestBadInputIsRefused(t *testing.T) {
 		t.Run(words, func(t *testing.T) { wantErr(t, err, nil, "segment: ", words) })
 	}
 }
+
+func TestNegativeCounterIsNoFreshStart(t *testing.T) {
+	db := testdb.New(t, testdb.SQLite).Open(t)
+	openSQL(t, db, "orders").Close()
+	testdb.Exec(t, db, "UPDATE firn_segments SET last_granted = -5000")
+	wantErr(t, errOf(segment.Open(t.Context(), db, "orders")), segment.ErrMismatch, "damaged", "-5000")
+}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/firnid/firn/internal/sqldb"
 )
@@ -44,7 +43,7 @@ func (t sqlTable) List(ctx context.Context) (counters []Counter, err error) {
 		counters, err = t.query(ctx, tx, "")
 		return err
 	})
-	if isMissingTable(err) {
+	if sqldb.IsMissingTable(err) {
 		return nil, nil
 	}
 	return byName(counters), t.explain(err)
@@ -60,6 +59,9 @@ func (t sqlTable) query(ctx context.Context, tx sqldb.Tx, where string, args ...
 		if version != formatVersion {
 			return fmt.Errorf("%w: counter %q has format %d; upgrade Firn", ErrMismatch, c.Name, version)
 		}
+		if c.Last < 0 { // Taken for zero, it would be a fresh start.
+			return fmt.Errorf("%w: counter %q is damaged: it is at %d; set %s above every ID issued", ErrMismatch, c.Name, c.Last, t.count)
+		}
 		c.Last = max(c.Last, t.ahead) - t.ahead
 		if c.Step > 0 && c.Stride > 1 { // TinyID's step counts every number.
 			c.Step = max(c.Step/c.Stride, 1)
@@ -73,7 +75,7 @@ func (t sqlTable) query(ctx context.Context, tx sqldb.Tx, where string, args ...
 func (t sqlTable) Create(ctx context.Context, c Counter) (err error) {
 	if !t.mustExist {
 		err = t.db.Ensure(ctx, t.table, t.columns(), createTable(t.db.Dialect, t.table))
-	} else if err = t.db.Probe(ctx, t.table, t.columns()); isMissingTable(err) {
+	} else if err = t.db.Probe(ctx, t.table, t.columns()); sqldb.IsMissingTable(err) {
 		err = fmt.Errorf("%w; create it with the statement from segment.Schema", err)
 	}
 	if err != nil {
@@ -140,17 +142,9 @@ func (t sqlTable) explain(err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case isMissingTable(err):
+	case sqldb.IsMissingTable(err):
 		return fmt.Errorf("%w: %w", ErrNotFound, err)
 	default:
 		return fmt.Errorf("table %s: %w", t.table, err)
 	}
-}
-
-// isMissingTable knows each database's own code or words, which drivers pass on.
-func isMissingTable(err error) bool {
-	if coded := interface{ SQLState() string }(nil); errors.As(err, &coded) {
-		return coded.SQLState() == "42P01"
-	}
-	return err != nil && (strings.Contains(err.Error(), "Error 1146") || strings.Contains(err.Error(), "no such table"))
 }

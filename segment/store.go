@@ -1,14 +1,11 @@
 package segment
 
-import (
-	"context"
-	"fmt"
-	"math"
-)
+import "context"
 
 // A Store keeps counters. It must be safe for concurrent use and never lose a write
 // that it has acknowledged. An error means that the outcome is unknown: the write
-// may have been applied, more than once, or may be applied later.
+// may have been applied, more than once, or may be applied later. A Store that finds
+// itself set up to lose writes wraps [ErrNotDurable].
 type Store interface {
 	// Get returns a counter, or an error that wraps [ErrNotFound].
 	Get(ctx context.Context, name string) (Counter, error)
@@ -54,53 +51,3 @@ func (c Counter) Left() int64 {
 }
 
 func (c Counter) shape() shape { return shape{c.Stride, c.Remainder, c.RandomBits} }
-
-// A shape is what turns a counter's numbers into IDs.
-type shape struct {
-	stride, remainder int64
-	randomBits        int
-}
-
-const (
-	maxStride     = 1 << 20
-	maxRandomBits = 48
-)
-
-func (s shape) check() error {
-	switch {
-	case s.stride < 1 || s.stride > maxStride:
-		return fmt.Errorf("stride %d is not between 1 and %d", s.stride, maxStride)
-	case s.remainder < 0 || s.remainder >= s.stride:
-		return fmt.Errorf("remainder %d is not between 0 and %d, one less than the stride", s.remainder, s.stride-1)
-	case s.randomBits < 0 || s.randomBits > maxRandomBits:
-		return fmt.Errorf("%d random bits are not between 0 and %d", s.randomBits, maxRandomBits)
-	}
-	return nil
-}
-
-func (s shape) String() string {
-	return fmt.Sprintf("remainder %d of %d and %d random bits", s.remainder, s.stride, s.randomBits)
-}
-
-// limit is the highest number that leaves room for the random bits.
-func (s shape) limit() int64 { return math.MaxInt64 >> s.randomBits }
-
-// first is the lowest positive number that has the remainder.
-func (s shape) first() int64 {
-	if s.remainder == 0 {
-		return s.stride
-	}
-	return s.remainder
-}
-
-// rank counts the numbers from 1 to n that have the remainder. A generator works
-// in ranks, because they are consecutive whatever the stride.
-func (s shape) rank(n int64) int64 {
-	if n < s.first() {
-		return 0
-	}
-	return (n-s.first())/s.stride + 1
-}
-
-// number is the inverse of rank.
-func (s shape) number(rank int64) int64 { return (rank-1)*s.stride + s.first() }

@@ -18,7 +18,7 @@ func Example() {
 	if err != nil {
 		log.Panic(err)
 	}
-	ids, err := assigner.OpenStore(ctx, store, assigner.WithLease(nacosstore.Lease))
+	ids, err := assigner.OpenStore(ctx, store)
 	if err != nil {
 		log.Panic(err)
 	}

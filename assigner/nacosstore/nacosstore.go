@@ -22,11 +22,6 @@ import (
 	"github.com/firnid/firn/internal/kv"
 )
 
-// Lease is a lease that suits Nacos, for [assigner.WithLease]. Nacos keeps a history
-// row for each renewal for 30 days: about 29,000 rows a process with this lease, and
-// ten times that with the default.
-const Lease = 5 * time.Minute
-
 // An Option changes a default. A bad value is an error from [New].
 type Option func(*client) error
 
@@ -70,7 +65,7 @@ func WithHTTPClient(hc *http.Client) Option {
 
 // New returns a store on the Nacos at address, such as "http://HOST:8848". The scheme
 // defaults to http and the path to /nacos. The store is safe for concurrent use, and
-// needs no closing.
+// needs no closing. On it, the default lease is five minutes.
 //
 // New proves on a scratch config, which it then deletes, that the server refuses a
 // write with a wrong MD5 and accepts one with the right MD5. Servers before 2.3.2
@@ -86,8 +81,14 @@ func New(ctx context.Context, address string, opts ...Option) (assigner.Store, e
 	if err := prove(ctx, c); err != nil {
 		return nil, fmt.Errorf("nacosstore: %w", err)
 	}
-	return kv.NewStore(backend{c}), nil
+	return store{kv.NewStore(backend{c})}, nil
 }
+
+type store struct{ assigner.Store }
+
+// DefaultLease is long because Nacos keeps a history row for each renewal for 30 days:
+// about 29,000 rows a process, where 30 seconds would leave ten times that.
+func (store) DefaultLease() time.Duration { return 5 * time.Minute }
 
 func newClient(address string, opts []Option) (*client, error) {
 	base, err := parseAddress(address)

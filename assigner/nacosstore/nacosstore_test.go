@@ -190,3 +190,21 @@ func TestTheClockIsTheHostsWithinTheServersDate(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLeaseIsFiveMinutesUnlessOneIsGiven(t *testing.T) {
+	store := open(t, nacostest.Start(t, nacostest.Config{Version: nacostest.V3}).URL)
+	for want, opts := range map[time.Duration][]assigner.Option{5 * time.Minute: nil, time.Hour: {assigner.WithLease(time.Hour)}} {
+		in := assigner.WithNamespace(want.String())
+		g, err := assigner.OpenStore(t.Context(), store, append(opts, in)...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		roster, err := assigner.StoreWorkers(t.Context(), store, in)
+		if err = errors.Join(err, g.Close()); err != nil {
+			t.Fatal(err)
+		}
+		if w := roster.Workers[0]; w.Until.Sub(w.Claimed).Round(time.Minute) != want {
+			t.Errorf("the lease is %v; want %v", w.Until.Sub(w.Claimed), want)
+		}
+	}
+}

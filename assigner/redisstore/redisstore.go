@@ -36,12 +36,13 @@ func WithPrefix(prefix string) Option {
 // store is safe for concurrent use, and its calls return when their context ends
 // however the client is set up.
 //
-// Opening a generator fails, naming the settings to change, unless Redis syncs every
-// write to its append-only file and cannot evict the keys. A generator checks again
-// if it loses its lease. No check can see what a failover to a replica would lose.
+// Opening a generator fails with [assigner.ErrNotDurable], naming the settings to
+// change, unless Redis syncs every write to its append-only file and cannot evict the
+// keys. A generator checks again if it loses its lease. No check can see what a
+// failover to a replica would lose.
 func New(client redis.UniversalClient, opts ...Option) (assigner.Store, error) {
-	if client == nil {
-		return nil, errors.New("redisstore: the client is nil")
+	if err := durable.CheckClient(client); err != nil {
+		return nil, fmt.Errorf("redisstore: %w", err)
 	}
 	b := &backend{client: client, prefix: "firn:"}
 	for _, opt := range opts {

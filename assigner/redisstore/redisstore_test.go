@@ -13,7 +13,6 @@ import (
 	"github.com/firnid/firn/assigner"
 	"github.com/firnid/firn/assigner/redisstore"
 	"github.com/firnid/firn/assigner/storetest"
-	"github.com/firnid/firn/internal/durable"
 	"github.com/firnid/firn/internal/kv/kvtest"
 	"github.com/firnid/firn/internal/testdb"
 )
@@ -67,6 +66,9 @@ func TestAForgetfulRedisIsRefusedAndLeftEmpty(t *testing.T) {
 	client := connect(t, testdb.StartRedis(t, "--appendonly", "no", "--maxmemory-policy", "allkeys-lru").Addr)
 	_, err := assigner.OpenStore(t.Context(), open(t, client))
 	kvtest.WantError(t, err, "appendonly yes", "maxmemory-policy noeviction")
+	if stats := client.Info(t.Context(), "commandstats").Val(); !errors.Is(err, assigner.ErrNotDurable) || !strings.Contains(stats, "config|get:calls=1,") {
+		t.Errorf("want ErrNotDurable after one check; got %v after\n%s", err, stats)
+	}
 	if keys := client.Keys(t.Context(), "*").Val(); len(keys) > 0 {
 		t.Errorf("the refused Redis has the keys %q", keys)
 	}
@@ -83,7 +85,7 @@ func TestARedisThatForgetsAndStaysForgetfulIsNotLeasedFromAgain(t *testing.T) {
 	if err := errors.Join(client.ConfigSet(t.Context(), "appendonly", "no").Err(), client.FlushAll(t.Context()).Err()); err != nil {
 		t.Fatal(err)
 	}
-	for deadline := time.Now().Add(time.Minute); !errors.Is(g.Status().Err, durable.ErrForgetful); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); !errors.Is(g.Status().Err, assigner.ErrNotDurable); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("the status is %+v; want a refusal", g.Status())
 		}
@@ -135,9 +137,11 @@ func TestADamagedRecordIsAnErrorAndIsKept(t *testing.T) {
 }
 
 func TestBadArgumentsAreRefused(t *testing.T) {
-	_, err := redisstore.New(nil)
-	kvtest.WantError(t, err, "client is nil")
-	_, err = redisstore.New(new(redis.Client), nil)
+	for _, client := range []redis.UniversalClient{nil, (*redis.Client)(nil), (*redis.ClusterClient)(nil)} {
+		_, err := redisstore.New(client)
+		kvtest.WantError(t, err, "client is nil")
+	}
+	_, err := redisstore.New(new(redis.Client), nil)
 	kvtest.WantError(t, err, "Option is nil")
 	_, err = redisstore.New(new(redis.Client), redisstore.WithPrefix(" "))
 	kvtest.WantError(t, err, "prefix", "empty")

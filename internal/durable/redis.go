@@ -6,21 +6,30 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/firnid/firn/internal/health"
 )
 
-// ErrForgetful marks a refusal, as opposed to a failure to ask.
-var ErrForgetful = errors.New("this Redis can forget a write, which would repeat IDs")
+// CheckClient refuses a nil client, even a nil pointer inside the interface, which
+// would panic on a goroutine that the user cannot see.
+func CheckClient(client redis.UniversalClient) error {
+	if v := reflect.ValueOf(client); client == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+		return errors.New("the client is nil")
+	}
+	return nil
+}
 
 // Check asks a server, or every master of a cluster, for its settings. It wraps
-// ErrForgetful with each one to change. The fsync settings are checked only
+// health.ErrNotDurable with each one to change. The fsync settings are checked only
 // where CONFIG is allowed, and no setting shows what a failover would lose.
 func Check(ctx context.Context, client redis.UniversalClient) error {
 	switch c := client.(type) {
 	case *redis.Ring:
-		return fmt.Errorf("%w: a Ring moves keys to another shard when one is down; use a Client or a ClusterClient", ErrForgetful)
+		return fmt.Errorf("%w: a Redis Ring moves keys to another shard when one is down; use a Client or a ClusterClient", health.ErrNotDurable)
 	case *redis.ClusterClient:
 		return c.ForEachMaster(ctx, func(ctx context.Context, master *redis.Client) error {
 			if err := checkServer(ctx, master); err != nil {
@@ -61,7 +70,7 @@ func checkServer(ctx context.Context, server redis.UniversalClient) error {
 		mend = append(mend, "connect to the master, not to a replica")
 	}
 	if len(mend) > 0 {
-		return fmt.Errorf("%w: %s", ErrForgetful, strings.Join(mend, "; "))
+		return fmt.Errorf("%w: in Redis, %s", health.ErrNotDurable, strings.Join(mend, "; "))
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/firnid/firn/internal/durable"
+	"github.com/firnid/firn/internal/health"
 	"github.com/firnid/firn/internal/testdb"
 )
 
@@ -20,7 +21,7 @@ func connect(t *testing.T, addr string) *redis.Client {
 
 func wantRefusal(t *testing.T, err error, advice string) {
 	t.Helper()
-	if !errors.Is(err, durable.ErrForgetful) || !strings.Contains(err.Error(), advice) {
+	if !errors.Is(err, health.ErrNotDurable) || !strings.Contains(err.Error(), advice) {
 		t.Errorf("got %v, want a refusal that says %q", err, advice)
 	}
 }
@@ -68,7 +69,7 @@ func TestDeadServerIsAFailureAndNotARefusal(t *testing.T) {
 	t.Parallel()
 	server := testdb.StartRedis(t)
 	server.Kill()
-	if err := durable.Check(t.Context(), connect(t, server.Addr)); err == nil || errors.Is(err, durable.ErrForgetful) {
+	if err := durable.Check(t.Context(), connect(t, server.Addr)); err == nil || errors.Is(err, health.ErrNotDurable) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -1,4 +1,4 @@
-// Package health logs a generator's troubles once each.
+// Package health names a generator's troubles, and logs them once each.
 package health
 
 import (

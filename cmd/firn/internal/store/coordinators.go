@@ -49,7 +49,7 @@ func connectRedis(ctx context.Context, u url.URL, _ Access) (*Store, error) {
 		},
 		close: func() { client.Close() },
 	}
-	if s.counters, err = rediscounters.New(client, rediscounters.WithKey(prefix+"segments")); err == nil {
+	if s.counters, err = rediscounters.New(client, rediscounters.WithPrefix(prefix)); err == nil {
 		_, err = await.Call(ctx, func() (string, error) { return client.Ping(ctx).Result() })
 	}
 	if err != nil {
@@ -133,7 +133,7 @@ func connectNacos(ctx context.Context, u url.URL, _ Access) (*Store, error) {
 		return nil, err
 	}
 	leases := func(context.Context) (assigner.Store, error) { return store, nil }
-	return &Store{leases: leases, lease: nacosstore.Lease, close: func() {}}, nil
+	return &Store{leases: leases, close: func() {}}, nil
 }
 
 func flag(query url.Values, key string) (bool, error) {

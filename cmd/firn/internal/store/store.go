@@ -37,7 +37,6 @@ type Store struct {
 	leases   func(context.Context) (assigner.Store, error)
 	counters segment.Store
 
-	lease time.Duration // one that suits the store, or zero
 	close func()
 }
 
@@ -67,9 +66,6 @@ func (s *Store) Close() { s.close() }
 
 // Lease opens a generator of snowflakes.
 func (s *Store) Lease(ctx context.Context, opts ...assigner.Option) (*assigner.Generator, error) {
-	if s.lease > 0 {
-		opts = append([]assigner.Option{assigner.WithLease(s.lease)}, opts...)
-	}
 	if s.DB != nil {
 		return assigner.Open(ctx, s.DB, append(opts, assigner.WithDialect(string(s.Dialect)))...)
 	}

@@ -123,11 +123,11 @@ func TestClientsOwnRetryLeavesAGap(t *testing.T) {
 	wantNext(t, g, 3)
 }
 
-func TestClusterKeepsEachKeysCountersApart(t *testing.T) {
+func TestClusterKeepsPrefixesApart(t *testing.T) {
 	t.Parallel()
 	masters := testdb.StartRedisCluster(t)
-	for _, key := range []string{"a", "b"} { // one on each master
-		store := newStore(t, redis.NewClusterClient(&redis.ClusterOptions{Addrs: []string{masters[0].Addr}}), redisstore.WithKey(key))
+	for _, prefix := range []string{"{a}", "{b}"} { // one on each master
+		store := newStore(t, redis.NewClusterClient(&redis.ClusterOptions{Addrs: []string{masters[0].Addr}}), redisstore.WithPrefix(prefix))
 		wantNext(t, open(t, store), 1)
 		if counters, err := store.List(t.Context()); len(counters) != 1 || counters[0].Last != 1 {
 			t.Errorf("listed %v, %v", counters, err)
@@ -152,10 +152,10 @@ func TestHashFromTheFirstReleaseStillOpens(t *testing.T) {
 func TestBadInputIsRefused(t *testing.T) {
 	client := redis.NewClient(&redis.Options{Addr: "127.0.0.1:0"}) // never used
 	defer client.Close()
-	_, noClient := redisstore.New(nil)
+	_, noClient := redisstore.New((*redis.Client)(nil))
 	_, noOption := redisstore.New(client, nil)
-	_, noKey := redisstore.New(client, redisstore.WithKey(" "))
-	if noClient == nil || noOption == nil || noKey == nil {
-		t.Errorf("got %v, %v and %v", noClient, noOption, noKey)
+	_, noPrefix := redisstore.New(client, redisstore.WithPrefix(" "))
+	if noClient == nil || noOption == nil || noPrefix == nil {
+		t.Errorf("got %v, %v and %v", noClient, noOption, noPrefix)
 	}
 }

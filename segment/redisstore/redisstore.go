@@ -1,7 +1,7 @@
-// Package redisstore keeps segment counters in Redis.
+// Package redisstore keeps segment counters in Redis, for [segment.OpenStore].
 //
-// They are fields of one hash: "last:NAME" is a counter's value, and "shape:NAME"
-// its format version, stride, remainder and random bits.
+// They are fields of one hash, "firn:segments": "last:NAME" is a counter's value, and
+// "shape:NAME" its format version, stride, remainder and random bits.
 package redisstore
 
 import (
@@ -34,10 +34,12 @@ type store struct {
 // An Option changes a default. A bad value is an error from [New].
 type Option func(*store) error
 
-// WithKey names the hash; the default is "firn:segments".
-func WithKey(key string) Option {
-	return func(s *store) (err error) {
-		s.key, err = name.Clean("key", key)
+// WithPrefix starts the hash's key with prefix; the default is "firn:". Stores with
+// different prefixes issue the same IDs.
+func WithPrefix(prefix string) Option {
+	return func(s *store) error {
+		clean, err := name.Clean("prefix", prefix)
+		s.key = clean + "segments"
 		return err
 	}
 }
@@ -49,8 +51,8 @@ func WithKey(key string) Option {
 // setting to change, unless Redis syncs every write to its append-only file and
 // cannot evict the hash. A generator checks again after each failure.
 func New(client redis.UniversalClient, opts ...Option) (segment.Store, error) {
-	if client == nil {
-		return nil, errors.New("redisstore: the client is nil")
+	if err := durable.CheckClient(client); err != nil {
+		return nil, fmt.Errorf("redisstore: %w", err)
 	}
 	s := &store{client: client, key: "firn:segments"}
 	for _, opt := range opts {
@@ -92,23 +94,15 @@ func (s *store) run(ctx context.Context, script *redis.Script, counter string, a
 	return script.Run(ctx, s.client, []string{s.key}, append([]any{lastField + counter, shapeField + counter}, args...)...)
 }
 
-func (s *store) check(ctx context.Context) error {
-	err := durable.Check(ctx, s.client)
-	if errors.Is(err, durable.ErrForgetful) {
-		return fmt.Errorf("%w: %w", segment.ErrNotDurable, err)
-	}
-	return err
-}
-
 func (s *store) Get(ctx context.Context, counter string) (segment.Counter, error) {
-	if err := s.check(ctx); err != nil {
+	if err := durable.Check(ctx, s.client); err != nil {
 		return segment.Counter{}, err
 	}
 	return s.reply(counter, s.run(ctx, get, counter))
 }
 
 func (s *store) Create(ctx context.Context, c segment.Counter) error {
-	if err := s.check(ctx); err != nil {
+	if err := durable.Check(ctx, s.client); err != nil {
 		return err
 	}
 	return s.run(ctx, create, c.Name, c.Last, fmt.Sprintf(shapeFormat, c.Stride, c.Remainder, c.RandomBits)).Err()

@@ -1,0 +1,54 @@
+package assigner
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+)
+
+// fixedWorkers has a fixedKey for each generator from OpenFixed that is still open.
+var fixedWorkers sync.Map
+
+type fixedKey struct {
+	namespace, layout string
+	worker            int
+}
+
+// OpenFixed returns a generator with the given worker and no store, for a process
+// that already has an ordinal, such as a StatefulSet's pod.
+//
+// It gives up Firn's guarantee. IDs repeat if two processes have one worker at
+// once, or if the host's clock goes back between two runs. So that a quick restart
+// repeats nothing, it never runs ahead of the clock, and waits for a fresh tick
+// before it returns. A worker that this process already has open, in the same
+// namespace and layout, is [ErrNoFreeWorker].
+func OpenFixed(worker int, opts ...Option) (_ *Generator, err error) {
+	defer wrap(&err)
+	store := newMemoryStore()
+	cfg, err := newStoreConfig(store, append(opts[:len(opts):len(opts)], WithWorkers(worker, worker)))
+	if err != nil {
+		return nil, err
+	}
+	cfg.leadTicks = 0
+
+	stored, _ := cfg.pool()
+	key := fixedKey{cfg.namespace, encodeLayout(cfg.layout), stored}
+	if _, taken := fixedWorkers.LoadOrStore(key, true); taken {
+		return nil, fmt.Errorf("%w: worker %d is already open in this process; share its generator", ErrNoFreeWorker, worker)
+	}
+	free := sync.OnceFunc(func() { fixedWorkers.Delete(key) })
+
+	// A private store says that the last run used everything up to now.
+	store.records[recordKey{cfg.namespace, stored}] = Record{
+		Worker: stored, Until: int64(max(time.Since(cfg.layout.Epoch), 0) / cfg.layout.Tick),
+	}
+	g, err := start(context.Background(), newHost(), store, cfg)
+	if err != nil {
+		free()
+		return nil, err
+	}
+	stop := g.stop
+	g.stop = func() { stop(); free() }
+	return g, nil
+}

@@ -1,0 +1,94 @@
+package segment
+
+import (
+	"crypto/rand"
+	"encoding/binary"
+	"fmt"
+	"math"
+
+	"github.com/firnid/firn/sqltype"
+)
+
+// A shape is what turns a counter's numbers into IDs.
+type shape struct {
+	stride, remainder int64
+	randomBits        int
+}
+
+const (
+	maxStride     = 1 << 20
+	maxRandomBits = 48
+)
+
+func (s shape) check() error {
+	switch {
+	case s.stride < 1 || s.stride > maxStride:
+		return fmt.Errorf("stride %d is not between 1 and %d", s.stride, maxStride)
+	case s.remainder < 0 || s.remainder >= s.stride:
+		return fmt.Errorf("remainder %d is not between 0 and %d, one less than the stride", s.remainder, s.stride-1)
+	case s.randomBits < 0 || s.randomBits > maxRandomBits:
+		return fmt.Errorf("%d random bits are not between 0 and %d", s.randomBits, maxRandomBits)
+	}
+	return nil
+}
+
+func (s shape) String() string {
+	return fmt.Sprintf("remainder %d of %d and %d random bits", s.remainder, s.stride, s.randomBits)
+}
+
+// limit is the highest number that leaves room for the random bits.
+func (s shape) limit() int64 { return math.MaxInt64 >> s.randomBits }
+
+// first is the lowest positive number that has the remainder.
+func (s shape) first() int64 {
+	if s.remainder == 0 {
+		return s.stride
+	}
+	return s.remainder
+}
+
+// rank counts the numbers from 1 to n that have the remainder. A generator works
+// in ranks, because they are consecutive whatever the stride.
+func (s shape) rank(n int64) int64 {
+	if n < s.first() {
+		return 0
+	}
+	return (n-s.first())/s.stride + 1
+}
+
+// number is the inverse of rank.
+func (s shape) number(rank int64) int64 { return (rank-1)*s.stride + s.first() }
+
+// id returns the ID of a rank.
+func (s *shape) id(rank int64) sqltype.ID {
+	id := sqltype.ID(s.number(rank))
+	if s.randomBits > 0 {
+		var noise [8]byte
+		_, _ = rand.Read(noise[:]) // It never fails.
+		id = s.withNoise(id, noise[:])
+	}
+	return id
+}
+
+// fill puts the IDs of consecutive ranks in dst.
+func (s *shape) fill(dst []sqltype.ID, rank int64) {
+	id, stride := sqltype.ID(s.number(rank)), sqltype.ID(s.stride)
+	for i := range dst {
+		dst[i] = id + sqltype.ID(i)*stride
+	}
+	if s.randomBits == 0 {
+		return
+	}
+	const batch = 64
+	var noise [8 * batch]byte
+	for i := range dst {
+		if i%batch == 0 {
+			_, _ = rand.Read(noise[:8*min(batch, len(dst)-i)]) // It never fails.
+		}
+		dst[i] = s.withNoise(dst[i], noise[8*(i%batch):])
+	}
+}
+
+func (s *shape) withNoise(number sqltype.ID, noise []byte) sqltype.ID {
+	return number<<s.randomBits | sqltype.ID(binary.LittleEndian.Uint64(noise)>>(64-s.randomBits))
+}
