@@ -99,9 +99,9 @@ func TestCheckFindsAnotherGenerator(t *testing.T) {
 		addKeys(t, db, snowflakeAt(-time.Hour, 1), snowflakeAt(-time.Minute, 33))
 		f := sh.finds("other-generator")
 		contains(t, f.Problem, "orders.id", "(1, 33)")
-		equal(t, f.Option, "assigner.WithWorkers(34, 1023)")
+		equal(t, f.Option, "assigner.WithWorkers(281, 1023)") // with room for the other fleet to grow
 		sh.findsNothing(strings.Fields(f.Flags)...)
-		equal(t, sh.finds("other-generator", "--recent", "100h").Flags, "--workers 34-899")
+		equal(t, sh.finds("other-generator", "--recent", "100h").Flags, "--workers 250-683")
 
 		// Firn has leased this worker, but not for this time.
 		addKeys(t, db, snowflakeAt(time.Second, 600))

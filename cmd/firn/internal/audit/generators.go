@@ -45,6 +45,14 @@ func (a *audit) otherGenerators(recent map[worker]sighting, roster assigner.Rost
 		f.Advice = "It has used every worker. " + fixFirst + ", and check again."
 		return []Finding{f}
 	}
+	// The other fleet's next process is likely to take a neighbouring number.
+	margin := (last - first + 1) / 4
+	if first > a.FirstWorker {
+		first += margin
+	}
+	if last < a.LastWorker {
+		last -= margin
+	}
 	f.Advice = fixFirst + ". Then keep Firn off its workers, allowing for processes that were quiet or are yet to start."
 	f.Option, f.Flags = fmt.Sprintf("assigner.WithWorkers(%d, %d)", first, last), fmt.Sprintf("--workers %d-%d", first, last)
 	return []Finding{f}

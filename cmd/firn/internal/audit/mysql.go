@@ -213,8 +213,9 @@ func (m *mysql) stopCounting(ctx context.Context, key *column, bridge bool) (Fin
 	}
 	if bridge {
 		f.Advice = "Once a snowflake is stored, a writer that leaves the key out gets that plus one, which can be the ID that Firn issues next. " +
-			"So either stop every old writer first, or deploy twice. The first script raises AUTO_INCREMENT to leave a gap below it. " +
-			"Deploy with this counter as the source of keys, run the second script when no old writer is left, and only then deploy with assigner.Open."
+			"So run the first script, which raises AUTO_INCREMENT, and deploy with the counter below as the source of keys. " +
+			"Run the second script when no old writer is left. Only then deploy with assigner.Open, " +
+			fmt.Sprintf("or keep the counter and lift it: firn segments create bridge --start %d.", liftedTo)
 		f.Option = fmt.Sprintf(`segment.Open(ctx, db, "bridge", segment.WithStart(%d))`, bridgeStart)
 		if key.largest < raisedTo {
 			f.before = []string{fmt.Sprintf("%s AUTO_INCREMENT = %d", alter, raisedTo)}

@@ -106,7 +106,7 @@ func (postgres) stopCounting(_ context.Context, key *column, _ bool) (Finding, e
 		after: []string{alter + " DROP DEFAULT"},
 	}
 	if key.identity != "" {
-		f.Advice += " Until then, keep Ent's automatic migration off: it fails on an identity column."
+		f.Advice += " Until then, Ent's automatic migration fails on an identity column, unless schema.WithSkipChanges has it skip ModifyColumn."
 		f.after = []string{alter + " DROP IDENTITY"}
 	}
 	if key.identity == "a" {
