@@ -14,8 +14,8 @@ import (
 // Through this driver an upsert never replaces a stored key, and its edges
 // either reach the stored row or fail with [ErrNotStored].
 //
-// It acts only on upserts of Firn's keys in a column named "id", and adds a
-// query only to a bulk upsert with edges on MySQL. It is safe for concurrent use.
+// It acts only on upserts of Firn's keys, and adds a query only to a bulk upsert
+// with edges on MySQL. It is safe for concurrent use.
 func OpenDB(dialectName string, db *sql.DB) dialect.Driver {
 	return poolDriver{entsql.OpenDB(dialectName, db)}
 }

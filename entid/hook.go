@@ -69,8 +69,8 @@ func draw(ctx context.Context, src sqltype.Source) (sqltype.ID, error) {
 		return 0, errNilSource
 	}
 	id, err := src.Next(ctx)
-	if err == nil && id == 0 {
-		err = fmt.Errorf("the source, a %T, gave 0, which means no ID", src)
+	if err == nil && id <= 0 {
+		err = fmt.Errorf("the source, a %T, gave %d, but a new ID must be positive", src, id)
 	}
 	return id, err
 }

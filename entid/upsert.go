@@ -49,27 +49,41 @@ func parseUpsert(query string, args any) *upsert {
 	if !isInsert || !strings.Contains(rest, ") ON CONFLICT") && !strings.Contains(rest, ") ON DUPLICATE KEY") {
 		return nil
 	}
-	head, _, _ := strings.Cut(rest, ") VALUES (")
+	head, rows, _ := strings.Cut(rest, ") VALUES (")
 	table, columns, _ := strings.Cut(head, " (")
-	u := &upsert{table: table, column: "`id`"}
-	if strings.HasPrefix(table, `"`) {
-		u.column = `"id"`
-	}
-	if !strings.Contains(columns, u.column) {
-		return nil
-	}
+	u := &upsert{table: table}
 	list, _ := args.([]any)
-	for _, arg := range list {
-		if c, ok := arg.(cell); ok {
-			if key, ok := valueOf(c); ok {
-				u.cells, u.sent = append(u.cells, c), append(u.sent, key)
+	for i, arg := range list {
+		c, ok := arg.(cell)
+		if !ok {
+			continue
+		}
+		if key, ok := valueOf(c); ok {
+			if u.cells == nil {
+				u.column = columnOf(i, columns, rows)
 			}
+			u.cells, u.sent = append(u.cells, c), append(u.sent, key)
 		}
 	}
-	if len(u.cells) == 0 {
+	if u.column == "" {
 		return nil
 	}
 	return u
+}
+
+// columnOf returns the column that takes argument n of the first row. A value that
+// the row lacks is written as NULL or DEFAULT, and takes no argument.
+func columnOf(n int, columns, rows string) string {
+	firstRow, _, _ := strings.Cut(rows, ")")
+	names, values := strings.Split(columns, ", "), strings.Split(firstRow, ", ")
+	for i, value := range values[:min(len(values), len(names))] {
+		if value == "?" || strings.HasPrefix(value, "$") {
+			if n--; n < 0 {
+				return names[i]
+			}
+		}
+	}
+	return ""
 }
 
 // keepKey undoes what sql.ResolveWithNewValues does to the key, which is to
@@ -107,8 +121,11 @@ func (c conn) exec(ctx context.Context, query string, args, v any) error {
 		return err
 	}
 	result, wanted := v.(*sql.Result)
+	if !wanted { // The insert of a join row has cells and a conflict clause too.
+		return c.Exec(ctx, query, args, v)
+	}
 	u := parseUpsert(query, args)
-	if u == nil || !wanted {
+	if u == nil {
 		return c.Exec(ctx, query, args, v)
 	}
 	query = u.keepKey(query)
@@ -119,7 +136,7 @@ func (c conn) exec(ctx context.Context, query string, args, v any) error {
 
 	// MySQL has no RETURNING, but hands back one number given to LAST_INSERT_ID.
 	// Zero means none, so the sign bit is flipped to let a stored key be zero.
-	query += ", `id` = IF(LAST_INSERT_ID(`id` ^ (1 << 63)), `id`, `id`)"
+	query += fmt.Sprintf(", %[1]s = IF(LAST_INSERT_ID(%[1]s ^ (1 << 63)), %[1]s, %[1]s)", u.column)
 	if err := c.Exec(ctx, query, args, v); err != nil {
 		return err
 	}
@@ -166,7 +183,7 @@ func (c conn) findStored(ctx context.Context, u *upsert) error {
 		args[i] = key
 	}
 	var rows entsql.Rows
-	query := "SELECT `id` FROM " + u.table + " WHERE `id` IN (?" + strings.Repeat(", ?", len(args)-1) + ")"
+	query := "SELECT " + u.column + " FROM " + u.table + " WHERE " + u.column + " IN (?" + strings.Repeat(", ?", len(args)-1) + ")"
 	if err := c.Query(ctx, query, args, &rows); err != nil {
 		return err
 	}
