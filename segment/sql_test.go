@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -259,4 +260,43 @@ func TestNegativeCounterIsNoFreshStart(t *testing.T) {
 	openSQL(t, db, "orders").Close()
 	testdb.Exec(t, db, "UPDATE firn_segments SET last_granted = -5000")
 	wantErr(t, errOf(segment.Open(t.Context(), db, "orders")), segment.ErrMismatch, "damaged", "-5000")
+}
+
+func TestFetchLeavesTheSessionsLastInsertIDAlone(t *testing.T) {
+	for _, kind := range []testdb.Kind{testdb.MySQL, testdb.MariaDB} {
+		t.Run(string(kind), func(t *testing.T) {
+			db := testdb.New(t, kind).Open(t)
+			db.SetMaxOpenConns(1)
+			g := openSQL(t, db, "orders", segment.WithoutCache(), segment.WithStart(777))
+			testdb.Exec(t, db, "CREATE TABLE t (id BIGINT PRIMARY KEY AUTO_INCREMENT)", "INSERT INTO t VALUES ()")
+			next(t, g)
+			var id int
+			if err := db.QueryRow("SELECT LAST_INSERT_ID()").Scan(&id); err != nil || id != 1 {
+				t.Errorf("the user's row seems to have the key %d (%v)", id, err)
+			}
+		})
+	}
+}
+
+// MyISAM has no locks to keep another writer from coming between two statements.
+func TestMyISAMTableRepeatsNoID(t *testing.T) {
+	t.Parallel()
+	db := testdb.New(t, testdb.MySQL).Open(t)
+	testdb.Exec(t, db, strings.Replace(must(segment.Schema("mysql"))(t)[0], "InnoDB", "MyISAM", 1))
+	var issued sync.Map
+	var drawing sync.WaitGroup
+	for range 4 {
+		g := openSQL(t, db, "orders", segment.WithoutCache())
+		drawing.Go(func() {
+			for range 25 {
+				if id, err := g.Next(t.Context()); err == nil {
+					if _, again := issued.LoadOrStore(id, true); again {
+						t.Errorf("%d was issued twice", id)
+					}
+				}
+			}
+		})
+	}
+	drawing.Wait()
+	next(t, openSQL(t, db, "orders"))
 }

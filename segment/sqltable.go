@@ -19,14 +19,14 @@ type sqlTable struct {
 
 func (t sqlTable) Get(ctx context.Context, name string) (c Counter, err error) {
 	err = t.db.Read(ctx, func(tx sqldb.Tx) error {
-		c, err = t.get(ctx, tx, name)
+		c, err = t.get(ctx, tx, name, "")
 		return err
 	})
 	return c, t.explain(err)
 }
 
-func (t sqlTable) get(ctx context.Context, tx sqldb.Tx, name string) (Counter, error) {
-	counters, err := t.query(ctx, tx, " WHERE "+t.key+" = ?", name)
+func (t sqlTable) get(ctx context.Context, tx sqldb.Tx, name, lock string) (Counter, error) {
+	counters, err := t.query(ctx, tx, " WHERE "+t.key+" = ?"+lock, name)
 	switch {
 	case err != nil:
 		return Counter{}, err
@@ -95,47 +95,38 @@ func (t sqlTable) Advance(ctx context.Context, name string, floor, n int64) (c C
 		return c, ErrExhausted
 	}
 	sum := fmt.Sprintf("CASE WHEN %[1]s < %[2]d THEN %[2]d ELSE %[1]s END + %[3]d", t.count, floor+t.ahead, n)
-	if t.db.Dialect == sqldb.MySQL {
-		sum = "LAST_INSERT_ID(" + sum + ")"
-	}
 	update := fmt.Sprintf("UPDATE %s SET %s = %s%s WHERE %s = ? AND %[2]s <= %[6]d",
 		t.db.QuoteTable(t.table), t.count, sum, t.also, t.key, math.MaxInt64-n)
 
 	err = t.db.WriteBetween(ctx, leeway(ctx), func(tx sqldb.Tx) error {
+		// Outside strict mode MySQL cuts a sum down to fit a narrow column, and under
+		// MyISAM another writer can come between two statements. So there the count is
+		// read twice. LAST_INSERT_ID(sum) would tell too, but the session is the user's.
+		var before Counter
+		suspect := t.db.Dialect == sqldb.MySQL
+		if suspect {
+			if before, err = t.get(ctx, tx, name, " FOR UPDATE"); err != nil {
+				return err
+			}
+		}
 		changed, err := tx.Exec(ctx, update, name)
 		if err != nil {
 			return err
 		}
-		if c, err = t.get(ctx, tx, name); err != nil || n == 0 {
+		if c, err = t.get(ctx, tx, name, ""); err != nil || n == 0 {
 			return err
 		}
-		switch {
-		case changed == 1:
-			return t.checkStored(ctx, tx, c.Last+t.ahead)
-		case c.Last+t.ahead > math.MaxInt64-n:
+		switch want := max(before.Last, floor) + n; {
+		case changed != 1 && c.Last+t.ahead > math.MaxInt64-n:
 			return ErrExhausted
-		default:
+		case changed != 1:
 			return errors.New("the UPDATE changed no row")
+		case suspect && c.Last != want:
+			return fmt.Errorf("wrote %d and read back %d; %s must be a BIGINT in an InnoDB table", want+t.ahead, c.Last+t.ahead, t.count)
 		}
+		return nil
 	})
 	return c, t.explain(err)
-}
-
-// checkStored makes sure that the count which was read back is the sum which was
-// written. Outside strict mode MySQL cuts a sum down to fit a narrow column, and
-// under MyISAM another writer can come between the two statements.
-func (t sqlTable) checkStored(ctx context.Context, tx sqldb.Tx, stored int64) error {
-	if t.db.Dialect != sqldb.MySQL {
-		return nil
-	}
-	var written int64
-	if err := tx.QueryRow(ctx, "SELECT LAST_INSERT_ID()").Scan(&written); err != nil {
-		return err
-	}
-	if stored != written {
-		return fmt.Errorf("wrote %d and read back %d; %s must be a BIGINT in an InnoDB table", written, stored, t.count)
-	}
-	return nil
 }
 
 func (t sqlTable) explain(err error) error {

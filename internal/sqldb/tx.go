@@ -28,9 +28,9 @@ func (db *DB) Read(ctx context.Context, f func(Tx) error) error {
 	return db.transact(ctx, func(tx Tx) error { return tx.run(ctx, f, db.begin()) })
 }
 
-// Write runs f in a transaction and commits it durably. f must write before it
-// reads, or it can deadlock on MySQL under SERIALIZABLE. On SQLite, f runs again
-// while the database is locked.
+// Write runs f in a transaction and commits it durably. f must write or lock a row
+// before it reads it, or it can deadlock on MySQL under SERIALIZABLE. On SQLite, f
+// runs again while the database is locked.
 func (db *DB) Write(ctx context.Context, f func(Tx) error) error {
 	return db.transact(ctx, func(tx Tx) error {
 		switch db.Dialect {
