@@ -142,9 +142,9 @@ func TestHoldersThatTheStoreForgotTakeBackTheirOwnWorkers(t *testing.T) {
 				g := r.open()
 				workers[g] = g.Status().Worker
 			}
-			r.memoryStore.mu.Lock()
+			r.mu.Lock()
 			r.records = backup
-			r.memoryStore.mu.Unlock()
+			r.mu.Unlock()
 
 			time.Sleep(11 * time.Second)
 			for g, worker := range workers {
