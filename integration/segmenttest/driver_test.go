@@ -52,9 +52,9 @@ func TestRangeWhoseCommitFailsIsNotIssued(t *testing.T) {
 	}
 	advance := func(last int) {
 		exec("START TRANSACTION")
+		read(last - 1)
 		exec("UPDATE")
 		read(last)
-		mock.ExpectQuery("LAST_INSERT_ID").WillReturnRows(sqlmock.NewRows([]string{"id"}).AddRow(last))
 	}
 
 	get(0)
