@@ -79,12 +79,30 @@ func (b *backend) node(key kv.Key) string {
 }
 
 // call makes one request about a node.
-func call[T any](ctx context.Context, node string, request func() (T, error)) (T, error) {
-	result, err := await.Call(ctx, request)
+func call[T any](ctx context.Context, conn *zk.Conn, node string, request func() (T, error)) (result T, err error) {
+	if err = awaitSession(ctx, conn); err == nil {
+		result, err = await.Call(ctx, request)
+	}
 	if err != nil {
 		return result, fmt.Errorf("ZooKeeper node %s: %w", node, err)
 	}
 	return result, nil
+}
+
+// awaitSession keeps requests out of the client's queue while it reconnects. Behind a
+// silent server's handshake they would stay there, each with its goroutine, for over six
+// session timeouts.
+func awaitSession(ctx context.Context, conn *zk.Conn) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	for conn.State() != zk.StateHasSession {
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("the connection has no session (%v): %w", conn.State(), ctx.Err())
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+	return nil
 }
 
 // Now writes, because ZooKeeper shows its clock only as the time of a write.
@@ -92,10 +110,10 @@ func (b *backend) Now(ctx context.Context) (time.Time, error) {
 	const anyVersion = -1
 	node := path.Join(b.root, "clock")
 	touch := func() (*zk.Stat, error) { return b.conn.Set(node, nil, anyVersion) }
-	stat, err := call(ctx, node, touch)
+	stat, err := call(ctx, b.conn, node, touch)
 	if errors.Is(err, zk.ErrNoNode) {
 		if err = b.create(ctx, node, ""); err == nil {
-			stat, err = call(ctx, node, touch)
+			stat, err = call(ctx, b.conn, node, touch)
 		}
 	}
 	if err != nil {
@@ -106,7 +124,7 @@ func (b *backend) Now(ctx context.Context) (time.Time, error) {
 
 // catchUp makes a follower apply what the leader has, so that the next read is fresh.
 func (b *backend) catchUp(ctx context.Context, node string) error {
-	_, err := call(ctx, node, func() (string, error) { return b.conn.Sync(node) })
+	_, err := call(ctx, b.conn, node, func() (string, error) { return b.conn.Sync(node) })
 	return err
 }
 
@@ -119,7 +137,7 @@ func (b *backend) Read(ctx context.Context, key kv.Key) (kv.Item, bool, error) {
 
 func (b *backend) get(ctx context.Context, key kv.Key) (kv.Item, bool, error) {
 	node := b.node(key)
-	item, err := call(ctx, node, func() (kv.Item, error) {
+	item, err := call(ctx, b.conn, node, func() (kv.Item, error) {
 		data, stat, err := b.conn.Get(node)
 		if err != nil {
 			return kv.Item{}, err
@@ -137,7 +155,7 @@ func (b *backend) ReadAll(ctx context.Context, namespace string) (map[string]str
 	if err := b.catchUp(ctx, node); err != nil {
 		return nil, err
 	}
-	names, err := call(ctx, node, func() ([]string, error) {
+	names, err := call(ctx, b.conn, node, func() ([]string, error) {
 		names, _, err := b.conn.Children(node)
 		return names, err
 	})
@@ -155,10 +173,10 @@ func (b *backend) Insert(ctx context.Context, key kv.Key, value string) error {
 // parents that are already there.
 func (b *backend) create(ctx context.Context, node, value string) error {
 	request := func() (string, error) { return b.conn.Create(node, []byte(value), zk.FlagPersistent, b.acl) }
-	_, err := call(ctx, node, request)
+	_, err := call(ctx, b.conn, node, request)
 	if parent := path.Dir(node); errors.Is(err, zk.ErrNoNode) && parent != "/" {
 		if err = b.create(ctx, parent, ""); err == nil {
-			_, err = call(ctx, node, request)
+			_, err = call(ctx, b.conn, node, request)
 		}
 	}
 	if errors.Is(err, zk.ErrNodeExists) {
@@ -169,7 +187,7 @@ func (b *backend) create(ctx context.Context, node, value string) error {
 
 func (b *backend) Replace(ctx context.Context, key kv.Key, old kv.Item, value string) (bool, error) {
 	node := b.node(key)
-	_, err := call(ctx, node, func() (*zk.Stat, error) { return b.conn.Set(node, []byte(value), old.Version) })
+	_, err := call(ctx, b.conn, node, func() (*zk.Stat, error) { return b.conn.Set(node, []byte(value), old.Version) })
 	if errors.Is(err, zk.ErrBadVersion) || errors.Is(err, zk.ErrNoNode) {
 		return false, nil
 	}
