@@ -186,3 +186,23 @@ func BenchmarkQuietNext(b *testing.B) {
 		})
 	}
 }
+
+// The time of a call at rates between quiet and flat out, where a fast path
+// can cost more than it saves. Calls come in a clump each millisecond.
+func BenchmarkModerateNext(b *testing.B) {
+	for _, calls := range []int{10, 100, 1000} {
+		for _, s := range snowflakes {
+			b.Run(fmt.Sprintf("per-ms=%d/%s", calls, s.name), func(b *testing.B) {
+				draw := s.open(b, snowflake.Twitter())
+				var took []time.Duration
+				for b.Loop() {
+					time.Sleep(time.Millisecond)
+					start := time.Now()
+					draw(calls)
+					took = append(took, time.Since(start))
+				}
+				b.ReportMetric(median(took)/float64(calls), "ns/op")
+			})
+		}
+	}
+}

@@ -31,8 +31,9 @@ func (h *hookedItem) BeforeCreate(*gorm.DB) error {
 
 // BenchmarkAddedToCreate reports the time that the plugin, and a hook with
 // bwmarrin/snowflake, add to a DryRun of rows with preset keys. The three take
-// turns, and the fastest turn of each counts, because the differences are
-// smaller than the drift between separate benchmarks.
+// turns, and the fastest turn of each counts, because the differences are smaller
+// than the drift between separate benchmarks. Each round has new handles, since one
+// can be slower than another by as much.
 func BenchmarkAddedToCreate(b *testing.B) {
 	ids := leased(b, snowflake.Twitter())
 	hookNode = peerNode(b, snowflake.Twitter())
@@ -43,22 +44,23 @@ func BenchmarkAddedToCreate(b *testing.B) {
 		}
 		return db
 	}
-	bare, plugged := open(), open()
-	if err := plugged.Use(gormid.New(ids)); err != nil {
-		b.Fatal(err)
-	}
 	for _, n := range []int{1, 1000} {
 		b.Run(fmt.Sprint("rows=", n), func(b *testing.B) {
-			preset, plugin, hook := time.Hour, time.Hour, time.Hour
+			var presets, plugins, hooks []time.Duration
 			for b.Loop() {
-				preset = min(preset, timeCreates(b, bare, item{ID: 1 << 60}, n))
-				plugin = min(plugin, timeCreates(b, plugged, item{}, n))
-				hook = min(hook, timeCreates(b, bare, hookedItem{}, n))
+				bare, plugged, hooked := open(), open(), open()
+				must(b, plugged.Use(gormid.New(ids)))
+				preset, plugin, hook := time.Hour, time.Hour, time.Hour
+				for range 20 {
+					preset = min(preset, timeCreates(b, bare, item{ID: 1 << 60}, n))
+					plugin = min(plugin, timeCreates(b, plugged, item{}, n))
+					hook = min(hook, timeCreates(b, hooked, hookedItem{}, n))
+				}
+				presets, plugins, hooks = append(presets, preset), append(plugins, plugin-preset), append(hooks, hook-preset)
 			}
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(float64(preset), "preset-ns")
-			b.ReportMetric(float64(plugin-preset), "plugin-added-ns")
-			b.ReportMetric(float64(hook-preset), "hook-added-ns")
+			b.ReportMetric(median(presets), "ns/op")
+			b.ReportMetric(median(plugins), "plugin-added-ns")
+			b.ReportMetric(median(hooks), "hook-added-ns")
 		})
 	}
 }
