@@ -69,7 +69,7 @@ func (k *keeper) claim(ctx context.Context) error {
 	case !now.Before(layout.End()):
 		return errRanOut(layout)
 	}
-	if err := k.ledger.pin(ctx, k.cfg.layout); err != nil {
+	if err := k.ledger.pin(ctx, k.cfg); err != nil {
 		return err
 	}
 	host, _ := os.Hostname() // It is only for operators to read.

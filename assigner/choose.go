@@ -12,16 +12,16 @@ const noWorker = -1
 
 // fullError is ErrNoFreeWorker with what a claimant needs to plan its wait.
 type fullError struct {
-	workers   int
-	next      time.Time // the first expiry
-	lastClaim time.Time
+	first, last int
+	next        time.Time // the first expiry
+	lastClaim   time.Time
 }
 
 func (fullError) Unwrap() error { return ErrNoFreeWorker }
 
 func (e fullError) Error() string {
-	return fmt.Sprintf("%v: all %d are leased, and the next frees up at %s unless it is renewed; stop a process or use more workers",
-		ErrNoFreeWorker, e.workers, formatTime(e.next))
+	return fmt.Sprintf("%v: %d to %d are all leased, and the next frees up at %s unless it is renewed; stop a process or widen the range",
+		ErrNoFreeWorker, e.first, e.last, formatTime(e.next))
 }
 
 // choose returns the record of a worker whose ticks are all before now; an absent
@@ -89,7 +89,7 @@ func (k *keeper) choose(ctx context.Context, now int64, avoid int) (Record, erro
 	case len(expired) > 0:
 		return expired[k.random(len(expired))], nil
 	}
-	return Record{}, fullError{count, tickTime(k.cfg.layout, soonest+1), lastClaim}
+	return Record{}, fullError{k.cfg.firstWorker, k.cfg.lastWorker, tickTime(k.cfg.layout, soonest+1), lastClaim}
 }
 
 // nthAbsent counts from first, skipping the workers in sorted.

@@ -18,7 +18,7 @@ func TestAClaimantForAFullPoolWaitsALeaseAndSaysWhenToReturn(t *testing.T) {
 		start := time.Now()
 		_, err := r.tryOpen(t.Context())
 		if took := time.Since(start); !errors.Is(err, ErrNoFreeWorker) || took <= 30*time.Second || took > 35*time.Second ||
-			!strings.Contains(err.Error(), "all 4 are leased, and the next frees up at 2000-01-01T00:0") {
+			!strings.Contains(err.Error(), "0 to 3 are all leased, and the next frees up at 2000-01-01T00:0") {
 			t.Errorf("after %v Open gave %v", took, err)
 		}
 
@@ -187,5 +187,23 @@ func TestALongLeaseDoesNotMakeLongWaitsForASilentStore(t *testing.T) {
 		r.silent.Store(false)
 		time.Sleep(time.Minute)
 		r.wantLog("firn: cannot renew the lease; retrying", "firn: the store is answering again")
+	})
+}
+
+func TestAProcessWithNoRangeKeepsToThePinnedOne(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.open(WithWorkers(600, 602))
+		for range 2 {
+			if worker := r.open().Status().Worker; worker < 600 || worker > 602 {
+				t.Fatalf("got worker %d, which a fixed writer may have", worker)
+			}
+		}
+		if worker := r.open(WithWorkers(0, 9)).Status().Worker; worker > 9 {
+			t.Errorf("got worker %d, outside the stated range", worker)
+		}
+		roster, err := StoreWorkers(t.Context(), r)
+		if err != nil || roster.FirstWorker != 600 || roster.LastWorker != 602 {
+			t.Errorf("the roster has the workers %d to %d: %v", roster.FirstWorker, roster.LastWorker, err)
+		}
 	})
 }

@@ -15,6 +15,7 @@ type config struct {
 	namespace               string
 	datacenter              int
 	firstWorker, lastWorker int
+	workersChosen           bool // by an option, or by the store
 	maxSkew                 time.Duration
 	log                     *slog.Logger
 	sql                     sqlConfig
@@ -27,11 +28,10 @@ type config struct {
 // newConfig applies the options and checks them against each other.
 func newConfig(opts []Option) (config, error) {
 	c := config{
-		layout:     snowflake.Twitter(),
-		namespace:  "default",
-		lastWorker: -1,
-		maxSkew:    5 * time.Minute,
-		log:        slog.Default(),
+		layout:    snowflake.Twitter(),
+		namespace: "default",
+		maxSkew:   5 * time.Minute,
+		log:       slog.Default(),
 	}
 	for _, opt := range opts {
 		if opt == nil {
@@ -46,7 +46,7 @@ func newConfig(opts []Option) (config, error) {
 	if c.lease == 0 {
 		c.lease = max(30*time.Second, 6*tick)
 	}
-	if c.lastWorker < 0 {
+	if !c.workersChosen {
 		c.lastWorker = workers - 1
 	}
 	switch {

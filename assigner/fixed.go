@@ -33,7 +33,7 @@ func OpenFixed(worker int, opts ...Option) (_ *Generator, err error) {
 	cfg.leadTicks = 0
 
 	stored, _ := cfg.pool()
-	key := fixedKey{cfg.namespace, encodeLayout(cfg.layout), stored}
+	key := fixedKey{cfg.namespace, cfg.layout.String(), stored}
 	if _, taken := fixedWorkers.LoadOrStore(key, true); taken {
 		return nil, fmt.Errorf("%w: worker %d is already open in this process; share its generator", ErrNoFreeWorker, worker)
 	}

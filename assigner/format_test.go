@@ -27,6 +27,10 @@ func TestTablesOfFormat1Open(t *testing.T) {
 		if err != nil || len(roster.Workers) != 2 || roster.Layout.String() != snowflake.Twitter().String() {
 			t.Fatalf("Workers = %+v, %v", roster, err)
 		}
+		ranged, err := assigner.Workers(t.Context(), db, assigner.WithNamespace("ranged"))
+		if err != nil || ranged.FirstWorker != 512 || ranged.LastWorker != 1023 {
+			t.Errorf("the namespace with a range is %+v, %v", ranged, err)
+		}
 		claimed := time.Date(2026, 12, 1, 12, 0, 0, 0, time.UTC)
 		for i, want := range []assigner.Worker{
 			{Worker: 3, State: assigner.Released, Host: "web-1", PID: 41, Claimed: claimed, Renewed: claimed, Until: claimed.Add(time.Millisecond)},
@@ -49,7 +53,9 @@ func TestALayoutRecordThatCannotBeReadIsAnError(t *testing.T) {
 	for stored, want := range map[string]string{
 		`{"format":2,"bits":"new"}`: "in format 2",
 		`{"format":1}`:              "damaged",
-		`41/10/12`:                  "damaged",
+		`{"format":1,"epoch":"2010-11-04T01:42:54.657Z","tick_ns":1000000,"bits":[41,0,10,12],"workers":[5,1024]}`: "damaged",
+
+		`41/10/12`: "damaged",
 	} {
 		testdb.Exec(t, db, "UPDATE firn_workers_layout SET layout = '"+stored+"'")
 		_, err := assigner.Open(t.Context(), db)

@@ -58,13 +58,14 @@ func WithDatacenter(datacenter int) Option {
 }
 
 // WithWorkers leases only the workers from first to last, inclusive, and leaves
-// the rest to writers that have fixed worker IDs. The default is all of them.
+// the rest to writers that have fixed worker IDs. The default is the range of the
+// namespace's first generator, so that a process which omits the option keeps to it.
 func WithWorkers(first, last int) Option {
 	return func(c *config) error {
 		if first < 0 || last < first {
 			return fmt.Errorf("workers %d to %d are not a range of workers", first, last)
 		}
-		c.firstWorker, c.lastWorker = first, last
+		c.firstWorker, c.lastWorker, c.workersChosen = first, last, true
 		return nil
 	}
 }

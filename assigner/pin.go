@@ -12,63 +12,83 @@ import (
 // format is the version of what Firn stores for a namespace.
 const format = 1
 
-// pinned is a layout as it is stored.
+// pinned is what a namespace's first generator decides for all, as it is stored.
 type pinned struct {
-	Format int           `json:"format"`
-	Epoch  time.Time     `json:"epoch"`
-	Tick   time.Duration `json:"tick_ns"`
-	Bits   [4]int        `json:"bits"`
+	Format  int           `json:"format"`
+	Epoch   time.Time     `json:"epoch"`
+	Tick    time.Duration `json:"tick_ns"`
+	Bits    [4]int        `json:"bits"`
+	Workers *[2]int       `json:"workers,omitempty"` // the first and the last; nil for all
 }
 
-// pin makes want the namespace's layout if it has none, and refuses any other:
-// ticks and workers mean nothing across layouts.
-func (l ledger) pin(ctx context.Context, want snowflake.Layout) error {
-	got, found, err := l.layout(ctx)
+func (p pinned) layout() snowflake.Layout {
+	return snowflake.Layout{
+		Epoch: p.Epoch, Tick: p.Tick,
+		TimeBits: p.Bits[0], DatacenterBits: p.Bits[1], WorkerBits: p.Bits[2], SequenceBits: p.Bits[3],
+	}
+}
+
+func (p pinned) workers() (first, last int) {
+	if p.Workers == nil {
+		return 0, 1<<p.layout().WorkerBits - 1
+	}
+	return p.Workers[0], p.Workers[1]
+}
+
+func (p pinned) sound() bool {
+	if p.Format != format || p.layout().Validate() != nil {
+		return false
+	}
+	first, last := p.workers()
+	return 0 <= first && first <= last && last < 1<<p.layout().WorkerBits
+}
+
+// pin stores cfg's layout and range of workers, if the namespace has none. It refuses
+// any other layout, since ticks and workers mean nothing across layouts. If cfg
+// states no range, it takes the pinned one: the other workers may be in fixed use.
+func (l ledger) pin(ctx context.Context, cfg *config) error {
+	want := cfg.layout
+	got, found, err := l.pinned(ctx)
 	if err == nil && !found {
-		if err := l.store.Pin(ctx, l.namespace, encodeLayout(want)); err != nil {
+		p := pinned{format, want.Epoch, want.Tick, [4]int{want.TimeBits, want.DatacenterBits, want.WorkerBits, want.SequenceBits}, nil}
+		if _, count := cfg.pool(); count < 1<<want.WorkerBits {
+			p.Workers = &[2]int{cfg.firstWorker, cfg.lastWorker}
+		}
+		text, _ := json.Marshal(p) // Only a year past 9999 could fail, and Validate refuses that.
+		if err := l.store.Pin(ctx, l.namespace, string(text)); err != nil {
 			return fmt.Errorf("pin the layout: %w", err)
 		}
-		got, found, err = l.layout(ctx) // Another process may have won.
+		got, found, err = l.pinned(ctx) // Another process may have won.
 	}
 	switch {
 	case err != nil:
 		return err
 	case !found:
 		return fmt.Errorf("the store did not keep the layout of namespace %q", l.namespace)
-	case encodeLayout(got) != encodeLayout(want):
+	case got.layout().String() != want.String():
 		return fmt.Errorf("%w: namespace %q is pinned to %v, but this process has %v; use the pinned layout",
-			ErrLayoutMismatch, l.namespace, got, want)
+			ErrLayoutMismatch, l.namespace, got.layout(), want)
+	case !cfg.workersChosen:
+		cfg.firstWorker, cfg.lastWorker = got.workers()
+		cfg.workersChosen = true
 	}
 	return nil
 }
 
-// layout returns the namespace's layout, if it has one.
-func (l ledger) layout(ctx context.Context) (layout snowflake.Layout, found bool, err error) {
+func (l ledger) pinned(ctx context.Context) (p pinned, found bool, err error) {
 	text, err := l.store.Layout(ctx, l.namespace)
 	if err != nil {
-		return layout, false, fmt.Errorf("read the layout: %w", err)
+		return p, false, fmt.Errorf("read the layout: %w", err)
 	}
 	if text == "" {
-		return layout, false, nil
+		return p, false, nil
 	}
-	var p pinned
-	err = json.Unmarshal([]byte(text), &p)
-	if p.Format > format {
-		return layout, false, fmt.Errorf("%w: namespace %q is in format %d and this version reads format %d; upgrade Firn",
+	switch err := json.Unmarshal([]byte(text), &p); {
+	case p.Format > format:
+		return p, false, fmt.Errorf("%w: namespace %q is in format %d and this version reads format %d; upgrade Firn",
 			errUnusable, l.namespace, p.Format, format)
+	case err != nil || !p.sound():
+		return p, false, fmt.Errorf("%w: the layout record of namespace %q is damaged: %.200q", errUnusable, l.namespace, text)
 	}
-	layout = snowflake.Layout{
-		Epoch: p.Epoch, Tick: p.Tick,
-		TimeBits: p.Bits[0], DatacenterBits: p.Bits[1], WorkerBits: p.Bits[2], SequenceBits: p.Bits[3],
-	}
-	if err != nil || p.Format != format || layout.Validate() != nil {
-		return layout, false, fmt.Errorf("%w: the layout record of namespace %q is damaged: %.200q", errUnusable, l.namespace, text)
-	}
-	return layout, true, nil
-}
-
-func encodeLayout(l snowflake.Layout) string {
-	// Only a year past 9999 could fail, and Validate refuses that.
-	text, _ := json.Marshal(pinned{format, l.Epoch.UTC(), l.Tick, [4]int{l.TimeBits, l.DatacenterBits, l.WorkerBits, l.SequenceBits}})
-	return string(text)
+	return p, true, nil
 }

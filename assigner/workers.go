@@ -14,6 +14,9 @@ type Roster struct {
 	Layout  snowflake.Layout // the zero Layout if the namespace was never opened
 	Now     time.Time        // by the store's clock
 	Workers []Worker         // all that were ever leased, in order
+
+	// The range for a generator without [WithWorkers], in each datacenter.
+	FirstWorker, LastWorker int
 }
 
 // A Worker is a worker and its last owner.
@@ -67,7 +70,7 @@ func (l ledger) roster(ctx context.Context) (Roster, error) {
 	if err != nil {
 		return Roster{}, fmt.Errorf("read the store's clock: %w", err)
 	}
-	layout, found, err := l.layout(ctx)
+	p, found, err := l.pinned(ctx)
 	if err != nil || !found {
 		return Roster{Now: now.UTC()}, err
 	}
@@ -75,7 +78,9 @@ func (l ledger) roster(ctx context.Context) (Roster, error) {
 	if err != nil {
 		return Roster{}, err
 	}
+	layout := p.layout()
 	roster := Roster{Layout: layout, Now: now.UTC()}
+	roster.FirstWorker, roster.LastWorker = p.workers()
 	for _, r := range records {
 		w := Worker{
 			State: Held, Host: r.Host, PID: r.PID,

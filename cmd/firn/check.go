@@ -81,7 +81,7 @@ func (c *checker) audit(ctx context.Context) (report audit.Report, err error) {
 	if cfg.Layout, err = c.findLayout(ctx, leases); err != nil {
 		return report, err
 	}
-	if cfg.FirstWorker, cfg.LastWorker, err = c.pool(cfg.Layout); err != nil {
+	if cfg.FirstWorker, cfg.LastWorker, err = c.pool(ctx, leases, cfg.Layout); err != nil {
 		return report, err
 	}
 	return audit.Run(ctx, cfg)

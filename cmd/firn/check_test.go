@@ -97,15 +97,17 @@ func TestCheckFindsAnotherGenerator(t *testing.T) {
 		equal(t, sh.ok("check"), "Keys audited: 1. Findings: 0.\n")
 
 		addKeys(t, db, snowflakeAt(-time.Hour, 1), snowflakeAt(-time.Minute, 33))
-		f := sh.finds("other-generator")
+		sh.findsNothing() // The pinned range is worker 600 alone.
+		const all = "--workers=0-1023"
+		f := sh.finds("other-generator", all)
 		contains(t, f.Problem, "orders.id", "(1, 33)")
 		equal(t, f.Option, "assigner.WithWorkers(281, 1023)") // with room for the other fleet to grow
 		sh.findsNothing(strings.Fields(f.Flags)...)
-		equal(t, sh.finds("other-generator", "--recent", "100h").Flags, "--workers 250-683")
+		equal(t, sh.finds("other-generator", all, "--recent", "100h").Flags, "--workers 250-683")
 
 		// Firn has leased this worker, but not for this time.
 		addKeys(t, db, snowflakeAt(time.Second, 600))
-		contains(t, sh.finds("other-generator").Problem, "(1, 33, 600)")
+		contains(t, sh.finds("other-generator", all).Problem, "(1, 33, 600)")
 		contains(t, sh.finds("other-generator", "--workers", "1").Advice, "every worker")
 	})
 }

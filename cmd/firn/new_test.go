@@ -90,10 +90,13 @@ func TestCommandsUseThePinnedLayout(t *testing.T) {
 	}
 	contains(t, sh.reading(id).ok(append(where, "decode", "--json")...), `"datacenter":3,"worker":4,`)
 	sh.fails("layout mismatch", append(where, "new", "--layout", "twitter")...)
-	sh.ok(append(where, "new", "--layout", "38/2/5/8", "--tick", "10ms", "--epoch", "2025-01-01")...)
+	id = sh.ok(append(where, "new", "--layout", "38/2/5/8", "--tick", "10ms", "--epoch", "2025-01-01")...)
+	if p := layout.Decode(parseIDs(t, id)[0]); p.Worker != 9 {
+		t.Errorf("%s is %+v, outside the pinned range", id, p)
+	}
 
 	r := sh.workers(append(where, "--all=false")...)
-	if r.Held != 1 || r.Free != 127 || len(r.Workers) != 1 {
+	if r.Held != 1 || r.Free != 3 || len(r.Workers) != 1 {
 		t.Fatalf("the workers are %+v", r)
 	}
 	if w := r.Workers[0]; w.Datacenter != 1 || w.Worker != 9 || w.PID != os.Getpid() || time.Since(w.Since).Abs() > 5*time.Minute {

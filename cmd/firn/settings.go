@@ -54,7 +54,7 @@ func (s *settings) addPoolFlags(cmd *cobra.Command) {
 	s.addNamespaceFlags(cmd)
 	s.layout.addFlags(cmd)
 	cmd.Flags().IntVar(&s.datacenter, "datacenter", 0, "the datacenter `N`, if the layout has bits for one")
-	cmd.Flags().StringVar(&s.workers, "workers", "", "the workers `FIRST-LAST` that Firn may lease (default all)")
+	cmd.Flags().StringVar(&s.workers, "workers", "", "the workers `FIRST-LAST` that Firn may lease (default the pinned range, or all)")
 }
 
 func (s *settings) addLeaseFlags(cmd *cobra.Command) {
@@ -116,14 +116,19 @@ func (s *settings) findLayout(ctx context.Context, st *store.Store) (snowflake.L
 
 var workerRange = regexp.MustCompile(`^\s*(\d{1,9})\s*(?:-\s*(\d{1,9})\s*)?$`)
 
-// pool returns the workers that may be leased.
-func (s *settings) pool(layout snowflake.Layout) (first, last int, err error) {
+// pool returns the workers that may be leased: those in the flags, else the range
+// pinned in st, else all.
+func (s *settings) pool(ctx context.Context, st *store.Store, layout snowflake.Layout) (first, last int, err error) {
 	count := 1 << layout.WorkerBits
 	if s.datacenter < 0 || s.datacenter >= 1<<layout.DatacenterBits {
 		return 0, 0, fmt.Errorf("--datacenter %d is outside the layout's 0 to %d", s.datacenter, 1<<layout.DatacenterBits-1)
 	}
 	if s.workers == "" {
-		return 0, count - 1, nil
+		roster, err := st.Roster(ctx, s.namespaceOptions()...)
+		if err != nil || roster.Layout.String() != layout.String() {
+			return 0, count - 1, err
+		}
+		return roster.FirstWorker, roster.LastWorker, nil
 	}
 	if match := workerRange.FindStringSubmatch(s.workers); match != nil {
 		first, _ = strconv.Atoi(match[1])
@@ -141,7 +146,7 @@ func (s *settings) leaseWorker(ctx context.Context, st *store.Store) (*assigner.
 	if err != nil {
 		return nil, layout, err
 	}
-	first, last, err := s.pool(layout)
+	first, last, err := s.pool(ctx, st, layout)
 	if err != nil {
 		return nil, layout, err
 	}

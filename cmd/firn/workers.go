@@ -75,16 +75,19 @@ func listWorkers(namespace string, roster assigner.Roster, all bool) workerList 
 	}
 	bits := fmt.Sprintf("%d/%d/%d/%d", l.TimeBits, l.DatacenterBits, l.WorkerBits, l.SequenceBits)
 	list.Layout = &layoutInfo{bits, l.Tick.String(), l.Epoch.Format(time.RFC3339Nano), formatTime(l.End())}
+	list.Free = (roster.LastWorker - roster.FirstWorker + 1) << l.DatacenterBits
 	for _, w := range roster.Workers {
 		if w.State == assigner.Held {
 			list.Held++
+			if w.Worker >= roster.FirstWorker && w.Worker <= roster.LastWorker {
+				list.Free--
+			}
 		}
 		if all || w.State != assigner.Released {
 			list.Workers = append(list.Workers,
 				workerRow{w.Datacenter, w.Worker, w.State, w.Host, w.PID, formatTime(w.Claimed), formatTime(w.Renewed), formatTime(w.Until)})
 		}
 	}
-	list.Free = 1<<(l.DatacenterBits+l.WorkerBits) - list.Held
 	return list
 }
 
