@@ -4,7 +4,7 @@ TESTFLAGS ?=
 # Property tests run on a fixed seed; RAPID_SEED=0 draws a new one.
 export RAPID_SEED ?= 1
 
-.PHONY: test simulate lint generate
+.PHONY: test simulate bench bench-keys lint generate
 
 # Tests both modules, on SQLite and on whichever servers are installed.
 test:
@@ -17,6 +17,19 @@ test:
 # Runs the lease simulation on a million seeds; "make test" runs 2,000.
 simulate:
 	go test -count=1 -timeout 0 -run 'TestSimulation$$' ./assigner -sim.seeds 1000000
+
+# Times Firn beside its peers, into bench.txt. It needs a quiet machine, wrk and GNU time.
+BENCH = go -C integration test ./bench -run '^$$' -timeout 0
+SLOW = ^Benchmark(Insert|Load|Open|Command|Serve|Sustained|SegmentUncached|Keys)
+bench:
+	$(BENCH) -bench . -skip '$(SLOW)' -benchtime 300ms -count 6 >bench.txt
+	$(BENCH) -bench '$(SLOW)' -skip Keys -benchtime 2s >>bench.txt
+	go -C integration tool benchstat -table .config -col /impl ../bench.txt
+	go -C integration run ./bench/chart <bench.txt >docs/speed.svg
+
+# Compares kinds of key on three million rows each.
+bench-keys:
+	$(BENCH) -bench Keys -benchtime 1x
 
 lint:
 	go build ./... && go vet ./... && golangci-lint run
