@@ -102,7 +102,7 @@ func TestCommandsUseThePinnedLayout(t *testing.T) {
 	if w := r.Workers[0]; w.Datacenter != 1 || w.Worker != 9 || w.PID != os.Getpid() || time.Since(w.Since).Abs() > 5*time.Minute {
 		t.Errorf("the worker is %+v", w)
 	}
-	contains(t, sh.ok(append(where, "workers")...), "1 held, 127 free", "38/2/5/8 bits", "until 2112-", " held ")
+	contains(t, sh.ok(append(where, "workers")...), "1 held, 3 free", "38/2/5/8 bits", "until 2112-", " held ")
 }
 
 func TestNewReleasesItsLeaseWhenStopped(t *testing.T) {
