@@ -37,47 +37,10 @@ type lookup struct {
 
 // run reports each match.
 func (l lookup) run(report func(row int, stored *match)) error {
-	q := l.newQuery()
-	q.write("SELECT firn_row")
-	for _, col := range l.model.filled {
-		q.write(", ", clause.Column{Name: col.DBName})
+	q, err := l.build()
+	if err != nil {
+		return err
 	}
-	for _, field := range l.returned {
-		q.write(", ", clause.Column{Name: field.DBName})
-	}
-	q.write(" FROM (SELECT firn_row")
-	for i, t := range l.index.terms {
-		q.write(", ", t, " AS firn_", i)
-	}
-	q.write(" FROM (SELECT -1 AS firn_row")
-	for _, name := range l.inputs {
-		q.write(", ", clause.Column{Name: name})
-	}
-	q.write(" FROM ", q.table, " WHERE 1 = 0")
-
-	join := " JOIN "
-	if l.mysql {
-		join = " STRAIGHT_JOIN " // a scan of the table would lock all of it
-		if err := l.writeSelects(q); err != nil {
-			return err
-		}
-	} else {
-		l.writeValues(q)
-	}
-
-	q.write(") AS firn_sent) AS firn_wanted", join, q.table, " ON 1 = 1")
-	for i, t := range l.index.terms {
-		q.write(" AND (", t, ") = firn_", i)
-	}
-	if l.index.where != nil {
-		q.write(" AND (", l.index.where, ")")
-	}
-	if l.mysql && !l.ownRows {
-		// A plain read would miss rows newer than the transaction's snapshot. Own rows
-		// need no lock, and one on a new key that is missing would block all inserts.
-		q.write(" LOCK IN SHARE MODE")
-	}
-
 	var at int
 	dest := []any{&at}
 	return q.each(func(rows *sql.Rows) error {
@@ -96,6 +59,73 @@ func (l lookup) run(report func(row int, stored *match)) error {
 		report(l.wanted[at], m)
 		return nil
 	})
+}
+
+// build tells each database to look the values up one by one. Left to choose, they
+// may scan the table, which is slow and on MySQL locks all of it.
+func (l lookup) build() (query, error) {
+	q := l.newQuery()
+	var columns []clause.Column
+	for _, col := range l.model.filled {
+		columns = append(columns, clause.Column{Name: col.DBName})
+	}
+	for _, field := range l.returned {
+		columns = append(columns, clause.Column{Name: field.DBName})
+	}
+
+	postgres := l.db.Name() == "postgres"
+	if postgres {
+		q.write("SELECT firn_row, firn_stored.*")
+	} else {
+		q.write("SELECT firn_row, ", columns)
+	}
+	if err := l.writeWanted(q); err != nil {
+		return q, err
+	}
+	switch {
+	case postgres:
+		q.write(", LATERAL (SELECT ", columns, " FROM ", q.table, " WHERE")
+	case l.mysql:
+		q.write(" STRAIGHT_JOIN ", q.table, " ON")
+	default:
+		q.write(" CROSS JOIN ", q.table, " WHERE")
+	}
+	q.write(" 1 = 1")
+	for i, t := range l.index.terms {
+		q.write(" AND (", t, ") = firn_", i)
+	}
+	if l.index.where != nil {
+		q.write(" AND (", l.index.where, ")")
+	}
+	switch {
+	case postgres:
+		q.write(" OFFSET 0) AS firn_stored") // or the planner would make a join of it
+	case l.mysql && !l.ownRows:
+		// A plain read would miss rows newer than the transaction's snapshot. Own rows
+		// need no lock, and one on a new key that is missing would block all inserts.
+		q.write(" LOCK IN SHARE MODE")
+	}
+	return q, nil
+}
+
+// writeWanted writes the FROM of the index's values for each wanted row.
+func (l lookup) writeWanted(q query) (err error) {
+	q.write(" FROM (SELECT firn_row")
+	for i, t := range l.index.terms {
+		q.write(", ", t, " AS firn_", i)
+	}
+	q.write(" FROM (SELECT -1 AS firn_row")
+	for _, name := range l.inputs {
+		q.write(", ", clause.Column{Name: name})
+	}
+	q.write(" FROM ", q.table, " WHERE 1 = 0")
+	if l.mysql {
+		err = l.writeSelects(q)
+	} else {
+		l.writeValues(q)
+	}
+	q.write(") AS firn_sent) AS firn_wanted")
+	return err
 }
 
 // writeValues lists the sent values for PostgreSQL and SQLite. An empty first row gives them their types.
@@ -218,6 +248,13 @@ func (q query) write(parts ...any) {
 		switch part := part.(type) {
 		case string, int:
 			fmt.Fprint(&q.SQL, part)
+		case []clause.Column:
+			for i, column := range part {
+				if i > 0 {
+					q.SQL.WriteString(", ")
+				}
+				q.WriteQuoted(column)
+			}
 		case clause.Expression:
 			part.Build(q.Statement)
 		default:

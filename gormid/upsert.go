@@ -73,7 +73,7 @@ func (u *upsert) readReturning() {
 // keptKeys reports whether each row is known to be stored with the IDs that it holds.
 func (u *upsert) keptKeys() bool {
 	if u.mysql || u.replaces {
-		return false // MySQL meets any unique index, and may count a row that it skipped
+		return u.metNoRow() // MySQL meets any unique index, and may count a row that it skipped
 	}
 	// GORM also counts the structs that it passes over in scanning RETURNING.
 	miscounted := u.conflict.DoNothing && u.returned != nil && !u.returnsAll && len(u.rows) > 1

@@ -222,7 +222,7 @@ func (r *recorder) Trace(_ context.Context, _ time.Time, statement func() (strin
 
 // ParamsFilter spares GORM the work of writing values into statements.
 func (*recorder) ParamsFilter(_ context.Context, text string, _ ...any) (string, []any) {
-	return text[:min(len(text), 200)], nil
+	return text[:min(len(text), 2000)], nil
 }
 
 func (r *recorder) Warn(_ context.Context, format string, _ ...any) {

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -342,9 +343,49 @@ var upsertCases = table{
 			return e.db.WithContext(ctx).Create(&Tag{Name: "d"}).Error
 		}))
 	},
+	"an association that meets one row among new ones, in an auto-increment table": func(e *env) {
+		type Label struct {
+			ID   uint64 `firn:"fill"`
+			Name string `gorm:"size:8;unique"`
+		}
+		type Crate struct {
+			ID     sqltype.ID
+			Labels []Label `gorm:"many2many:crate_labels"`
+		}
+		e.must(e.db.AutoMigrate(&Crate{}))
+		defer func() { e.must(e.db.Migrator().DropTable("crate_labels", &Crate{}, &Label{})) }()
+		first, second := Crate{Labels: []Label{{Name: "a"}, {Name: "b"}}}, Crate{Labels: []Label{{Name: "a"}, {Name: "c"}}}
+		if added := e.lookups(func() { e.ok(e.db.Create(&first)) }); e.Kind == testdb.MySQL {
+			equal(e, "added queries", added, 0)
+		}
+		e.ok(e.db.Create(&second))
+		equal(e, "key", second.Labels[0].ID, first.Labels[0].ID)
+	},
+	"the lookup does not scan the table": func(e *env) {
+		if e.Kind != testdb.SQLite {
+			return // the others choose a scan for a table this small
+		}
+		tags := make([]Tag, 100)
+		for i := range tags {
+			tags[i].Name = fmt.Sprint(i % 99)
+		}
+		e.ok(e.db.Clauses(doNothing).Create(tags))
+		for _, statement := range slices.Clone(e.log.statements) {
+			if !strings.HasPrefix(statement, "SELECT firn_row") {
+				continue
+			}
+			var plan []struct{ Detail string }
+			e.ok(e.db.Raw("EXPLAIN QUERY PLAN " + strings.ReplaceAll(statement, "?", "1")).Scan(&plan))
+			if last := plan[len(plan)-1].Detail; !strings.HasPrefix(last, "SEARCH tags") {
+				e.Errorf("the plan is %v", plan)
+			}
+		}
+	},
 	"no query where every row is known to be stored": func(e *env) {
-		if e.Kind.IsMySQL() {
-			return // it is never known
+		if e.Kind.IsMySQL() { // There it is known only for associations, and not for a join model.
+			u := household("a")
+			equal(e, "added queries", e.lookups(func() { e.ok(e.db.Create(&u)) }), 1)
+			return
 		}
 		equal(e, "added queries", e.lookups(func() {
 			u, users := household("a"), newUsers(3)
