@@ -37,21 +37,13 @@ func HookOf[K Key](src sqltype.Source) ent.Hook {
 			if !ok || !m.Op().Is(ent.OpCreate) {
 				return next.Mutate(ctx, m)
 			}
-			key, exists := row.ID()
-			if key != keyOf[K](sqltype.Unset) && key != keyOf[K](0) {
-				return next.Mutate(ctx, m)
-			}
-			if !exists { // The mixin's default would have set it.
-				return nil, fmt.Errorf("entid: create %s: %w", m.Type(), errNoMixin)
-			}
-			id, err := draw(ctx, src)
+			before, filled, err := fill(ctx, src, row)
 			if err != nil {
-				return nil, fmt.Errorf("entid: create %s: %w", m.Type(), err)
+				return nil, err
 			}
-			row.SetID(keyOf[K](id))
 			value, err := next.Mutate(ctx, m)
-			if err != nil {
-				row.SetID(key) // Leave the builder no key that is in no row.
+			if err != nil && filled {
+				row.SetID(before) // Leave the builder no key that is in no row.
 			}
 			return value, err
 		})
@@ -60,8 +52,27 @@ func HookOf[K Key](src sqltype.Source) ent.Hook {
 
 // keyed is a generated mutation whose key is a K.
 type keyed[K Key] interface {
+	Type() string
 	ID() (K, bool)
 	SetID(K)
+}
+
+// fill gives row a key unless it has one. It is apart from the hook because CreateBulk
+// nests a call of that for every row, so each byte of its frame counts.
+func fill[K Key](ctx context.Context, src sqltype.Source, row keyed[K]) (before K, filled bool, err error) {
+	before, exists := row.ID()
+	if before != keyOf[K](sqltype.Unset) && before != keyOf[K](0) {
+		return before, false, nil
+	}
+	if !exists { // The mixin's default would have set it.
+		return before, false, fmt.Errorf("entid: create %s: %w", row.Type(), errNoMixin)
+	}
+	id, err := draw(ctx, src)
+	if err != nil {
+		return before, false, fmt.Errorf("entid: create %s: %w", row.Type(), err)
+	}
+	row.SetID(keyOf[K](id))
+	return before, true, nil
 }
 
 func draw(ctx context.Context, src sqltype.Source) (sqltype.ID, error) {
