@@ -144,9 +144,9 @@ func entWriters(b *testing.B, kind testdb.Kind, pool *sql.DB, ids sqltype.Source
 	on := func(client *ent.Client) writer {
 		return func(w write, names []string, key func() sqltype.ID) error {
 			if len(names) == 1 {
-				return client.Parent.Create().SetID(key()).SetName(names[0]).Exec(ctx)
+				return keyed(client.Parent.Create(), key()).SetName(names[0]).Exec(ctx)
 			}
-			bulk := client.Parent.MapCreateBulk(names, func(c *ent.ParentCreate, i int) { c.SetID(key()).SetName(names[i]) })
+			bulk := client.Parent.MapCreateBulk(names, func(c *ent.ParentCreate, i int) { keyed(c, key()).SetName(names[i]) })
 			if w.upsert {
 				return bulk.OnConflictColumns(entparent.FieldName).UpdateNewValues().Exec(ctx)
 			}
@@ -155,9 +155,17 @@ func entWriters(b *testing.B, kind testdb.Kind, pool *sql.DB, ids sqltype.Source
 				return err
 			}
 			return client.Child.MapCreateBulk(make([]struct{}, len(names)*w.children), func(c *ent.ChildCreate, i int) {
-				c.SetID(key()).SetName("child").SetParent(parents[i/w.children])
+				keyed(c, key()).SetName("child").SetParent(parents[i/w.children])
 			}).Exec(ctx)
 		}
 	}
 	return on(ent.NewClient(ent.Driver(entsql.OpenDB(enttest.Dialect(kind), pool)))), on(hooked)
+}
+
+// keyed presets a builder's key, unless that is zero.
+func keyed[B interface{ SetID(sqltype.ID) B }](builder B, key sqltype.ID) B {
+	if key != 0 {
+		builder.SetID(key)
+	}
+	return builder
 }

@@ -20,28 +20,36 @@ type order struct {
 	Items    []string
 }
 
+type line struct {
+	OrderID sqltype.ID
+	Item    string
+}
+
 // loadByCopy knows every key beforehand, so nothing has to come back.
 func loadByCopy(ctx context.Context, tx pgx.Tx, ids sqltype.Source, orders []order) error {
 	orderIDs := make([]sqltype.ID, len(orders))
 	if err := ids.Fill(ctx, orderIDs); err != nil {
 		return err
 	}
-	var orderRows, lineRows [][]any
+	var lines []line
 	for i, o := range orders {
-		orderRows = append(orderRows, []any{orderIDs[i], o.Customer})
 		for _, item := range o.Items {
-			lineID, err := ids.Next(ctx)
-			if err != nil {
-				return err
-			}
-			lineRows = append(lineRows, []any{lineID, orderIDs[i], item})
+			lines = append(lines, line{orderIDs[i], item})
 		}
 	}
-	_, err := tx.CopyFrom(ctx, pgx.Identifier{"orders"}, []string{"id", "customer"}, pgx.CopyFromRows(orderRows))
+
+	_, err := tx.CopyFrom(ctx, pgx.Identifier{"orders"}, []string{"id", "customer"},
+		pgx.CopyFromSlice(len(orders), func(i int) ([]any, error) {
+			return []any{orderIDs[i], orders[i].Customer}, nil
+		}))
 	if err != nil {
 		return err
 	}
-	_, err = tx.CopyFrom(ctx, pgx.Identifier{"lines"}, []string{"id", "order_id", "item"}, pgx.CopyFromRows(lineRows))
+	_, err = tx.CopyFrom(ctx, pgx.Identifier{"lines"}, []string{"id", "order_id", "item"},
+		pgx.CopyFromSlice(len(lines), func(i int) ([]any, error) {
+			id, err := ids.Next(ctx)
+			return []any{id, lines[i].OrderID, lines[i].Item}, err
+		}))
 	return err
 }
 
