@@ -369,16 +369,13 @@ var upsertCases = table{
 		for i := range tags {
 			tags[i].Name = fmt.Sprint(i % 99)
 		}
-		e.ok(e.db.Clauses(doNothing).Create(tags))
-		for _, statement := range slices.Clone(e.log.statements) {
-			if !strings.HasPrefix(statement, "SELECT firn_row") {
-				continue
-			}
-			var plan []struct{ Detail string }
-			e.ok(e.db.Raw("EXPLAIN QUERY PLAN " + strings.ReplaceAll(statement, "?", "1")).Scan(&plan))
-			if last := plan[len(plan)-1].Detail; !strings.HasPrefix(last, "SEARCH tags") {
-				e.Errorf("the plan is %v", plan)
-			}
+		e.ok(e.db.Clauses(clause.OnConflict{Columns: []clause.Column{{Name: "name"}}, DoNothing: true}).Create(tags))
+		logged := e.log.all()
+		lookup := logged[slices.IndexFunc(logged, func(s string) bool { return strings.HasPrefix(s, "SELECT firn_row") })]
+		var plan []struct{ Detail string }
+		e.ok(e.db.Raw("EXPLAIN QUERY PLAN " + strings.ReplaceAll(lookup, "?", "1")).Scan(&plan))
+		if innermost := plan[len(plan)-1].Detail; !strings.HasPrefix(innermost, "SEARCH tags") {
+			e.Errorf("the plan is %v", plan)
 		}
 	},
 	"no query where every row is known to be stored": func(e *env) {
