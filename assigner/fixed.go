@@ -23,7 +23,7 @@ type fixedKey struct {
 // repeats nothing, it never runs ahead of the clock, and waits for a fresh tick
 // before it returns. A worker that this process already has open, in the same
 // namespace and layout, is [ErrNoFreeWorker].
-func OpenFixed(worker int, opts ...Option) (_ *Generator, err error) {
+func OpenFixed(worker int, opts ...Option) (ids *Generator, err error) {
 	defer wrap(&err)
 	store := newMemoryStore()
 	cfg, err := newStoreConfig(store, append(opts[:len(opts):len(opts)], WithWorkers(worker, worker)))

@@ -13,7 +13,7 @@ import (
 // If every worker is taken, Open waits for a little over one lease (up to three,
 // while other claimants keep winning) and returns [ErrNoFreeWorker]. It can also
 // return [ErrLayoutMismatch] and [ErrClockSkew]. ctx bounds Open only.
-func Open(ctx context.Context, db *sql.DB, opts ...Option) (_ *Generator, err error) {
+func Open(ctx context.Context, db *sql.DB, opts ...Option) (ids *Generator, err error) {
 	defer wrap(&err)
 	cfg, err := newConfig(opts)
 	if err != nil {
@@ -27,7 +27,7 @@ func Open(ctx context.Context, db *sql.DB, opts ...Option) (_ *Generator, err er
 }
 
 // OpenStore is [Open] on any other store. It can also return [ErrNotDurable].
-func OpenStore(ctx context.Context, store Store, opts ...Option) (_ *Generator, err error) {
+func OpenStore(ctx context.Context, store Store, opts ...Option) (ids *Generator, err error) {
 	defer wrap(&err)
 	cfg, err := newStoreConfig(store, opts)
 	if err != nil {

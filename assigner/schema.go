@@ -50,7 +50,7 @@ func (c sqlConfig) tables(d sqldb.Dialect) (workers, layouts table) {
 // Schema returns the statements that create Firn's tables on "mysql", "postgres" or
 // "sqlite", for teams that run their own migrations. It heeds [WithTable]. A
 // generator needs SELECT, INSERT and UPDATE on the tables.
-func Schema(dialect string, opts ...Option) (_ []string, err error) {
+func Schema(dialect string, opts ...Option) (statements []string, err error) {
 	defer wrap(&err)
 	cfg, err := newConfig(opts)
 	if err != nil {

@@ -41,7 +41,7 @@ const (
 
 // Workers lists a namespace's workers and who holds them. It takes the options
 // that [Open] does. It only reads, so missing tables are an error.
-func Workers(ctx context.Context, db *sql.DB, opts ...Option) (_ Roster, err error) {
+func Workers(ctx context.Context, db *sql.DB, opts ...Option) (roster Roster, err error) {
 	defer wrap(&err)
 	cfg, err := newConfig(opts)
 	if err != nil {
@@ -56,7 +56,7 @@ func Workers(ctx context.Context, db *sql.DB, opts ...Option) (_ Roster, err err
 }
 
 // StoreWorkers is [Workers] on any other store.
-func StoreWorkers(ctx context.Context, store Store, opts ...Option) (_ Roster, err error) {
+func StoreWorkers(ctx context.Context, store Store, opts ...Option) (roster Roster, err error) {
 	defer wrap(&err)
 	cfg, err := newStoreConfig(store, opts)
 	if err != nil {

@@ -21,7 +21,7 @@ const openTimeout = 30 * time.Second
 //
 // Open can return [ErrMismatch], [ErrNotFound] and [ErrExhausted]. It gives up after
 // 30 seconds or when ctx ends; ctx bounds Open only.
-func Open(ctx context.Context, db *sql.DB, name string, opts ...Option) (_ *Generator, err error) {
+func Open(ctx context.Context, db *sql.DB, name string, opts ...Option) (ids *Generator, err error) {
 	defer wrap(&err)
 	cfg, err := newConfig(opts)
 	if err != nil {
@@ -35,7 +35,7 @@ func Open(ctx context.Context, db *sql.DB, name string, opts ...Option) (_ *Gene
 }
 
 // OpenStore is [Open] on any other store. It can also return [ErrNotDurable].
-func OpenStore(ctx context.Context, store Store, name string, opts ...Option) (_ *Generator, err error) {
+func OpenStore(ctx context.Context, store Store, name string, opts ...Option) (ids *Generator, err error) {
 	defer wrap(&err)
 	cfg, err := newStoreConfig(opts)
 	if err != nil {
@@ -57,7 +57,7 @@ type Master struct {
 // Two masters with one remainder, or a master whose counter is pinned to another
 // remainder or stride, are [ErrMismatch]. The counters are created only while every
 // master answers and none has been used; add a later master's with [Create].
-func OpenMasters(ctx context.Context, masters []Master, stride int64, name string, opts ...Option) (_ *Generator, err error) {
+func OpenMasters(ctx context.Context, masters []Master, stride int64, name string, opts ...Option) (ids *Generator, err error) {
 	defer wrap(&err)
 	cfg, err := newStoreConfig(opts)
 	switch {
@@ -84,7 +84,7 @@ func OpenMasters(ctx context.Context, masters []Master, stride int64, name strin
 // It heeds [WithStart], [WithRemainder] and [WithRandomBits]. A counter that exists
 // is kept, and raised to the start; one that is pinned otherwise is [ErrMismatch].
 // It gives up after 30 seconds or when ctx ends.
-func Create(ctx context.Context, store Store, name string, opts ...Option) (_ Counter, err error) {
+func Create(ctx context.Context, store Store, name string, opts ...Option) (counter Counter, err error) {
 	defer wrap(&err)
 	cfg, err := newStoreConfig(opts)
 	if err != nil {

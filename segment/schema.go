@@ -71,7 +71,7 @@ func createTable(d sqldb.Dialect, table sqldb.Table) string {
 // "postgres" or "sqlite", for teams that run their own migrations. It heeds
 // [WithTable]. A generator needs SELECT and UPDATE on the table, and INSERT to
 // create a counter.
-func Schema(dialect string, opts ...Option) (_ []string, err error) {
+func Schema(dialect string, opts ...Option) (statements []string, err error) {
 	defer wrap(&err)
 	cfg, err := newConfig(opts)
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 // listing. It takes [WithTable], [WithDialect], [WithoutCreate], [WithLeafTable] and
 // [WithTinyIDTable]. It does not use the database, which may be down; the table is
 // created with its first counter.
-func NewSQLStore(db *sql.DB, opts ...Option) (_ Store, err error) {
+func NewSQLStore(db *sql.DB, opts ...Option) (store Store, err error) {
 	defer wrap(&err)
 	cfg, err := newConfig(opts)
 	if err != nil {
@@ -24,7 +24,7 @@ func NewSQLStore(db *sql.DB, opts ...Option) (_ Store, err error) {
 	if tableOnly.sql = cfg.sql; cfg != tableOnly {
 		return nil, errors.New("NewSQLStore takes only the options about SQL tables")
 	}
-	store, err := newSQLStore(db, cfg.sql)
+	store, err = newSQLStore(db, cfg.sql)
 	if err != nil {
 		return nil, err
 	}
