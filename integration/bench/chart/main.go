@@ -8,6 +8,7 @@ import (
 	"log"
 	"math"
 	"os"
+	"regexp"
 	"slices"
 
 	"golang.org/x/perf/benchfmt"
@@ -31,6 +32,8 @@ func main() {
 	}
 }
 
+var gomaxprocs = regexp.MustCompile(`-\d+$`)
+
 // readTimes returns each benchmark's times, by its name without GOMAXPROCS.
 func readTimes(r io.Reader) (map[string][]float64, error) {
 	times := map[string][]float64{}
@@ -40,13 +43,7 @@ func readTimes(r io.Reader) (map[string][]float64, error) {
 		if !ok {
 			continue
 		}
-		base, parts := result.Name.Parts()
-		name := string(base)
-		for _, part := range parts {
-			if part[0] == '/' {
-				name += string(part)
-			}
-		}
+		name := gomaxprocs.ReplaceAllString(result.Name.String(), "")
 		if seconds, ok := result.Value("sec/op"); ok {
 			times[name] = append(times[name], seconds)
 		}
