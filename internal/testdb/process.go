@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -131,6 +132,13 @@ func (p *Process) Restart(tb testing.TB) {
 }
 
 func (p *Process) remove() {
+	// A killed PostgreSQL leaves a shared-memory segment behind.
+	if p.user == "postgres" && p.cmd != nil && p.cmd.Process.Signal(syscall.SIGQUIT) == nil {
+		select {
+		case <-p.exited:
+		case <-time.After(5 * time.Second):
+		}
+	}
 	p.Kill()
 	_ = os.RemoveAll(p.dir)
 }
