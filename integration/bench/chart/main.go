@@ -23,7 +23,7 @@ var bars = []struct{ benchmark, label string }{
 	{"Parse/ids=snowflake", "Parse"},
 	{"Base58/ids=snowflake", "Base58"},
 	{"ParseBase58/ids=snowflake", "ParseBase58"},
-	{"QuietNext", "Next, once a millisecond (default layout)"},
+	{"QuietNext", "Next, called rarely (default layout)"},
 }
 
 func main() {
@@ -51,7 +51,10 @@ func readTimes(r io.Reader) (map[string][]float64, error) {
 	return times, results.Err()
 }
 
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+}
 
 func draw(w io.Writer, r io.Reader) error {
 	times, err := readTimes(r)
