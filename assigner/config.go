@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/firnid/firn/internal/arg"
 	"github.com/firnid/firn/snowflake"
 )
 
@@ -33,13 +34,8 @@ func newConfig(opts []Option) (config, error) {
 		maxSkew:   5 * time.Minute,
 		log:       slog.Default(),
 	}
-	for _, opt := range opts {
-		if opt == nil {
-			return c, errors.New("an Option is nil")
-		}
-		if err := opt(&c); err != nil {
-			return c, err
-		}
+	if err := arg.Apply(&c, opts); err != nil {
+		return c, err
 	}
 
 	tick, workers, datacenters := c.layout.Tick, 1<<c.layout.WorkerBits, 1<<c.layout.DatacenterBits

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 
 	"entgo.io/ent"
 
+	"github.com/firnid/firn/internal/arg"
 	"github.com/firnid/firn/sqltype"
 )
 
@@ -28,8 +28,8 @@ func Hook(src sqltype.Source) ent.Hook { return HookOf[sqltype.ID](src) }
 
 // HookOf is [Hook] for keys of type K. A client needs one for each key type.
 func HookOf[K Key](src sqltype.Source) ent.Hook {
-	if v := reflect.ValueOf(src); v.Kind() == reflect.Pointer && v.IsNil() {
-		src = nil // What a failed Open returns.
+	if arg.IsNil(src) {
+		src = nil
 	}
 	return func(next ent.Mutator) ent.Mutator {
 		return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"log/slog"
 
+	"github.com/firnid/firn/internal/arg"
 	"github.com/firnid/firn/sqltype"
 )
 
@@ -22,13 +23,8 @@ var unstated = config{shape: shape{randomBits: -1}}
 
 func newConfig(opts []Option) (config, error) {
 	c := unstated
-	for _, opt := range opts {
-		if opt == nil {
-			return c, errors.New("an Option is nil")
-		}
-		if err := opt(&c); err != nil {
-			return c, err
-		}
+	if err := arg.Apply(&c, opts); err != nil {
+		return c, err
 	}
 	return c, nil
 }

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/firnid/firn/assigner"
+	"github.com/firnid/firn/internal/arg"
 	"github.com/firnid/firn/internal/kv"
 )
 
@@ -98,13 +99,8 @@ func newClient(address string, opts []Option) (*client, error) {
 	c := &client{base: base, tenant: "firn", loggingIn: make(chan struct{}, 1)}
 	c.api.Store(nacos3)
 	c.token.Store(new(""))
-	for _, opt := range opts {
-		if opt == nil {
-			return nil, errors.New("an Option is nil")
-		}
-		if err := opt(c); err != nil {
-			return nil, err
-		}
+	if err := arg.Apply(c, opts); err != nil {
+		return nil, err
 	}
 	// A redirect would turn a write into a read, or take the password elsewhere.
 	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }

@@ -13,6 +13,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/firnid/firn/assigner"
+	"github.com/firnid/firn/internal/arg"
 	"github.com/firnid/firn/internal/await"
 	"github.com/firnid/firn/internal/durable"
 	"github.com/firnid/firn/internal/kv"
@@ -45,13 +46,8 @@ func New(client redis.UniversalClient, opts ...Option) (assigner.Store, error) {
 		return nil, fmt.Errorf("redisstore: %w", err)
 	}
 	b := &backend{client: client, prefix: "firn:"}
-	for _, opt := range opts {
-		if opt == nil {
-			return nil, errors.New("redisstore: an Option is nil")
-		}
-		if err := opt(b); err != nil {
-			return nil, fmt.Errorf("redisstore: %w", err)
-		}
+	if err := arg.Apply(b, opts); err != nil {
+		return nil, fmt.Errorf("redisstore: %w", err)
 	}
 	return checked{kv.NewStore(b), client}, nil
 }

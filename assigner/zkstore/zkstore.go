@@ -17,6 +17,7 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/firnid/firn/assigner"
+	"github.com/firnid/firn/internal/arg"
 	"github.com/firnid/firn/internal/await"
 	"github.com/firnid/firn/internal/kv"
 	"github.com/firnid/firn/internal/name"
@@ -54,13 +55,8 @@ func New(ctx context.Context, conn *zk.Conn, root string, opts ...Option) (assig
 		return nil, errors.New("zkstore: the connection is nil")
 	}
 	b := &backend{conn: conn, root: root, acl: zk.WorldACL(zk.PermAll)}
-	for _, opt := range opts {
-		if opt == nil {
-			return nil, errors.New("zkstore: an Option is nil")
-		}
-		if err := opt(b); err != nil {
-			return nil, fmt.Errorf("zkstore: %w", err)
-		}
+	if err := arg.Apply(b, opts); err != nil {
+		return nil, fmt.Errorf("zkstore: %w", err)
 	}
 	if _, err := b.Now(ctx); err != nil {
 		return nil, fmt.Errorf("zkstore: %w", err)

@@ -6,18 +6,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/firnid/firn/internal/arg"
 	"github.com/firnid/firn/internal/health"
 )
 
 // CheckClient refuses a nil client, even a nil pointer inside the interface, which
 // would panic on a goroutine that the user cannot see.
 func CheckClient(client redis.UniversalClient) error {
-	if v := reflect.ValueOf(client); client == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+	if arg.IsNil(client) {
 		return errors.New("the client is nil")
 	}
 	return nil

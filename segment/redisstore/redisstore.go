@@ -6,7 +6,6 @@ package redisstore
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/firnid/firn/internal/arg"
 	"github.com/firnid/firn/internal/durable"
 	"github.com/firnid/firn/internal/name"
 	"github.com/firnid/firn/segment"
@@ -55,13 +55,8 @@ func New(client redis.UniversalClient, opts ...Option) (segment.Store, error) {
 		return nil, fmt.Errorf("redisstore: %w", err)
 	}
 	s := &store{client: client, key: "firn:segments"}
-	for _, opt := range opts {
-		if opt == nil {
-			return nil, errors.New("redisstore: an Option is nil")
-		}
-		if err := opt(s); err != nil {
-			return nil, fmt.Errorf("redisstore: %w", err)
-		}
+	if err := arg.Apply(s, opts); err != nil {
+		return nil, fmt.Errorf("redisstore: %w", err)
 	}
 	return s, nil
 }
