@@ -81,8 +81,17 @@ func (c *checker) audit(ctx context.Context) (report audit.Report, err error) {
 	if cfg.Layout, err = c.findLayout(ctx, leases); err != nil {
 		return report, err
 	}
-	if cfg.FirstWorker, cfg.LastWorker, err = c.pool(ctx, leases, cfg.Layout); err != nil {
+	if cfg.FirstWorker, cfg.LastWorker, err = c.pool(cfg.Layout); err != nil {
 		return report, err
+	}
+	if c.workers == "" { // A generator would take the pinned range.
+		roster, err := cfg.Roster(ctx)
+		if err != nil {
+			return report, err
+		}
+		if roster.Layout.String() == cfg.Layout.String() {
+			cfg.FirstWorker, cfg.LastWorker = roster.FirstWorker, roster.LastWorker
+		}
 	}
 	return audit.Run(ctx, cfg)
 }

@@ -116,19 +116,14 @@ func (s *settings) findLayout(ctx context.Context, st *store.Store) (snowflake.L
 
 var workerRange = regexp.MustCompile(`^\s*(\d{1,9})\s*(?:-\s*(\d{1,9})\s*)?$`)
 
-// pool returns the workers that may be leased: those in the flags, else the range
-// pinned in st, else all.
-func (s *settings) pool(ctx context.Context, st *store.Store, layout snowflake.Layout) (first, last int, err error) {
+// pool returns the workers in the flags, or else all of them.
+func (s *settings) pool(layout snowflake.Layout) (first, last int, err error) {
 	count := 1 << layout.WorkerBits
 	if s.datacenter < 0 || s.datacenter >= 1<<layout.DatacenterBits {
 		return 0, 0, fmt.Errorf("--datacenter %d is outside the layout's 0 to %d", s.datacenter, 1<<layout.DatacenterBits-1)
 	}
 	if s.workers == "" {
-		roster, err := st.Roster(ctx, s.namespaceOptions()...)
-		if err != nil || roster.Layout.String() != layout.String() {
-			return 0, count - 1, err
-		}
-		return roster.FirstWorker, roster.LastWorker, nil
+		return 0, count - 1, nil
 	}
 	if match := workerRange.FindStringSubmatch(s.workers); match != nil {
 		first, _ = strconv.Atoi(match[1])
@@ -146,11 +141,14 @@ func (s *settings) leaseWorker(ctx context.Context, st *store.Store) (*assigner.
 	if err != nil {
 		return nil, layout, err
 	}
-	first, last, err := s.pool(ctx, st, layout)
+	first, last, err := s.pool(layout)
 	if err != nil {
 		return nil, layout, err
 	}
-	opts := append(s.namespaceOptions(), assigner.WithLayout(layout), assigner.WithDatacenter(s.datacenter), assigner.WithWorkers(first, last))
+	opts := append(s.namespaceOptions(), assigner.WithLayout(layout), assigner.WithDatacenter(s.datacenter))
+	if s.workers != "" { // Otherwise the generator takes the pinned range.
+		opts = append(opts, assigner.WithWorkers(first, last))
+	}
 	if s.lease != 0 {
 		opts = append(opts, assigner.WithLease(s.lease))
 	}
