@@ -6,11 +6,10 @@ export RAPID_SEED ?= 1
 
 .PHONY: test simulate bench bench-keys lint generate
 
-# Tests both modules, on SQLite and on whichever servers are installed.
+# Tests every module, on SQLite and on whichever servers are installed.
 test:
 	@export FIRN_TEST_SKIPS="$$(mktemp)"; status=0; \
-	go test -count=1 -p 4 $(TESTFLAGS) ./... || status=1; \
-	go -C integration test -count=1 -p 4 $(TESTFLAGS) ./... || status=1; \
+	go test -count=1 -p 4 $(TESTFLAGS) work || status=1; \
 	sort -u "$$FIRN_TEST_SKIPS" | sed 's/^/skipped: /'; rm "$$FIRN_TEST_SKIPS"; \
 	exit $$status
 
@@ -31,10 +30,11 @@ bench:
 bench-keys:
 	$(BENCH) -bench Keys -benchtime 1x
 
-lint:
-	go build ./... && go vet ./... && golangci-lint run
-	cd integration && go build ./... && go vet ./... && golangci-lint run
+MODULES = . cmd examples integration
 
-# The generators are tools of the integration module, so users never download them.
+lint:
+	go build work && go vet work
+	for module in $(MODULES); do (cd $$module && golangci-lint run) || exit; done
+
 generate:
-	go -C integration generate ./...
+	go generate work

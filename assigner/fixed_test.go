@@ -3,6 +3,7 @@ package assigner_test
 import (
 	"errors"
 	"strconv"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -65,4 +66,22 @@ func TestAProcessCannotOpenAFixedWorkerTwice(t *testing.T) {
 	}
 	first.Close() // This must not free what its successor holds.
 	wantRefusal()
+}
+
+func next(t *testing.T, g *assigner.Generator) sqltype.ID {
+	t.Helper()
+	id, err := g.Next(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return id
+}
+
+func wantError(t *testing.T, err error, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if err == nil || !strings.Contains(err.Error(), part) {
+			t.Fatalf("got the error %v; want one with %q", err, part)
+		}
+	}
 }

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/firnid/firn/assigner/internal/mint"
 	"github.com/firnid/firn/internal/health"
-	"github.com/firnid/firn/internal/mint"
 	"github.com/firnid/firn/internal/window"
 	"github.com/firnid/firn/sqltype"
 )

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/firnid/firn/assigner/internal/mint"
 	"github.com/firnid/firn/internal/health"
-	"github.com/firnid/firn/internal/mint"
 )
 
 // longestCall is how long a request whose reply is lost can hold up the keeper,

@@ -22,7 +22,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/firnid/firn/internal/mint"
+	"github.com/firnid/firn/assigner/internal/mint"
 )
 
 var (

@@ -36,6 +36,17 @@ func OpenStore(ctx context.Context, store Store, opts ...Option) (ids *Generator
 	return start(ctx, newHost(), store, cfg)
 }
 
+// NewSQLStore returns the [Store] that [Open] leases from, for a wrapper or for
+// package storetest. Of the options, it uses those that describe the tables.
+func NewSQLStore(ctx context.Context, db *sql.DB, opts ...Option) (store Store, err error) {
+	defer wrap(&err)
+	cfg, err := newConfig(opts)
+	if err != nil {
+		return nil, err
+	}
+	return openSQL(ctx, db, cfg.sql)
+}
+
 func start(ctx context.Context, sys system, store Store, cfg config) (*Generator, error) {
 	g := newGenerator(sys, cfg)
 	k := newKeeper(g, store)

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/firnid/firn/internal/kv"
+	"github.com/firnid/firn/assigner/internal/kv"
 )
 
 // Nacos has one conditional write: it updates a config whose content has a given MD5,

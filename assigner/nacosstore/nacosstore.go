@@ -19,8 +19,8 @@ import (
 	"time"
 
 	"github.com/firnid/firn/assigner"
+	"github.com/firnid/firn/assigner/internal/kv"
 	"github.com/firnid/firn/internal/arg"
-	"github.com/firnid/firn/internal/kv"
 )
 
 // An Option changes a default. A bad value is an error from [New].

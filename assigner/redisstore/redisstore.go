@@ -13,10 +13,10 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/firnid/firn/assigner"
+	"github.com/firnid/firn/assigner/internal/kv"
 	"github.com/firnid/firn/internal/arg"
 	"github.com/firnid/firn/internal/await"
 	"github.com/firnid/firn/internal/durable"
-	"github.com/firnid/firn/internal/kv"
 	"github.com/firnid/firn/internal/name"
 )
 

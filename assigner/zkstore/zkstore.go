@@ -17,9 +17,9 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/firnid/firn/assigner"
+	"github.com/firnid/firn/assigner/internal/kv"
 	"github.com/firnid/firn/internal/arg"
 	"github.com/firnid/firn/internal/await"
-	"github.com/firnid/firn/internal/kv"
 	"github.com/firnid/firn/internal/name"
 )
 

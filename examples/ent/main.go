@@ -16,6 +16,8 @@ import (
 	"github.com/firnid/firn/examples/ent/ent"
 )
 
+//go:generate go tool ent generate ./ent/schema
+
 func main() {
 	if err := run(context.Background()); err != nil {
 		log.Fatal(err)

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/snowflake"
 )
 

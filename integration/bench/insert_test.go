@@ -16,10 +16,10 @@ import (
 	"github.com/firnid/firn/entid"
 	"github.com/firnid/firn/gormid"
 	"github.com/firnid/firn/integration/enttest"
-	"github.com/firnid/firn/integration/enttest/ent"
-	entparent "github.com/firnid/firn/integration/enttest/ent/parent"
+	"github.com/firnid/firn/integration/generated/club/ent"
+	entparent "github.com/firnid/firn/integration/generated/club/ent/parent"
 	"github.com/firnid/firn/integration/internal/gormdb"
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/snowflake"
 	"github.com/firnid/firn/sqltype"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/snowflake"
 	"github.com/firnid/firn/sqltype"
 )

@@ -7,7 +7,7 @@ package bench
 import (
 	"testing"
 
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/internal/testdb"
 )
 
 func TestMain(m *testing.M) { testdb.Main(m) }

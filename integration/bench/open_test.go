@@ -13,7 +13,7 @@ import (
 	"github.com/firnid/firn/assigner"
 	"github.com/firnid/firn/assigner/redisstore"
 	"github.com/firnid/firn/assigner/zkstore"
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/internal/testdb"
 )
 
 // An opener opens generators on one store.

@@ -16,7 +16,7 @@ import (
 	"github.com/go-rod/rod"
 	"github.com/go-rod/rod/lib/launcher"
 
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/internal/testdb"
 )
 
 var screenshot = flag.String("screenshot", "", "write the manual's picture of the page to this file")

@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/sqltype"
 )
 

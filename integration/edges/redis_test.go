@@ -5,7 +5,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/sqltype"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/swaggo/swag"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/sqltype"
 )
 

@@ -7,8 +7,8 @@ import (
 	"github.com/firnid/firn/entid"
 	"github.com/firnid/firn/firntest"
 	"github.com/firnid/firn/integration/enttest"
-	"github.com/firnid/firn/integration/enttest/ent"
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/generated/club/ent"
+	"github.com/firnid/firn/integration/internal/testdb"
 )
 
 // Both allocations are Ent's doing: it builds each row's chain of hooks anew,

@@ -15,12 +15,12 @@ import (
 	"github.com/firnid/firn/assigner"
 	"github.com/firnid/firn/firntest"
 	"github.com/firnid/firn/integration/enttest"
-	"github.com/firnid/firn/integration/enttest/ent"
-	"github.com/firnid/firn/integration/enttest/ent/child"
-	"github.com/firnid/firn/integration/enttest/ent/parent"
-	"github.com/firnid/firn/integration/enttest/ent/schema"
 	"github.com/firnid/firn/integration/enttest/keys"
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/enttest/schema"
+	"github.com/firnid/firn/integration/generated/club/ent"
+	"github.com/firnid/firn/integration/generated/club/ent/child"
+	"github.com/firnid/firn/integration/generated/club/ent/parent"
+	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/sqltype"
 )
 

@@ -10,16 +10,13 @@ import (
 	"entgo.io/ent/dialect/sql/schema"
 
 	"github.com/firnid/firn/entid"
-	"github.com/firnid/firn/integration/enttest/ent"
-	"github.com/firnid/firn/integration/enttest/ent/migrate"
-	_ "github.com/firnid/firn/integration/enttest/ent/runtime" // sets the schemas' defaults and policies
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/generated/club/ent"
+	"github.com/firnid/firn/integration/generated/club/ent/migrate"
+	_ "github.com/firnid/firn/integration/generated/club/ent/runtime" // sets the schemas' defaults and policies
+	"github.com/firnid/firn/integration/internal/testdb"
 )
 
-//go:generate go tool ent generate --feature sql/upsert ./ent/schema
-
-// The example is in the root module, which does not require the generator.
-//go:generate go tool ent generate ../../examples/ent/ent/schema
+//go:generate go tool ent generate --feature sql/upsert --target ../generated/club/ent ./schema
 
 // Dialect is Ent's name for a kind of database.
 func Dialect(kind testdb.Kind) string {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/firnid/firn/entid"
 	"github.com/firnid/firn/firntest"
-	"github.com/firnid/firn/integration/enttest/ent"
+	"github.com/firnid/firn/integration/generated/club/ent"
 	"github.com/firnid/firn/sqltype"
 )
 

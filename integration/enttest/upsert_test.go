@@ -14,10 +14,10 @@ import (
 
 	"github.com/firnid/firn/entid"
 	"github.com/firnid/firn/integration/enttest"
-	"github.com/firnid/firn/integration/enttest/ent"
-	"github.com/firnid/firn/integration/enttest/ent/member"
-	"github.com/firnid/firn/integration/enttest/ent/parent"
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/generated/club/ent"
+	"github.com/firnid/firn/integration/generated/club/ent/member"
+	"github.com/firnid/firn/integration/generated/club/ent/parent"
+	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/sqltype"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/firnid/firn/assigner"
 	"github.com/firnid/firn/integration/internal/gormdb"
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/internal/testdb"
 )
 
 func TestAClosedPoolIsNamed(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/firnid/firn/assigner"
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/sqltype"
 )
 

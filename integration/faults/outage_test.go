@@ -5,7 +5,7 @@ package faults
 import (
 	"testing"
 
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/internal/testdb"
 )
 
 // outage takes new processes through a loss of the store.

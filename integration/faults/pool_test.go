@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/firnid/firn/assigner"
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/internal/testdb"
 )
 
 func TestFailedCommitsLeaveAPoolOfTwoUsable(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/firnid/firn/assigner"
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/snowflake"
 )
 

@@ -13,7 +13,7 @@ import (
 	"gorm.io/plugin/dbresolver"
 
 	"github.com/firnid/firn/assigner"
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/snowflake"
 	"github.com/firnid/firn/sqltype"
 )

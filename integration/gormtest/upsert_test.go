@@ -12,7 +12,7 @@ import (
 	"gorm.io/gorm/clause"
 	"pgregory.net/rapid"
 
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/sqltype"
 )
 

@@ -21,7 +21,8 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	if err := entc.Generate("./ent/schema", &gen.Config{}, entc.Extensions(extension)); err != nil {
+	config := &gen.Config{Target: "../generated/tasks/ent", Package: "github.com/firnid/firn/integration/generated/tasks/ent"}
+	if err := entc.Generate("./schema", config, entc.Extensions(extension)); err != nil {
 		log.Fatal(err)
 	}
 }

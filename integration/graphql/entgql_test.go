@@ -13,8 +13,8 @@ import (
 	"github.com/firnid/firn/entid"
 	"github.com/firnid/firn/firntest"
 	"github.com/firnid/firn/integration/enttest/keys"
-	"github.com/firnid/firn/integration/graphql/ent"
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/generated/tasks/ent"
+	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/sqltype"
 )
 

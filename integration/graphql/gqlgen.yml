@@ -1,15 +1,15 @@
 schema: ["*.graphql"]
 exec:
-  filename: api/api.go
+  filename: ../generated/tasks/api/api.go
 skip_mod_tidy: true
 skip_validation: true # the tests compile it
 autobind:
-  - github.com/firnid/firn/integration/graphql/ent
+  - github.com/firnid/firn/integration/generated/tasks/ent
 models:
   ID:
     model: github.com/firnid/firn/sqltype.ID
   Node:
-    model: github.com/firnid/firn/integration/graphql/ent.Noder
+    model: github.com/firnid/firn/integration/generated/tasks/ent.Noder
   Base58ID:
     model: github.com/firnid/firn/sqltype.Base58ID
   NullID:

@@ -14,10 +14,10 @@ import (
 	"github.com/99designs/gqlgen/graphql/handler/transport"
 
 	"github.com/firnid/firn/integration/enttest/keys"
-	"github.com/firnid/firn/integration/graphql/api"
-	"github.com/firnid/firn/integration/graphql/ent"
-	"github.com/firnid/firn/integration/graphql/ent/task"
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/generated/tasks/api"
+	"github.com/firnid/firn/integration/generated/tasks/ent"
+	"github.com/firnid/firn/integration/generated/tasks/ent/task"
+	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/sqltype"
 )
 

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/firnid/firn/assigner"
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/segment"
 	"github.com/firnid/firn/sqltype"
 )

@@ -2,4 +2,4 @@
 // steps, and each migration with old and new writers running together.
 package migrations
 
-//go:generate go tool ent generate ./oldent/schema
+//go:generate go tool ent generate --target ../generated/oldent ./schema

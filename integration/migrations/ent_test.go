@@ -9,8 +9,8 @@ import (
 
 	"github.com/firnid/firn/entid"
 	"github.com/firnid/firn/examples/ent/ent"
-	"github.com/firnid/firn/integration/migrations/oldent"
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/generated/oldent"
+	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/sqltype"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/firnid/firn/gormid"
 	"github.com/firnid/firn/integration/internal/gormdb"
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/sqltype"
 )
 

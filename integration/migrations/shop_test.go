@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/internal/testdb"
 )
 
 // command is the firn command, installed as its page says.

@@ -17,7 +17,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/segment"
 	"github.com/firnid/firn/segment/redisstore"
 	"github.com/firnid/firn/sqltype"

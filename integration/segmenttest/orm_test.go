@@ -15,9 +15,9 @@ import (
 	"github.com/firnid/firn/entid"
 	"github.com/firnid/firn/gormid"
 	"github.com/firnid/firn/integration/enttest"
-	"github.com/firnid/firn/integration/enttest/ent"
+	"github.com/firnid/firn/integration/generated/club/ent"
 	"github.com/firnid/firn/integration/internal/gormdb"
-	"github.com/firnid/firn/internal/testdb"
+	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/segment"
 	"github.com/firnid/firn/sqltype"
 )

@@ -1,0 +1,220 @@
+package core_test
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"errors"
+	"log/slog"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/firnid/firn/integration/internal/testdb"
+	"github.com/firnid/firn/segment"
+	"github.com/firnid/firn/segment/redisstore"
+	"github.com/firnid/firn/sqltype"
+)
+
+func TestMain(m *testing.M) {
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	testdb.Main(m)
+}
+
+// must is used as must(f())(t).
+func must[T any](v T, err error) func(testing.TB) T {
+	return func(tb testing.TB) T {
+		tb.Helper()
+		if err != nil {
+			tb.Fatal(err)
+		}
+		return v
+	}
+}
+
+func errOf[T any](_ T, err error) error { return err }
+
+// opened is must for a generator, which it closes after the test.
+func opened(g *segment.Generator, err error) func(testing.TB) *segment.Generator {
+	return func(tb testing.TB) *segment.Generator {
+		tb.Helper()
+		must(g, err)(tb)
+		tb.Cleanup(func() { g.Close() })
+		return g
+	}
+}
+
+func open(t *testing.T, store segment.Store, name string, opts ...segment.Option) *segment.Generator {
+	t.Helper()
+	return opened(segment.OpenStore(t.Context(), store, name, opts...))(t)
+}
+
+func next(t *testing.T, g *segment.Generator) sqltype.ID {
+	t.Helper()
+	return must(g.Next(t.Context()))(t)
+}
+
+func fill(t *testing.T, g *segment.Generator, n int) []sqltype.ID {
+	t.Helper()
+	ids := make([]sqltype.ID, n)
+	return must(ids, g.Fill(t.Context(), ids))(t)
+}
+
+// drain draws until the first error.
+func drain(t *testing.T, g *segment.Generator) (ids []sqltype.ID, err error) {
+	t.Helper()
+	for range 1_000_000 {
+		id, err := g.Next(t.Context())
+		if err != nil {
+			return ids, err
+		}
+		ids = append(ids, id)
+	}
+	t.Fatal("the generator never failed")
+	return nil, nil
+}
+
+// wantErr checks that err wraps target, unless that is nil, and has the words.
+func wantErr(t *testing.T, err, target error, words ...string) {
+	t.Helper()
+	if err == nil || target != nil && !errors.Is(err, target) {
+		t.Fatalf("got %v, want %v %q", err, target, words)
+	}
+	for _, word := range words {
+		if !strings.Contains(err.Error(), word) {
+			t.Errorf("%q does not say %q", err, word)
+		}
+	}
+}
+
+func wantIncreasing(t *testing.T, ids []sqltype.ID) {
+	t.Helper()
+	for i := 1; i < len(ids); i++ {
+		if ids[i] <= ids[i-1] {
+			t.Fatalf("%d follows %d", ids[i], ids[i-1])
+		}
+	}
+}
+
+func newSQLStore(t *testing.T, d testdb.Database, opts ...segment.Option) segment.Store {
+	t.Helper()
+	return must(segment.NewSQLStore(d.Open(t), opts...))(t)
+}
+
+func newMemoryStore(t *testing.T) segment.Store {
+	t.Helper()
+	return newSQLStore(t, testdb.Database{Kind: testdb.SQLite, DSN: ":memory:"})
+}
+
+// eachStore runs f on an empty store of every kind.
+func eachStore(t *testing.T, f func(*testing.T, segment.Store)) {
+	testdb.Each(t, func(t *testing.T, d testdb.Database) { f(t, newSQLStore(t, d)) })
+	t.Run("memory", func(t *testing.T) { f(t, newMemoryStore(t)) })
+	t.Run("redis", func(t *testing.T) {
+		client := redis.NewClient(&redis.Options{Addr: testdb.StartRedis(t).Addr})
+		t.Cleanup(func() { client.Close() })
+		f(t, must(redisstore.New(client))(t))
+	})
+}
+
+var errDown = errors.New("the cable is cut")
+
+// A flaky store is one in memory whose replies can be lost or late, for tests that
+// run on fake time.
+type flaky struct {
+	segment.Store
+
+	mu     sync.Mutex
+	fault  fault
+	writes int
+}
+
+type fault struct {
+	down    bool          // nothing gets through
+	lost    bool          // a write is applied and reported as failed
+	retried bool          // a write is applied twice
+	delay   time.Duration // before the reply to a write, whatever its context says
+}
+
+func newFlaky(t *testing.T) *flaky {
+	t.Helper()
+	return &flaky{Store: newMemoryStore(t)}
+}
+
+func (f *flaky) set(fault fault) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.fault = fault
+}
+
+// count adds to the number of writes, and returns it with the fault in force.
+func (f *flaky) count(add int) (int, fault) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.writes += add
+	return f.writes, f.fault
+}
+
+func (f *flaky) Get(ctx context.Context, name string) (segment.Counter, error) {
+	if _, fault := f.count(0); fault.down {
+		return segment.Counter{}, errDown
+	}
+	return f.Store.Get(ctx, name)
+}
+
+func (f *flaky) Advance(ctx context.Context, name string, floor, n int64) (segment.Counter, error) {
+	_, fault := f.count(1)
+	if fault.down {
+		return segment.Counter{}, errDown
+	}
+	c, err := f.Store.Advance(ctx, name, floor, n)
+	if fault.retried {
+		c, err = f.Store.Advance(ctx, name, floor, n)
+	}
+	time.Sleep(fault.delay)
+	if fault.lost {
+		return c, errDown
+	}
+	return c, err
+}
+
+// A journal collects what a generator logs.
+type journal struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (j *journal) Write(p []byte) (int, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.text.Write(p)
+}
+
+func (j *journal) option() segment.Option {
+	return segment.WithLogger(slog.New(slog.NewTextHandler(j, nil)))
+}
+
+// want checks that there is one line for each of the messages, and no other.
+func (j *journal) want(t *testing.T, messages ...string) {
+	t.Helper()
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	lines := strings.FieldsFunc(j.text.String(), func(r rune) bool { return r == '\n' })
+	ok := len(lines) == len(messages)
+	for i := 0; ok && i < len(lines); i++ {
+		ok = strings.Contains(lines[i], `msg="firn: `+messages[i])
+	}
+	if !ok {
+		t.Errorf("logged %q, want %q", lines, messages)
+	}
+}
+
+// openMemory returns an in-memory SQLite database. The driver is registered, so
+// there is no error.
+func openMemory() *sql.DB {
+	db, _ := sql.Open("sqlite3", ":memory:")
+	return db
+}
