@@ -2,10 +2,9 @@ package opaque_test
 
 import (
 	"errors"
+	"math/rand/v2"
 	"strings"
 	"testing"
-
-	"pgregory.net/rapid"
 
 	"github.com/firnid/firn/opaque"
 	"github.com/firnid/firn/sqltype"
@@ -29,7 +28,7 @@ func newCodec(tb testing.TB, key string, oldKeys ...string) *opaque.Codec {
 	return codec
 }
 
-func refuses(t rapid.TB, codec *opaque.Codec, kind, token string) {
+func refuses(t *testing.T, codec *opaque.Codec, kind, token string) {
 	t.Helper()
 	if id, err := codec.Decode(kind, token); id != 0 || !errors.Is(err, sqltype.ErrInvalid) || len(err.Error()) > 500 {
 		t.Fatalf("Decode(%q, %q) = %d, %v; want a short ErrInvalid", kind, token, id, err)
@@ -48,8 +47,9 @@ func TestPublishedTokensKeepTheirMeaning(t *testing.T) {
 
 func TestATokenDecodesOnlyAsItsKindAndWithItsKey(t *testing.T) {
 	old, unrelated, rotated := newCodec(t, key), newCodec(t, otherKey), newCodec(t, otherKey, "", key)
-	rapid.Check(t, func(t *rapid.T) {
-		id, kind := sqltype.ID(rapid.Int64().Draw(t, "id")), rapid.StringN(0, 20, -1).Draw(t, "kind")
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 200 {
+		id, kind := sqltype.ID(r.Uint64())>>r.IntN(64), strings.Repeat(string(r.Int32N(0x800)), r.IntN(20))
 		token := old.Encode(kind, id)
 		for _, codec := range []*opaque.Codec{old, rotated} {
 			if got, err := codec.Decode(kind, token); got != id || err != nil {
@@ -63,7 +63,7 @@ func TestATokenDecodesOnlyAsItsKindAndWithItsKey(t *testing.T) {
 		if rotated.Encode(kind, id) != unrelated.Encode(kind, id) {
 			t.Fatal("a rotated codec does not encode with its new key")
 		}
-	})
+	}
 }
 
 func TestEveryAlteredTokenIsRefused(t *testing.T) {

@@ -73,7 +73,8 @@ func planStruct(t reflect.Type, exempt bool, outer []reflect.Type) *plan {
 	}
 	p := new(plan)
 	var out, in []reflect.StructField
-	for sf := range t.Fields() {
+	for i := range t.NumField() {
+		sf := t.Field(i)
 		if !appears(sf) {
 			continue
 		}

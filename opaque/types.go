@@ -66,7 +66,8 @@ func reachesID(t reflect.Type, seen map[reflect.Type]bool) bool {
 	case hasElem(t):
 		return reachesID(t.Elem(), seen) || t.Kind() == reflect.Map && reachesID(t.Key(), seen)
 	case t.Kind() == reflect.Struct:
-		for sf := range t.Fields() {
+		for i := range t.NumField() {
+			sf := t.Field(i)
 			written := appears(sf) || encodesItself(t) // its methods can write any field
 			if tagged(sf) || written && (namedLikeID(sf) || reachesID(sf.Type, seen)) {
 				return true

@@ -162,7 +162,8 @@ func (c *Codec) readFields(in, v reflect.Value, p *plan, depth int) (err error) 
 // the stand-in.
 func readStandIn(data []byte, ptr reflect.Value, callers reflect.Type) error {
 	err := json.Unmarshal(data, ptr.Interface())
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Type == ptr.Type().Elem() {
+	var mismatch *json.UnmarshalTypeError
+	if errors.As(err, &mismatch) && mismatch.Type == ptr.Type().Elem() {
 		mismatch.Type = callers
 	}
 	return err

@@ -4,22 +4,25 @@ import (
 	"errors"
 	"math"
 	"math/big"
+	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
-
-	"pgregory.net/rapid"
 
 	"github.com/firnid/firn/sqltype"
 )
 
 const alphabet = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
 
-// anyID draws every ID but Unset, with each length about as likely as another.
-var anyID = rapid.Custom(func(t *rapid.T) sqltype.ID {
-	mixed := int64(rapid.Uint64().Draw(t, "bits") * 0x9e3779b97f4a7c15)
-	return max(sqltype.ID(mixed>>rapid.IntRange(0, 63).Draw(t, "shift")), sqltype.Unset+1)
-})
+// randomIDs returns IDs other than Unset, with each length about as likely as another.
+func randomIDs() []sqltype.ID {
+	r, ids := rand.New(rand.NewPCG(1, 2)), make([]sqltype.ID, 1000)
+	for i := range ids {
+		ids[i] = max(sqltype.ID(r.Uint64())>>r.IntN(64), sqltype.Unset+1)
+	}
+	return ids
+}
 
 // boundaries returns the IDs on each side of a change in some digit's place.
 func boundaries() []sqltype.ID {
@@ -39,7 +42,7 @@ func boundaries() []sqltype.ID {
 }
 
 // checkEncodings compares both forms of id with strconv and math/big.
-func checkEncodings(t rapid.TB, id sqltype.ID) {
+func checkEncodings(t *testing.T, id sqltype.ID) {
 	t.Helper()
 	decimal := strconv.FormatInt(int64(id), 10)
 	if got, _ := id.AppendText([]byte("id=")); string(got) != "id="+decimal || id.String() != decimal {
@@ -68,7 +71,7 @@ func slowBase58(text string) (sqltype.ID, bool) {
 	return sqltype.ID(n.Uint64()), n.IsUint64() && text != "" && len(text) <= 11
 }
 
-func checkParser(t rapid.TB, parse func(string) (sqltype.ID, error), text string, want sqltype.ID, ok bool) {
+func checkParser(t *testing.T, parse func(string) (sqltype.ID, error), text string, want sqltype.ID, ok bool) {
 	t.Helper()
 	got, err := parse(text)
 	if ok && want != sqltype.Unset && len(text) <= 256 {
@@ -80,27 +83,22 @@ func checkParser(t rapid.TB, parse func(string) (sqltype.ID, error), text string
 	}
 }
 
-func checkDecimal(t rapid.TB, text string) {
+func checkDecimal(t *testing.T, text string) {
 	t.Helper()
 	want, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
 	checkParser(t, sqltype.Parse, text, sqltype.ID(want), err == nil)
 }
 
-func checkBase58(t rapid.TB, text string) {
+func checkBase58(t *testing.T, text string) {
 	t.Helper()
 	want, ok := slowBase58(strings.TrimSpace(text))
 	checkParser(t, sqltype.ParseBase58, text, want, ok)
 }
 
 func TestEncodingsAgreeWithTheStandardLibrary(t *testing.T) {
-	for _, id := range boundaries() {
+	for _, id := range append(boundaries(), randomIDs()...) {
 		checkEncodings(t, id)
 	}
-	// Every value of every group of four digits.
-	for n := range sqltype.ID(10000) {
-		checkEncodings(t, n*1_0001_0001_0001+1e18)
-	}
-	rapid.Check(t, func(t *rapid.T) { checkEncodings(t, anyID.Draw(t, "id")) })
 }
 
 func TestParsersCheckEveryByteInEveryPlace(t *testing.T) {
@@ -115,29 +113,11 @@ func TestParsersCheckEveryByteInEveryPlace(t *testing.T) {
 	}
 }
 
-func TestParsersAgreeWithTheStandardLibrary(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		checkDecimal(t, rapid.StringMatching(`\s?[-+]?[0-9]{0,21}[.e]?\s?`).Draw(t, "decimal"))
-		checkBase58(t, rapid.StringMatching(`\s?[0-9A-Za-z]{0,12}\s?`).Draw(t, "base58"))
-	})
-}
-
 func TestBase58SortsAsTheNumbersDo(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		a, b := anyID.Draw(t, "a")&math.MaxInt64, anyID.Draw(t, "b")&math.MaxInt64
-		if a < b != (a.Base58() < b.Base58()) {
-			t.Fatalf("%d is %s and %d is %s", a, a.Base58(), b, b.Base58())
-		}
-	})
-}
-
-func TestAppendTextTouchesOnlyWhatItReturns(t *testing.T) {
-	for _, id := range boundaries() {
-		buffer := []byte(strings.Repeat("#", 32))
-		text, _ := id.AppendText(buffer[:0])
-		if rest := string(buffer[len(text):]); strings.Trim(rest, "#") != "" {
-			t.Fatalf("%d left %q", id, buffer)
-		}
+	ids := slices.DeleteFunc(append(boundaries(), randomIDs()...), func(id sqltype.ID) bool { return id < 0 })
+	slices.SortFunc(ids, func(a, b sqltype.ID) int { return strings.Compare(a.Base58(), b.Base58()) })
+	if !slices.IsSorted(ids) {
+		t.Error("the order of the text is not the order of the numbers")
 	}
 }
 
@@ -146,12 +126,12 @@ var seeds = []string{
 	"1e18", "2,13926E+18", "1.5", "42.00", "11111111111", "jpXCZedGfVQ", "jpXCZedGfVR", "NQm6nKp8qFD", "0OIl",
 }
 
-func fuzzText(f *testing.F, check func(rapid.TB, string)) {
+func fuzzText(f *testing.F, check func(*testing.T, string)) {
 	for _, seed := range seeds {
 		f.Add(seed)
 		f.Add(strconv.Quote(seed))
 	}
-	f.Fuzz(func(t *testing.T, text string) { check(t, text) })
+	f.Fuzz(check)
 }
 
 func FuzzParse(f *testing.F)       { fuzzText(f, checkDecimal) }

@@ -14,8 +14,6 @@ import (
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
 	"github.com/firnid/firn/sqltype"
 )
 
@@ -52,7 +50,7 @@ func must[T any](v T, err error) T {
 }
 
 // checkRoundTrips writes want in every form and reads it back over old.
-func checkRoundTrips[T writer, P reader[T]](t *rapid.T, want, old T) {
+func checkRoundTrips[T writer, P reader[T]](t *testing.T, want, old T) {
 	var gql bytes.Buffer
 	want.MarshalGQL(&gql)
 	var variable any
@@ -75,13 +73,12 @@ func checkRoundTrips[T writer, P reader[T]](t *rapid.T, want, old T) {
 }
 
 func TestEveryFormRoundTrips(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		id := anyID.Draw(t, "id")
+	for _, id := range randomIDs() {
 		checkRoundTrips(t, id, before)
 		checkRoundTrips(t, sqltype.Base58ID(id), before)
 		checkRoundTrips(t, sqltype.NullID{ID: id, Valid: true}, sqltype.NullID{})
 		checkRoundTrips(t, sqltype.NullID{}, sqltype.NullID{ID: id, Valid: true})
-	})
+	}
 }
 
 func TestJSONHasOnlyStrings(t *testing.T) {
@@ -265,7 +262,7 @@ func TestOnlyReturnedValuesAreAllocated(t *testing.T) {
 
 // FuzzUnmarshalJSON checks that JSON is read as its text would be.
 func FuzzUnmarshalJSON(f *testing.F) {
-	fuzzText(f, func(t rapid.TB, data string) {
+	fuzzText(f, func(t *testing.T, data string) {
 		var id, want sqltype.ID
 		var short, wantShort sqltype.Base58ID
 		err, shortErr := id.UnmarshalJSON([]byte(data)), short.UnmarshalJSON([]byte(data))
@@ -282,7 +279,7 @@ func FuzzUnmarshalJSON(f *testing.F) {
 
 // FuzzScan checks that a column is never read as a different number.
 func FuzzScan(f *testing.F) {
-	fuzzText(f, func(t rapid.TB, column string) {
+	fuzzText(f, func(t *testing.T, column string) {
 		var id sqltype.ID
 		if id.Scan(column) != nil {
 			return
