@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// Marshal and Unmarshal leave all of JSON's rules to encoding/json. They hand
+// Marshal and Unmarshal leave all of JSON's rules to encoding/json. They give
 // it a stand-in for each struct that holds IDs: a type made at run time with the
 // same fields and tags, where each field that needs the codec is a placeholder.
 

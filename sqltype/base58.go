@@ -23,17 +23,6 @@ func (id ID) Base58() string {
 func ParseBase58(s string) (ID, error) { return parseBase58([]byte(s)) }
 
 func parseBase58(text []byte) (ID, error) {
-	if len(text) == base58.Width {
-		if n, ok := base58.Join(text[0], base58.Group(text[1:]), base58.Group(text[6:])); ok && ID(n) >= 0 {
-			return ID(n), nil
-		}
-	}
-	return parseUnusualBase58(text)
-}
-
-// parseUnusualBase58 reads negative IDs and text that is unpadded or has white
-// space, and explains the rest.
-func parseUnusualBase58(text []byte) (ID, error) {
 	if len(text) > maxInput {
 		return 0, invalid(text, isTooLong)
 	}
@@ -84,10 +73,8 @@ func (id *Base58ID) UnmarshalText(text []byte) error {
 	if blank(text) {
 		return (*ID)(id).set(0, nil)
 	}
-	if trimmed := bytes.TrimSpace(text); len(trimmed) != base58.Width {
-		if _, ok := plainDecimal(trimmed); ok {
-			return invalid(trimmed, "looks decimal: "+wantBase58)
-		}
+	if trimmed := bytes.TrimSpace(text); len(trimmed) != base58.Width && allDigits(trimmed) {
+		return invalid(trimmed, "looks decimal: "+wantBase58)
 	}
 	return (*ID)(id).set(parseBase58(text))
 }

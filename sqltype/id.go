@@ -11,6 +11,7 @@ import (
 	"database/sql/driver"
 	"io"
 	"math"
+	"strconv"
 )
 
 // ID is a 64-bit key. The zero ID means that none has been assigned, but it
@@ -30,7 +31,7 @@ const Unset ID = math.MinInt64
 func Parse(s string) (ID, error) { return parseDecimal([]byte(s)) }
 
 // String returns the ID in decimal.
-func (id ID) String() string { return string(appendDecimal(make([]byte, 0, maxDecimal), id)) }
+func (id ID) String() string { return strconv.FormatInt(int64(id), 10) }
 
 // AppendText appends the ID in decimal to b. It never fails.
 func (id ID) AppendText(b []byte) ([]byte, error) { return appendDecimal(b, id), nil }
@@ -52,12 +53,6 @@ func (id *ID) UnmarshalText(text []byte) error {
 // UnmarshalJSON reads a string as UnmarshalText does, or a bare integer, which
 // never passes through a float. A null changes nothing.
 func (id *ID) UnmarshalJSON(data []byte) error {
-	if inner, ok := quoted(data); ok {
-		if parsed, ok := plainDecimal(inner); ok {
-			*id = parsed
-			return nil
-		}
-	}
 	if isNull(data) {
 		return nil
 	}

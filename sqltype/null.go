@@ -32,7 +32,7 @@ func (n NullID) MarshalText() ([]byte, error) {
 
 // UnmarshalText reads a decimal ID or blank text.
 func (n *NullID) UnmarshalText(text []byte) error {
-	return n.settle(!blank(text), n.ID.UnmarshalText(text))
+	return n.setValid(!blank(text), n.ID.UnmarshalText(text))
 }
 
 // MarshalJSON returns a string or null. It never fails.
@@ -47,7 +47,7 @@ func (n NullID) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON reads a string, an integer or null.
 func (n *NullID) UnmarshalJSON(data []byte) error {
 	if isNull(data) {
-		return n.settle(false, nil)
+		return n.setValid(false, nil)
 	}
 	text, err := unquote(data)
 	if err != nil {
@@ -76,7 +76,7 @@ func (n *NullID) UnmarshalGQL(v any) error {
 	if text, ok := v.(string); ok {
 		return n.UnmarshalParam(text)
 	}
-	return n.settle(v != nil, n.ID.UnmarshalGQL(v))
+	return n.setValid(v != nil, n.ID.UnmarshalGQL(v))
 }
 
 // Value implements [driver.Valuer].
@@ -88,13 +88,13 @@ func (n NullID) Value() (driver.Value, error) {
 }
 
 // Scan implements [database/sql.Scanner].
-func (n *NullID) Scan(src any) error { return n.settle(src != nil, n.ID.Scan(src)) }
+func (n *NullID) Scan(src any) error { return n.setValid(src != nil, n.ID.Scan(src)) }
 
 // GormDataType makes GORM migrate the column as a plain BIGINT.
 func (n NullID) GormDataType() string { return n.ID.GormDataType() }
 
-// settle finishes a read into n.ID, unless it failed.
-func (n *NullID) settle(present bool, err error) error {
+// setValid finishes a read into n.ID, unless it failed.
+func (n *NullID) setValid(present bool, err error) error {
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,8 @@ import (
 
 func blank(text []byte) bool { return len(bytes.TrimSpace(text)) == 0 }
 
+func allDigits(text []byte) bool { return len(bytes.TrimLeft(text, "0123456789")) == 0 }
+
 func isNull(data []byte) bool { return string(data) == "null" }
 
 // quoted returns what stands between the quotes of a JSON string.

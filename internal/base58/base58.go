@@ -56,18 +56,12 @@ func encodeQuad(n uint32) uint64 { return uint64(pairs[n/pair]) | uint64(pairs[n
 // Decode reads src. It fails on a byte outside the alphabet and on a number
 // above 64 bits.
 func Decode(src *[Width]byte) (n uint64, ok bool) {
-	return Join(src[0], Group(src[1:]), Group(src[6:]))
-}
-
-// Group reads the first five bytes of src, for Join. The two are exported
-// because, unlike Decode, they are small enough to be inlined.
-func Group(src []byte) int64 {
-	return values[src[0]]*(pair*pair) + values[src[1]]*(pair*58) + values[src[2]]*pair + values[src[3]]*58 + values[src[4]]
-}
-
-// Join completes Decode from the first character and the two groups after it.
-func Join(first byte, high, low int64) (n uint64, ok bool) {
-	over, n := bits.Mul64(uint64(values[first]), group*group)
+	high, low := decodeGroup(src[1:]), decodeGroup(src[6:])
+	over, n := bits.Mul64(uint64(values[src[0]]), group*group)
 	n, carry := bits.Add64(n, uint64(high*group+low), 0)
 	return n, over|carry|uint64(high|low)>>63 == 0
+}
+
+func decodeGroup(src []byte) int64 {
+	return values[src[0]]*(pair*pair) + values[src[1]]*(pair*58) + values[src[2]]*pair + values[src[3]]*58 + values[src[4]]
 }
