@@ -17,24 +17,28 @@ type Parts struct {
 // Decode splits an ID. No layout issues a negative ID, and one gives zero Parts;
 // an ID too large for the layout gives a time at or after [Layout.End].
 func (l Layout) Decode(id sqltype.ID) Parts {
-	if id < 0 || l.flaw() != nil {
+	if id < 0 || l.check() != nil {
 		return Parts{}
 	}
 	field := func(shift, width int) int { return int(id >> shift & (1<<width - 1)) }
+	workerShift, sequenceShift := l.SequenceBits, 0
+	if l.WorkerLast {
+		workerShift, sequenceShift = 0, l.DatacenterBits+l.WorkerBits
+	}
 	return Parts{
 		Time:       l.timeOf(uint64(id) >> l.timeShift()),
-		Datacenter: field(l.WorkerBits+l.SequenceBits, l.DatacenterBits),
-		Worker:     field(l.SequenceBits, l.WorkerBits),
-		Sequence:   field(0, l.SequenceBits),
+		Datacenter: field(workerShift+l.WorkerBits, l.DatacenterBits),
+		Worker:     field(workerShift, l.WorkerBits),
+		Sequence:   field(sequenceShift, l.SequenceBits),
 	}
 }
 
 // End returns the time at which the layout runs out.
 func (l Layout) End() time.Time {
-	if l.flaw() != nil {
+	if l.check() != nil {
 		return time.Time{}
 	}
-	return l.timeOf(1 << l.TimeBits)
+	return l.timeOf(1 << l.usableTimeBits())
 }
 
 // MinID returns the smallest ID of the tick that contains t, so that
@@ -44,10 +48,10 @@ func (l Layout) End() time.Time {
 // is a time range on the primary key. A time before the epoch gives zero. One
 // past the end gives the ID after the layout's last, or else the largest int64.
 func (l Layout) MinID(t time.Time) sqltype.ID {
-	if l.flaw() != nil || t.Before(l.Epoch) {
+	if l.check() != nil || t.Before(l.Epoch) {
 		return 0
 	}
-	tick := uint64(1) << l.TimeBits
+	tick := uint64(1) << l.usableTimeBits()
 	if t.Before(l.End()) {
 		tick = l.tickOf(t)
 	}

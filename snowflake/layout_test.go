@@ -3,11 +3,10 @@ package snowflake_test
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
-
-	"pgregory.net/rapid"
 
 	"github.com/firnid/firn/snowflake"
 	"github.com/firnid/firn/sqltype"
@@ -37,6 +36,8 @@ func TestPresets(t *testing.T) {
 		{snowflake.Twitter(), "2080-07-10", 4_096_000, math.MaxInt64},
 		{snowflake.JavaScriptSafe(), "2112-02-09", 25_600, 1 << 53},
 		{snowflake.UIDGenerator(time.UnixMilli(1463673600000)), "2024-11-20", 8192, math.MaxInt64},
+		{snowflake.Sonyflake(), "2188-11-16", 25_600, math.MaxInt64},
+		{snowflake.Discord(), "2084-09-06", 4_096_000, math.MaxInt64},
 	} {
 		l := c.layout
 		end, after := l.End().Format(time.DateOnly), l.MinID(l.End().AddDate(1000, 0, 0))
@@ -58,8 +59,8 @@ func TestAnImpossibleLayoutIsAnErrorAndNeverAPanic(t *testing.T) {
 		{"1h0m0s ticks", func(l *snowflake.Layout) { l.Tick = time.Hour }},
 		{"one time bit", func(l *snowflake.Layout) { l.TimeBits = 0 }},
 		{"41/0/-1/12", func(l *snowflake.Layout) { l.WorkerBits = -1 }},
-		{"more than 63", func(l *snowflake.Layout) { l.DatacenterBits = 1 }},
-		{"more than 63", func(l *snowflake.Layout) { l.WorkerBits, l.SequenceBits = math.MaxInt, math.MaxInt }},
+		{"more than 64", func(l *snowflake.Layout) { l.DatacenterBits = 2 }},
+		{"more than 64", func(l *snowflake.Layout) { l.WorkerBits, l.SequenceBits = math.MaxInt, math.MaxInt }},
 		{"at most 30", func(l *snowflake.Layout) { l.TimeBits, l.SequenceBits = 20, 31 }},
 	} {
 		l := snowflake.Twitter()
@@ -74,32 +75,75 @@ func TestAnImpossibleLayoutIsAnErrorAndNeverAPanic(t *testing.T) {
 }
 
 func TestDecodeAndMinIDAgreeOnAnyLayout(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	// field favours the two ends of its range.
+	field := func(bits int) int64 { return []int64{0, 1<<bits - 1, random.Int64N(1 << bits)}[random.IntN(3)] }
+	for range 5000 {
 		l := snowflake.Layout{
-			Epoch:          time.Unix(0, rapid.Int64Range(-1e18, 4e18).Draw(t, "epoch")),
-			Tick:           time.Duration(rapid.Int64Range(1e6, 60e9).Draw(t, "tick")),
-			DatacenterBits: rapid.IntRange(0, 8).Draw(t, "datacenter bits"),
-			WorkerBits:     rapid.IntRange(0, 22).Draw(t, "worker bits"),
-			SequenceBits:   rapid.IntRange(0, 30).Draw(t, "sequence bits"),
+			Epoch: time.Unix(0, random.Int64N(5e18)-1e18), Tick: time.Duration(1e6 + random.Int64N(59e9)),
+			DatacenterBits: random.IntN(9), WorkerBits: random.IntN(23), SequenceBits: random.IntN(31),
+			WorkerLast: random.IntN(2) == 0,
 		}
-		l.TimeBits = rapid.IntRange(1, min(53, 63-l.DatacenterBits-l.WorkerBits-l.SequenceBits)).Draw(t, "time bits")
-		field := func(bits int) int64 { return rapid.Int64Range(0, 1<<bits-1).Draw(t, "field") }
-		tick, datacenter, worker, sequence := field(l.TimeBits), field(l.DatacenterBits), field(l.WorkerBits), field(l.SequenceBits)
-		first := sqltype.ID(tick << (l.DatacenterBits + l.WorkerBits + l.SequenceBits))
-		id := first | sqltype.ID((datacenter<<l.WorkerBits|worker)<<l.SequenceBits|sequence)
+		shift := l.DatacenterBits + l.WorkerBits + l.SequenceBits
+		l.TimeBits = 1 + random.IntN(min(53, 64-shift))
+		tick, datacenter, worker, sequence := field(min(l.TimeBits, 63-shift)), field(l.DatacenterBits), field(l.WorkerBits), field(l.SequenceBits)
+		first, node := sqltype.ID(tick<<shift), datacenter<<l.WorkerBits|worker
+		id := first | sqltype.ID(node<<l.SequenceBits|sequence)
+		if l.WorkerLast {
+			id = first | sqltype.ID(sequence<<(shift-l.SequenceBits)|node)
+		}
 
 		p := l.Decode(id)
 		if p != (snowflake.Parts{Time: p.Time, Datacenter: int(datacenter), Worker: int(worker), Sequence: int(sequence)}) {
-			t.Fatalf("Decode(%d) = %+v", id, p)
+			t.Fatalf("%v: Decode(%d) = %+v", l, id, p)
 		}
 		if tick < math.MaxInt64/int64(l.Tick) && !p.Time.Equal(l.Epoch.Add(time.Duration(tick)*l.Tick)) || !p.Time.Before(l.End()) {
-			t.Fatalf("tick %d is at %v, and the end at %v", tick, p.Time, l.End())
+			t.Fatalf("%v: tick %d is at %v, and the end at %v", l, tick, p.Time, l.End())
 		}
 		if l.MinID(p.Time) != first || l.MinID(p.Time.Add(l.Tick-1)) != first || l.MinID(p.Time.Add(l.Tick)) < id ||
 			tick > 0 && l.MinID(p.Time.Add(-1)) >= first {
-			t.Fatalf("MinID(%v) = %d; want %d for that tick alone", p.Time, l.MinID(p.Time), first)
+			t.Fatalf("%v: MinID(%v) = %d; want %d for that tick alone", l, p.Time, l.MinID(p.Time), first)
 		}
-	})
+	}
+}
+
+func TestPresetsDecodePublishedIDs(t *testing.T) {
+	for _, c := range []struct {
+		layout snowflake.Layout
+		id     sqltype.ID
+		want   string
+	}{
+		// The example in Discord's API reference.
+		{snowflake.Discord(), 175928847299117063, "{2016-04-30 11:18:25.796 +0000 UTC 1 0 7}"},
+		// The example in Instagram's article on sharding: 1,387,263,000 ms, shard 1341, sequence 905.
+		{snowflake.Instagram(), 1387263000<<23 | 1341<<10 | 905, "{2011-09-09 22:28:04.721 +0000 UTC 0 1341 905}"},
+		// The example status in Mastodon's API reference, which was created in this second.
+		{snowflake.Mastodon(), 103270115826048975, "{2019-12-08 03:48:33.849 +0000 UTC 0 0 40911}"},
+	} {
+		if got := fmt.Sprint(c.layout.Decode(c.id)); got != c.want {
+			t.Errorf("%v decodes %d as %s; want %s", c.layout, c.id, got, c.want)
+		}
+	}
+}
+
+func TestEqual(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(*snowflake.Layout)
+		want   bool
+	}{
+		"zone":       {func(l *snowflake.Layout) { l.Epoch = l.Epoch.In(time.FixedZone("", 8*3600)) }, true},
+		"sign bit":   {func(l *snowflake.Layout) { l.TimeBits = 42 }, true},
+		"time bits":  {func(l *snowflake.Layout) { l.TimeBits = 40 }, false},
+		"epoch":      {func(l *snowflake.Layout) { l.Epoch = l.Epoch.Add(1) }, false},
+		"tick":       {func(l *snowflake.Layout) { l.Tick *= 2 }, false},
+		"datacenter": {func(l *snowflake.Layout) { l.DatacenterBits, l.WorkerBits = 5, 5 }, false},
+		"order":      {func(l *snowflake.Layout) { l.WorkerLast = true }, false},
+	} {
+		l := snowflake.Twitter()
+		if c.change(&l); l.Equal(snowflake.Twitter()) != c.want {
+			t.Errorf("with another %s, Equal is %t", name, !c.want)
+		}
+	}
 }
 
 func TestValuesOutsideTheLayout(t *testing.T) {
