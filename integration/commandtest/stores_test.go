@@ -122,7 +122,7 @@ func TestReadOnlyCommandsCreateNoFile(t *testing.T) {
 		must(t, err)
 		return len(entries)
 	}
-	path := filepath.Join(dir, "my 100% #1.db")
+	path := filepath.Join(dir, "my 100% 1.db")
 	sh := on(t, "sqlite:"+path)
 	readOnly(sh)
 	sh.fails("no such file", "workers")

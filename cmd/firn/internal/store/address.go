@@ -7,14 +7,20 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 const (
 	forms      = "sqlite:PATH, mysql://USER:PASSWORD@HOST:PORT/DATABASE, postgres://…, redis://…, zk://… or nacos://…"
 	encodeHint = "percent-encode any of @ / ? # % and space in the user, the password or a parameter (@ is %40)"
 )
+
+// comment matches what env files, YAML, INI and SQL would ignore, or end a value with.
+var comment = regexp.MustCompile("\\s(#|;|//|/\\*|--( |$))|[;,`“”‘’]$")
 
 // An Address is a store's URL that has been checked. It never names a default host.
 type Address struct{ url url.URL }
@@ -27,8 +33,12 @@ func Parse(text string) (Address, error) {
 	scheme, rest, _ := strings.Cut(text, ":")
 	scheme = strings.ToLower(scheme)
 	switch {
+	case comment.MatchString(text):
+		return Address{}, errors.New("the URL seems to be followed by a comment or other text, which would name a second store; remove it, or " + encodeHint)
+	case strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }):
+		return Address{}, errors.New("the URL has a line break or an invisible character in it")
 	case scheme == "sqlite" || scheme == "sqlite3":
-		return parseSQLite(strings.TrimPrefix(rest, "//"))
+		return parseSQLite(strings.TrimSpace(strings.TrimPrefix(rest, "//")))
 	case connectors[scheme] == nil || !strings.HasPrefix(rest, "//"):
 		return Address{}, errors.New("the URL is not one of " + forms)
 	case strings.Contains(rest, "tcp("):
@@ -55,8 +65,8 @@ func parseSQLite(path string) (Address, error) {
 	switch {
 	case path == "" || strings.HasPrefix(path, ":memory:"):
 		return Address{}, errors.New("sqlite: needs the path of a file; a database in memory would forget its IDs")
-	case strings.HasPrefix(path, "file:") || strings.Contains(path, "?"):
-		return Address{}, errors.New(`sqlite: takes a plain path, without "file:" or parameters`)
+	case strings.HasPrefix(path, "file:") || strings.Contains(path, "?") || strings.ContainsAny(path[:1], `"'`) || strings.Contains(filepath.Base(path), "#"):
+		return Address{}, errors.New(`sqlite: takes a plain path, without "file:", parameters, quotes or a comment`)
 	}
 	return Address{url.URL{Scheme: "sqlite", Path: path}}, nil
 }

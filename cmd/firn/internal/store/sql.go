@@ -3,16 +3,14 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/go-sql-driver/mysql"
 	_ "github.com/jackc/pgx/v5/stdlib" // registers "pgx"
-	_ "github.com/mattn/go-sqlite3"    // registers "sqlite3"
+	_ "modernc.org/sqlite"             // registers "sqlite", and needs no C compiler
 
 	"github.com/firnid/firn/internal/sqldb"
 )
@@ -26,34 +24,14 @@ func connectSQLite(ctx context.Context, u url.URL, access Access) (*Store, error
 		return nil, err
 	}
 	// mode=ro would leave a WAL database's two side files behind.
-	mode := map[Access]string{Read: "mode=rw&_query_only=1", Write: "mode=rw", Create: "mode=rwc"}[access]
-	dsn := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: mode}
-	pool, err := sql.Open("sqlite3", dsn.String())
+	mode := map[Access]string{Read: "mode=rw&_pragma=query_only(1)", Write: "mode=rw", Create: "mode=rwc"}[access]
+	path = "/" + strings.TrimPrefix(filepath.ToSlash(path), "/") // A Windows path starts with its drive.
+	dsn := url.URL{Scheme: "file", OmitHost: true, Path: path, RawQuery: mode + "&_pragma=busy_timeout(5000)"}
+	pool, err := sql.Open("sqlite", dsn.String())
 	if err != nil {
 		return nil, err
 	}
 	return connectSQL(ctx, pool, sqldb.SQLite)
-}
-
-func connectMySQL(ctx context.Context, u url.URL, _ Access) (*Store, error) {
-	// The driver reads only the parameters: its DSN cannot spell every account.
-	cfg, err := mysql.ParseDSN("/?" + u.Query().Encode())
-	if err != nil {
-		return nil, err
-	}
-	// It would otherwise check a certificate against its default address.
-	cfg.TLS = nil
-	cfg.Addr, cfg.DBName, cfg.Logger = u.Host, strings.Trim(u.Path, "/"), &mysql.NopLogger{}
-	cfg.User = u.User.Username()
-	cfg.Passwd, _ = u.User.Password()
-	if cfg.DBName == "" {
-		return nil, errors.New("the URL names no database")
-	}
-	connector, err := mysql.NewConnector(cfg)
-	if err != nil {
-		return nil, err
-	}
-	return connectSQL(ctx, sql.OpenDB(connector), sqldb.MySQL)
 }
 
 func connectPostgres(ctx context.Context, u url.URL, _ Access) (*Store, error) {

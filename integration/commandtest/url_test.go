@@ -1,0 +1,28 @@
+package commandtest_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/firnid/firn/integration/internal/testdb"
+)
+
+func TestACommentAfterTheURLMakesNoSecondStore(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	on(t, "sqlite:"+dir+"/ids.db  # checked").fails("comment", "new")
+	files, err := os.ReadDir(dir)
+	must(t, err)
+	equal(t, len(files), 0)
+}
+
+func TestOtherMySQLClientsParametersWorkOrAreNamed(t *testing.T) {
+	t.Parallel()
+	url := storeURL(testdb.New(t, testdb.MySQL))
+	for _, query := range []string{"ssl-mode=DISABLED", "ssl-mode=required", "parseTime=true&autocommit=1"} {
+		equal(t, len(parseIDs(t, on(t, url+"?"+query).ok("new"))), 1)
+	}
+	on(t, url+"?ssl-mode=VERIFY_IDENTITY").fails("certificate", "new")
+	on(t, url+"?ssl-mode=off").fails("DISABLED", "new")
+	on(t, url+"?serverTimezone=UTC").fails(`parameter "serverTimezone"`, "new")
+}
