@@ -53,16 +53,17 @@ It listens once it holds a lease. Beyond loopback it needs a token, from FIRN_TO
 	cmd.Flags().StringVar(&v.listen, "listen", "127.0.0.1:8080", "the `ADDR` to listen on")
 	cmd.Flags().StringVar(&v.tokenFile, "token-file", "", "a `FILE` with a TOKEN, or a TOKEN and a COUNTER, on each line")
 	cmd.Flags().DurationVar(&v.tokenRefresh, "token-refresh", time.Minute, "how often to read TinyID's table of tokens")
-	cmd.Flags().BoolVar(&v.cfg.OpenLeaf, "open-leaf", false, "let anyone draw from any source at Leaf's paths, with no token")
+	cmd.Flags().BoolVar(&v.cfg.OpenLeaf, "open-leaf", false, "let anyone get IDs from any source at Leaf's paths, with no token")
 	cmd.Flags().Int64Var(&v.cfg.Step, "step", 0, "the IDs in a counter's range (default 1000, or the step in Leaf's or TinyID's row)")
+	cmd.Flags().IntVar(&v.cfg.MaxConnections, "max-connections", 1000, "answer 503 past `N` open connections")
 	s.addLeaseFlags(cmd)
 	s.addSegmentFlags(cmd)
 	return cmd
 }
 
 func (v *server) run(ctx context.Context) (err error) {
-	if v.cfg.Step < 0 || v.cfg.Step > 1<<30 || v.tokenRefresh <= 0 {
-		return fmt.Errorf("--step must be at most %d, and it and --token-refresh positive", 1<<30)
+	if v.cfg.Step < 0 || v.cfg.Step > 1<<30 || v.tokenRefresh <= 0 || v.cfg.MaxConnections <= 0 {
+		return fmt.Errorf("--step must be at most %d, and it, --token-refresh and --max-connections positive", 1<<30)
 	}
 	addr, err := net.ResolveTCPAddr("tcp", strings.TrimSpace(v.listen))
 	if err != nil {

@@ -37,8 +37,9 @@ func TestMain(m *testing.M) {
 // A shell runs the command with an environment and an input.
 type shell struct {
 	*testing.T
-	env   []string
-	stdin string
+	env     []string
+	stdin   string
+	wrapper []string // a program that runs the command
 }
 
 func on(t *testing.T, store string) shell { return shell{T: t, env: []string{"FIRN_STORE=" + store}} }
@@ -58,7 +59,8 @@ func (sh shell) reading(stdin string) shell {
 func (sh shell) command(args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
 	sh.Cleanup(cancel)
-	cmd := exec.CommandContext(ctx, binary, args...)
+	args = slices.Concat(sh.wrapper, []string{binary}, args)
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	// The race detector would sleep for a second at each exit.
 	cmd.Env = append([]string{"GORACE=atexit_sleep_ms=0", "TZ=UTC"}, sh.env...)
 	cmd.Stdin = strings.NewReader(sh.stdin)

@@ -24,6 +24,7 @@ type reply struct {
 	status      int
 	contentType []string
 	body        []byte
+	inFlight    int64 // to release once body is written
 }
 
 // Header values are shared, to spare each request their allocation.
@@ -33,11 +34,13 @@ var (
 	noStore   = []string{"no-store"}
 )
 
-func textReply(body []byte) reply { return reply{http.StatusOK, plainText, body} }
+func textReply(body []byte) reply {
+	return reply{status: http.StatusOK, contentType: plainText, body: body}
+}
 
 func jsonReply[T any](status int, body T) reply {
 	text, _ := json.Marshal(body) // Each T is a plain struct.
-	return reply{status, jsonText, text}
+	return reply{status: status, contentType: jsonText, body: text}
 }
 
 // A refusal is an error that a client may see. Its message is never the store's, and
@@ -48,6 +51,10 @@ type refusal struct {
 }
 
 func (r refusal) Error() string { return r.message }
+
+func plainRefusal(r refusal) reply {
+	return reply{status: r.status, contentType: plainText, body: []byte(r.message + "\n")}
+}
 
 func badRequest(format string, args ...any) error {
 	return refusal{http.StatusBadRequest, fmt.Sprintf(format, args...)}
@@ -77,6 +84,9 @@ func (s *service) handler(e endpoint) http.HandlerFunc {
 		if err == nil {
 			answer, err = e.answer(r)
 		}
+		if answer.inFlight > 0 {
+			defer s.inFlight.Release(answer.inFlight)
+		}
 		outcome := http.StatusOK
 		if err != nil {
 			why := explain(err)
@@ -86,7 +96,10 @@ func (s *service) handler(e endpoint) http.HandlerFunc {
 				header.Set("WWW-Authenticate", "Bearer")
 			}
 		}
-		// A cache in between would hand one ID to two clients.
+		if s.connections.nearlyFull() { // Idle connections must not take the last places.
+			header.Set("Connection", "close")
+		}
+		// A cache in between would give one ID to two clients.
 		header["Content-Type"], header["Cache-Control"] = answer.contentType, noStore
 		w.WriteHeader(answer.status)
 		_, _ = w.Write(answer.body)
@@ -127,35 +140,48 @@ func (s *service) source(r *http.Request, counter string) (sqltype.Source, error
 	return s.counters.get(r.Context(), counter)
 }
 
-// draw returns as many IDs as param asks for, if the request's token allows it.
-func (s *service) draw(r *http.Request, counter, param string) ([]sqltype.ID, error) {
+// A listFormat is the text before, between and after the IDs of an answer.
+type listFormat struct {
+	contentType          []string
+	open, separator, end string
+}
+
+// list answers with as many IDs as param asks for, if the request's token allows it.
+func (s *service) list(r *http.Request, counter, param string, f listFormat) (reply, error) {
 	if err := s.Tokens.admit(r, counter); err != nil {
-		return nil, err
+		return reply{}, err
 	}
 	n, err := batch(r, param)
 	if err != nil {
-		return nil, err
+		return reply{}, err
 	}
 	source, err := s.source(r, counter)
 	if err != nil {
-		return nil, err
+		return reply{}, err
+	}
+	answer := reply{status: http.StatusOK, contentType: f.contentType}
+	if n > smallBatch {
+		if !s.inFlight.TryAcquire(int64(n)) {
+			return reply{}, refusal{http.StatusServiceUnavailable, "too many IDs are being sent; try again, or ask for fewer"}
+		}
+		answer.inFlight = int64(n)
 	}
 	ids := make([]sqltype.ID, n)
 	if err := source.Fill(r.Context(), ids); err != nil {
-		return nil, err
+		return answer, err
 	}
 	s.metrics.issued(counter, int64(n))
-	return ids, nil
+	answer.body = f.join(ids)
+	return answer, nil
 }
 
-// join returns ids between open and end, with separator between them.
-func join(open string, ids []sqltype.ID, separator, end string) []byte {
-	text := append(make([]byte, 0, len(open)+len(ids)*(20+len(separator))+len(end)), open...)
+func (f listFormat) join(ids []sqltype.ID) []byte {
+	text := append(make([]byte, 0, len(f.open)+len(ids)*(19+len(f.separator))+len(f.end)), f.open...)
 	for i, id := range ids {
 		if i > 0 {
-			text = append(text, separator...)
+			text = append(text, f.separator...)
 		}
 		text, _ = id.AppendText(text)
 	}
-	return append(text, end...)
+	return append(text, f.end...)
 }

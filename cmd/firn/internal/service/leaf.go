@@ -20,11 +20,17 @@ func (s *service) leafSegment(r *http.Request) (reply, error) {
 	return s.leafID(r, counter)
 }
 
+// leafTokens returns the tokens for Leaf's paths: nil, which admits everybody, if they are open.
+func (s *service) leafTokens() *Tokens {
+	if s.OpenLeaf {
+		return nil
+	}
+	return s.Tokens
+}
+
 func (s *service) leafID(r *http.Request, counter string) (reply, error) {
-	if !s.OpenLeaf {
-		if err := s.Tokens.admit(r, counter); err != nil {
-			return reply{}, err
-		}
+	if err := s.leafTokens().admit(r, counter); err != nil {
+		return reply{}, err
 	}
 	source, err := s.source(r, counter)
 	if err != nil {
@@ -66,5 +72,5 @@ func leafRefusal(r refusal) reply {
 	if r.status != http.StatusUnauthorized {
 		r.status = http.StatusInternalServerError
 	}
-	return reply{r.status, plainText, []byte(r.message + "\n")}
+	return plainRefusal(r)
 }

@@ -32,7 +32,7 @@ func newMetrics(ids *assigner.Generator, counters *counters) *metrics {
 	m.durations = with.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "firn_request_duration_seconds", Help: "Time to answer a request.", Buckets: prometheus.ExponentialBuckets(0.0001, 10, 6),
 	}, []string{"endpoint"})
-	issued := with.NewCounterVec(prometheus.CounterOpts{Name: "firn_ids_total", Help: "IDs handed out."}, []string{"source"})
+	issued := with.NewCounterVec(prometheus.CounterOpts{Name: "firn_ids_total", Help: "IDs issued."}, []string{"source"})
 	m.snowflakes, m.segments = issued.WithLabelValues("snowflake"), issued.WithLabelValues("segment")
 
 	gauge := func(name, help string, value func() float64) {

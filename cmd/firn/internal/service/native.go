@@ -19,11 +19,7 @@ func (s *service) nativeIDs(r *http.Request) (reply, error) {
 	case r.ContentLength != 0 && len(r.PostForm) == 0:
 		return reply{}, badRequest("send the parameters in the query or as a form")
 	}
-	ids, err := s.draw(r, counter, "count")
-	if err != nil {
-		return reply{}, err
-	}
-	return reply{http.StatusOK, jsonText, join(`{"ids":["`, ids, `","`, `"]}`)}, nil
+	return s.list(r, counter, "count", listFormat{jsonText, `{"ids":["`, `","`, `"]}`})
 }
 
 func nativeRefusal(r refusal) reply {

@@ -9,7 +9,10 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/firnid/firn/assigner"
 	"github.com/firnid/firn/segment"
@@ -18,12 +21,14 @@ import (
 
 // Limits on a request.
 const (
-	maxBatch  = 100_000
-	maxHeader = 16 << 10
-	maxForm   = 4 << 10
+	maxBatch    = 100_000
+	maxInFlight = 10 * maxBatch // for all requests together; an ID takes about 30 bytes
+	smallBatch  = 100           // is not counted, so that large batches cannot starve it
+	maxHeader   = 16 << 10
+	maxForm     = 4 << 10
 
 	readTimeout  = 10 * time.Second
-	writeTimeout = 30 * time.Second
+	writeTimeout = 15 * time.Second // less than drainTimeout, so that no client holds up a stop
 	idleTimeout  = 2 * time.Minute
 	drainTimeout = 20 * time.Second
 )
@@ -41,6 +46,9 @@ type Config struct {
 	Tokens   *Tokens
 	OpenLeaf bool
 
+	// MaxConnections is lowered if the process may not open that many files.
+	MaxConnections int
+
 	Log *slog.Logger
 }
 
@@ -48,12 +56,17 @@ type service struct {
 	Config
 	counters *counters
 	metrics  *metrics
+
+	connections *limitedListener
+	inFlight    *semaphore.Weighted // the IDs in answers that are not yet written
+	listing     sync.Mutex          // held while a status page reads the store
 }
 
 // Serve answers requests on l until ctx ends, and then lets those in flight finish.
 // The caller closes cfg.Snowflakes afterwards.
 func Serve(ctx context.Context, l net.Listener, cfg Config) error {
-	s := &service{Config: cfg, counters: newCounters(cfg)}
+	s := &service{Config: cfg, counters: newCounters(cfg), inFlight: semaphore.NewWeighted(maxInFlight)}
+	s.connections = limitConnections(l, cfg.MaxConnections)
 	s.metrics = newMetrics(cfg.Snowflakes, s.counters)
 	defer s.counters.close()
 
@@ -63,10 +76,11 @@ func Serve(ctx context.Context, l net.Listener, cfg Config) error {
 		ReadTimeout:    readTimeout,
 		WriteTimeout:   writeTimeout,
 		IdleTimeout:    idleTimeout,
+		ConnState:      s.connections.track,
 		ErrorLog:       slog.NewLogLogger(cfg.Log.Handler(), slog.LevelWarn),
 	}
 	stopped := make(chan error, 1)
-	go func() { stopped <- server.Serve(l) }()
+	go func() { stopped <- server.Serve(s.connections) }()
 	select {
 	case err := <-stopped:
 		return err
@@ -93,6 +107,8 @@ func (s *service) routes() http.Handler {
 		{"/tinyid/id/nextIdSimple", s.tinyIDsSimple, tinySimpleRefusal},
 		{"/tinyid/id/nextSegmentId", s.tinyRange, tinyRefusal},
 		{"/tinyid/id/nextSegmentIdSimple", s.tinyRangeSimple, tinySimpleRefusal},
+		{"GET /cache", s.cachePage, plainRefusal},
+		{"GET /db", s.dbPage, plainRefusal},
 	} {
 		mux.Handle(e.path, s.handler(e))
 	}

@@ -38,22 +38,19 @@ func bizType(r *http.Request) (string, error) {
 }
 
 func (s *service) tinyIDs(r *http.Request) (reply, error) {
-	body, err := s.tinyBatch(r, `{"data":[`, `],"code":200,"message":""}`)
-	return reply{http.StatusOK, jsonText, body}, err
+	return s.tinyBatch(r, listFormat{jsonText, `{"data":[`, ",", `],"code":200,"message":""}`})
 }
 
 func (s *service) tinyIDsSimple(r *http.Request) (reply, error) {
-	body, err := s.tinyBatch(r, "", "")
-	return textReply(body), err
+	return s.tinyBatch(r, listFormat{plainText, "", ",", ""})
 }
 
-func (s *service) tinyBatch(r *http.Request, open, end string) ([]byte, error) {
+func (s *service) tinyBatch(r *http.Request, f listFormat) (reply, error) {
 	counter, err := bizType(r)
 	if err != nil {
-		return nil, err
+		return reply{}, err
 	}
-	ids, err := s.draw(r, counter, "batchSize")
-	return join(open, ids, ",", end), err
+	return s.list(r, counter, "batchSize", f)
 }
 
 func (s *service) tinyRange(r *http.Request) (reply, error) {
@@ -102,4 +99,4 @@ func tinyRefusal(r refusal) reply {
 }
 
 // tinySimpleRefusal has no body, since TinyID's clients take any body for IDs.
-func tinySimpleRefusal(r refusal) reply { return reply{r.status, plainText, nil} }
+func tinySimpleRefusal(r refusal) reply { return reply{status: r.status, contentType: plainText} }

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql"
@@ -19,14 +20,14 @@ import (
 	"github.com/firnid/firn/internal/sqldb"
 )
 
-// Tokens says who may draw from what. The zero value admits nobody, and a nil one
+// Tokens says who may get IDs from which source. The zero value admits nobody, and a nil one
 // everybody. Add tokens before serving.
 type Tokens struct {
 	fixed  grants
 	tinyID atomic.Pointer[grants]
 }
 
-// A grant lets a token draw from one counter, or with none from every source. Tokens
+// A grant lets a token use one counter, or with none every source. Tokens
 // are compared by digest, so the time that a lookup takes gives nothing away.
 type grant struct {
 	token   [sha256.Size]byte
@@ -38,7 +39,7 @@ type grants map[grant]bool
 // A token is long enough that a heading or a stray word does not become one.
 var tokenSyntax = regexp.MustCompile(`^[\w.~+/=-]{16,255}$`)
 
-// Add lets token draw from a counter, or from every source if counter is empty.
+// Add lets token use a counter, or every source if counter is empty.
 func (t *Tokens) Add(token, counter string) error {
 	if !tokenSyntax.MatchString(token) {
 		return errors.New("a token is 16 to 255 letters, digits and . _ ~ + / = -")
@@ -127,18 +128,40 @@ func (t *Tokens) readTinyID(ctx context.Context, db *sqldb.DB) error {
 	return nil
 }
 
+var errBadToken = refusal{http.StatusUnauthorized, "the token is missing, or is not one for this source"}
+
 // admit checks the request's token for a counter, or for snowflakes if it is empty.
 func (t *Tokens) admit(r *http.Request, counter string) error {
 	if t == nil {
 		return nil
 	}
+	asked := grant{digest(r), counter}
+	if tinyID := t.tinyID.Load(); t.fixed[grant{token: asked.token}] || t.fixed[asked] || tinyID != nil && (*tinyID)[asked] {
+		return nil
+	}
+	return errBadToken
+}
+
+// admitAny checks that the request's token is one for some source.
+func (t *Tokens) admitAny(r *http.Request) error {
+	if t == nil {
+		return nil
+	}
+	token := digest(r)
+	for _, all := range []grants{t.fixed, *cmp.Or(t.tinyID.Load(), new(grants))} {
+		for g := range all {
+			if g.token == token {
+				return nil
+			}
+		}
+	}
+	return errBadToken
+}
+
+func digest(r *http.Request) [sha256.Size]byte {
 	token := r.Form.Get("token")
 	if scheme, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		token = bearer
 	}
-	asked := grant{sha256.Sum256([]byte(strings.TrimSpace(token))), counter}
-	if tinyID := t.tinyID.Load(); t.fixed[grant{token: asked.token}] || t.fixed[asked] || tinyID != nil && (*tinyID)[asked] {
-		return nil
-	}
-	return refusal{http.StatusUnauthorized, "the token is missing, or is not one for this source"}
+	return sha256.Sum256([]byte(strings.TrimSpace(token)))
 }
