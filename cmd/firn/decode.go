@@ -7,26 +7,29 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strconv"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
+	"github.com/firnid/firn/cmd/firn/internal/pasted"
 	"github.com/firnid/firn/cmd/firn/internal/store"
 	"github.com/firnid/firn/snowflake"
 	"github.com/firnid/firn/sqltype"
 )
 
-// maxLine is the longest line that decode reads.
-const maxLine = 1 << 20
-
 type decoder struct {
 	json, base58 bool
 	layout       snowflake.Layout
 	zone         *time.Location
+	now          time.Time
 
-	in              *bufio.Reader
-	out             *bufio.Writer
-	started, failed bool
+	in                       pasted.Lines
+	splitter                 pasted.Splitter
+	out                      *bufio.Writer
+	sawText, started, failed bool
 }
 
 func decodeCommand(s *settings) *cobra.Command {
@@ -44,14 +47,15 @@ With --from or --to, show the range of IDs in a time span instead.`,
   firn decode --from 2026-03-01 --to 2026-03-02`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if d.zone, err = time.LoadLocation(zone); err != nil {
+			if d.zone, err = time.LoadLocation(strings.TrimSpace(zone)); err != nil {
 				return fmt.Errorf("--zone %q is not UTC, Local or a name such as Asia/Shanghai", zone)
 			}
 			span := cmd.Flags().Changed("from") || cmd.Flags().Changed("to")
 			if span && len(args) > 0 {
 				return errors.New("give either IDs or a time span")
 			}
-			d.json, d.in = s.json, bufio.NewReaderSize(asText(os.Stdin), maxLine)
+			d.json, d.now, s.layout.zone = s.json, time.Now(), d.zone
+			d.in.Reader = bufio.NewReaderSize(asText(os.Stdin), 64<<10)
 			if !span && len(args) == 0 {
 				// In "firn new | firn decode", the layout may be pinned only once there is an ID.
 				if _, err := d.in.Peek(1); errors.Is(err, io.EOF) {
@@ -67,7 +71,7 @@ With --from or --to, show the range of IDs in a time span instead.`,
 			return d.run(args)
 		},
 	}
-	cmd.Flags().StringVar(&zone, "zone", "UTC", "the time `ZONE`, such as Local or Asia/Shanghai")
+	cmd.Flags().StringVar(&zone, "zone", "UTC", "the time `ZONE` of every date, such as Local or Asia/Shanghai")
 	cmd.Flags().BoolVar(&d.base58, "base58", false, "read Base58 instead of decimal")
 	cmd.Flags().StringVar(&from, "from", "", "the `TIME` at which the span starts")
 	cmd.Flags().StringVar(&to, "to", "", "the `TIME` before which the span ends")
@@ -90,45 +94,51 @@ func layoutToDecode(ctx context.Context, s *settings) (snowflake.Layout, error) 
 }
 
 func (d *decoder) run(args []string) (err error) {
-	d.out = bufio.NewWriterSize(os.Stdout, 64<<10)
+	d.out, d.splitter.Base58 = bufio.NewWriterSize(os.Stdout, 64<<10), d.base58
 	for i, arg := range args {
 		d.decodeLine("argument", i+1, arg)
 	}
 	if len(args) == 0 {
 		err = d.decodeLines()
 	}
-	if err = errors.Join(err, d.out.Flush()); err == nil && d.failed {
+	switch err = errors.Join(err, d.out.Flush()); {
+	case err != nil:
+		return err
+	case d.splitter.Unfinished():
+		return errors.New("the input ends inside a quoted cell, so its last rows were not read")
+	case d.failed:
 		return errReported
+	case !d.started && d.sawText:
+		return errors.New("the input has no ID")
+	case d.splitter.SkippedNumbers:
+		warn("short numbers beside the IDs were skipped; to decode a column of them, give it a heading such as id")
 	}
-	return err
+	return nil
 }
 
 func (d *decoder) decodeLines() error {
 	for number := 1; ; number++ {
-		if d.in.Buffered() == 0 { // The next line may be long in coming.
+		if d.in.Buffered() <= len("\n") { // The next line may be long in coming.
 			if err := d.out.Flush(); err != nil {
 				return err
 			}
 		}
-		line, err := d.in.ReadSlice('\n')
-		if errors.Is(err, bufio.ErrBufferFull) {
-			d.report("line", number, errors.New("it is longer than 1 MiB"))
-			for line = nil; errors.Is(err, bufio.ErrBufferFull); {
-				_, err = d.in.ReadSlice('\n')
-			}
-		}
-		if err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
-		d.decodeLine("line", number, string(line))
-		if errors.Is(err, io.EOF) {
+		switch line, err := d.in.Next(); {
+		case errors.Is(err, io.EOF):
 			return nil
+		case errors.Is(err, pasted.ErrTooLong):
+			d.report("line", number, err)
+		case err != nil:
+			return err
+		default:
+			d.decodeLine("line", number, line)
 		}
 	}
 }
 
 func (d *decoder) decodeLine(place string, number int, line string) {
-	for _, text := range splitPasted(line) {
+	d.sawText = d.sawText || strings.ContainsFunc(line, unicode.IsLetter)
+	for _, text := range d.splitter.Split(line) {
 		if err := d.decode(text); err != nil {
 			d.report(place, number, err)
 		}
@@ -167,49 +177,46 @@ func (d *decoder) decode(text string) error {
 		return fmt.Errorf("%d is not an ID of the layout %v", id, d.layout)
 	}
 
-	// The columns have fixed widths so that rows can be streamed.
-	const tableRow = "%-19v  %-*s  %-10v  %-7v  %-8v  %s\n"
-	at := p.Time.In(d.zone).Format(timeFormat)
+	at, note := p.Time.In(d.zone).Format(timeFormat), d.note(id, p.Time)
+	first := !d.started
+	d.started = true
 	if d.json {
-		fmt.Fprintf(d.out, `{"id":"%d","time":"%s","datacenter":%d,"worker":%d,"sequence":%d,"base58":"%s"}`+"\n",
-			id, at, p.Datacenter, p.Worker, p.Sequence, id.Base58())
+		if note != "" {
+			note = `,"note":"` + note + `"`
+		}
+		fmt.Fprintf(d.out, `{"id":"%d","time":"%s","datacenter":%d,"worker":%d,"sequence":%d,"base58":"%s"%s}`+"\n",
+			id, at, p.Datacenter, p.Worker, p.Sequence, id.Base58(), note)
 		return nil
 	}
+
+	// The columns have fixed widths so that rows can be streamed.
+	const tableRow = "%-19v  %-*s  %-10v  %-7v  %-8v  %s%s\n"
 	width := len(timeFormat)
 	if d.zone == time.UTC {
 		width -= len("07:00")
 	}
-	if !d.started {
-		d.started = true
-		fmt.Fprintf(d.out, tableRow, "ID", width, "TIME", "DATACENTER", "WORKER", "SEQUENCE", "BASE58")
+	if first {
+		fmt.Fprintf(d.out, tableRow, "ID", width, "TIME", "DATACENTER", "WORKER", "SEQUENCE", "BASE58", "")
 	}
-	fmt.Fprintf(d.out, tableRow, int64(id), width, at, p.Datacenter, p.Worker, p.Sequence, id.Base58())
+	if note != "" {
+		note = "  # " + note
+	}
+	fmt.Fprintf(d.out, tableRow, int64(id), width, at, p.Datacenter, p.Worker, p.Sequence, id.Base58(), note)
 	return nil
 }
 
-// printRange prints the IDs of a span, either end of which may be open.
-func (d *decoder) printRange(fromText, toText string) (err error) {
-	from, to := d.layout.Epoch, d.layout.End()
-	if fromText != "" {
-		if from, err = parseTime(fromText, d.zone); err != nil {
-			return fmt.Errorf("--from: %w", err)
-		}
+// note says why an ID's parts may mean nothing. Any number decodes to something.
+func (d *decoder) note(id sqltype.ID, at time.Time) string {
+	// An auto-increment key falls in the first minutes of a layout that is years old.
+	if epoch := d.layout.Epoch; at.Sub(epoch) < d.now.Sub(epoch)/1000 {
+		return "too small for a snowflake; perhaps an auto-increment key, or another layout"
 	}
-	if toText != "" {
-		if to, err = parseTime(toText, d.zone); err != nil {
-			return fmt.Errorf("--to: %w", err)
-		}
+	if at.After(d.now) && time.Until(at) > time.Hour {
+		return "in the future; perhaps another layout"
 	}
-	if !from.Before(to) {
-		return fmt.Errorf("the span from %s to just before %s is empty", formatTime(from), formatTime(to))
+	// JavaScript prints a float's shortest digits, at most 17, and then zeros.
+	if id > 1<<53 && id%10 == 0 && strconv.FormatFloat(float64(id), 'f', -1, 64) == id.String() {
+		return "perhaps rounded by JavaScript or a spreadsheet, which changes the last digits"
 	}
-	span := struct {
-		From sqltype.ID `json:"from"`
-		To   sqltype.ID `json:"to"`
-	}{d.layout.MinID(from), d.layout.MinID(to)}
-	if d.json {
-		return printJSON(span)
-	}
-	_, err = fmt.Printf("id >= %d AND id < %d\n", span.From, span.To)
-	return err
+	return ""
 }

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -11,8 +9,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-
-	"github.com/firnid/firn/snowflake"
 )
 
 // A choice is a flag that takes one of a few words.
@@ -39,49 +35,6 @@ func (c *choice) Set(text string) error {
 
 func complete(cmd *cobra.Command, flag string, words ...string) {
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
-}
-
-type layoutFlags struct {
-	name, epoch string
-	tick        time.Duration
-}
-
-func (f *layoutFlags) addFlags(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.name, "layout", "", "twitter, javascript-safe, uidgenerator, or `BITS` such as 41/5/5/12 (default the store's, else twitter)")
-	cmd.Flags().StringVar(&f.epoch, "epoch", "", "the layout's epoch, as a `TIME` or Unix milliseconds")
-	cmd.Flags().DurationVar(&f.tick, "tick", 0, "the layout's tick, such as 10ms")
-	complete(cmd, "layout", "twitter", "javascript-safe", "uidgenerator")
-}
-
-func (f *layoutFlags) given() bool { return *f != layoutFlags{} }
-
-var layoutBits = regexp.MustCompile(`^(\d\d?)/(?:(\d\d?)/)?(\d\d?)/(\d\d?)$`)
-
-// parse returns the default layout with what the flags change.
-func (f *layoutFlags) parse() (l snowflake.Layout, err error) {
-	l = snowflake.Twitter()
-	name := strings.ToLower(strings.TrimSpace(cmp.Or(f.name, "twitter")))
-	switch bits := layoutBits.FindStringSubmatch(name); {
-	case bits != nil:
-		for i, field := range []*int{&l.TimeBits, &l.DatacenterBits, &l.WorkerBits, &l.SequenceBits} {
-			*field, _ = strconv.Atoi(cmp.Or(bits[i+1], "0"))
-		}
-	case name == "javascript-safe" || name == "javascriptsafe":
-		l = snowflake.JavaScriptSafe()
-	case name == "uidgenerator" && f.epoch == "":
-		return l, errors.New("--layout uidgenerator needs --epoch")
-	case name == "uidgenerator":
-		l = snowflake.UIDGenerator(l.Epoch)
-	case name != "twitter":
-		return l, fmt.Errorf("--layout %q is not twitter, javascript-safe, uidgenerator or TIME/DATACENTER/WORKER/SEQUENCE bits", f.name)
-	}
-	if f.epoch != "" {
-		if l.Epoch, err = parseTime(f.epoch, time.UTC); err != nil {
-			return l, fmt.Errorf("--epoch: %w", err)
-		}
-	}
-	l.Tick = cmp.Or(f.tick, l.Tick)
-	return l, l.Validate()
 }
 
 // Fewer digits would be Unix seconds, or a date without its dashes.

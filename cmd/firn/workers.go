@@ -24,6 +24,8 @@ type layoutInfo struct {
 	Tick  string `json:"tick"`
 	Epoch string `json:"epoch"`
 	End   string `json:"end"`
+
+	WorkerLast bool `json:"worker_last,omitzero"`
 }
 
 type workerRow struct {
@@ -74,7 +76,7 @@ func listWorkers(namespace string, roster assigner.Roster, all bool) workerList 
 		return list
 	}
 	bits := fmt.Sprintf("%d/%d/%d/%d", l.TimeBits, l.DatacenterBits, l.WorkerBits, l.SequenceBits)
-	list.Layout = &layoutInfo{bits, l.Tick.String(), l.Epoch.Format(time.RFC3339Nano), formatTime(l.End())}
+	list.Layout = &layoutInfo{bits, l.Tick.String(), l.Epoch.Format(time.RFC3339Nano), formatTime(l.End()), l.WorkerLast}
 	list.Free = (roster.LastWorker - roster.FirstWorker + 1) << l.DatacenterBits
 	for _, w := range roster.Workers {
 		if w.State == assigner.Held {
@@ -96,9 +98,12 @@ func (list workerList) print() error {
 		_, err := fmt.Printf("No worker has been leased in namespace %q.\n", list.Namespace)
 		return err
 	}
-	l := list.Layout
-	_, err := fmt.Printf("Namespace %q: %d held, %d free.\nLayout: %s bits, %s ticks from %s until %s.\n",
-		list.Namespace, list.Held, list.Free, l.Bits, l.Tick, l.Epoch, l.End)
+	l, order := list.Layout, ""
+	if l.WorkerLast {
+		order = " with the worker last"
+	}
+	_, err := fmt.Printf("Namespace %q: %d held, %d free.\nLayout: %s bits%s, %s ticks from %s until %s.\n",
+		list.Namespace, list.Held, list.Free, l.Bits, order, l.Tick, l.Epoch, l.End)
 	if err != nil || len(list.Workers) == 0 {
 		return err
 	}

@@ -9,6 +9,8 @@ import (
 	"time"
 	"unicode/utf16"
 
+	"github.com/sony/sonyflake"
+
 	"github.com/firnid/firn/snowflake"
 	"github.com/firnid/firn/sqltype"
 )
@@ -112,4 +114,57 @@ func TestDecodeTurnsATimeSpanIntoIDs(t *testing.T) {
 	sh.fails("empty", "decode", "--from", "2026-03-01", "--to", "2026-03-01")
 	sh.fails("not a time", "decode", "--from", "01/02/2026")
 	sh.fails("either", "decode", "--from", "2026-03-01", "1")
+}
+
+func TestDecodeReadsAnExportOrNamesTheCause(t *testing.T) {
+	t.Parallel()
+	sh := shell{T: t}
+	want := sh.ok("decode", fmt.Sprint(known), fmt.Sprint(known+1))
+	equal(t, sh.reading(fmt.Sprintf("id,name\r%d,Ada\r%d,Grace\r", known, known+1)).ok("decode"), want)
+	sh.reading("name\nAda\n").fails("no ID", "decode")
+	sh.reading("id,name\n2.13457E+18,Ada\n").fails("rounded", "decode")
+	sh.reading(fmt.Sprintf("id,name\n%d,\"Ada\n", known)).fails("quoted cell", "decode")
+	contains(t, sh.reading(fmt.Sprintf("%d,3\n", known)).run("decode").stderr, "short numbers")
+}
+
+func TestDecodeNotesWhatIsUnlikelyToBeASnowflake(t *testing.T) {
+	t.Parallel()
+	sh := shell{T: t}
+	for id, want := range map[string]string{
+		"3":                   "auto-increment",
+		"4000000000":          "auto-increment",
+		"9000000000000000001": "future",
+		"2027896597509046300": "rounded by JavaScript",
+		"2027896597509050000": "rounded by JavaScript or a spreadsheet",
+	} {
+		contains(t, sh.ok("decode", id), want)
+		contains(t, fromJSON[struct{ Note string }](t, sh.ok("decode", "--json", id)).Note, want)
+	}
+	// The first ID of a tick is exact as a float, but JavaScript would not print it so.
+	equal(t, fromJSON[struct{ Note string }](t, sh.ok("decode", "--json", "2027896597509046272")).Note, "")
+}
+
+func TestDecodeKnowsOtherGeneratorsLayouts(t *testing.T) {
+	t.Parallel()
+	sh := shell{T: t}
+	flake, err := sonyflake.New(sonyflake.Settings{MachineID: func() (uint16, error) { return 517, nil }})
+	must(t, err)
+	var id uint64
+	for sonyflake.SequenceNumber(id) != 2 {
+		id, err = flake.NextID()
+		must(t, err)
+	}
+	at := time.Date(2014, 9, 1, 0, 0, 0, 0, time.UTC).Add(sonyflake.ElapsedTime(id)).Format("2006-01-02T15:04:05.000Z")
+	for _, layout := range []string{"sonyflake", "39/16/8 --worker-last --tick 10ms --epoch 2014-09-01"} {
+		contains(t, sh.ok(strings.Fields(fmt.Sprintf("decode --json %d --layout %s", id, layout))...), at+`","datacenter":0,"worker":517,"sequence":2,`)
+	}
+	for _, layout := range []string{"Discord", "42/5/5/12 --epoch 2015-01-01"} {
+		contains(t, sh.ok(strings.Fields("decode --json 175928847299117063 --layout "+layout)...), `2016-04-30T11:18:25.796Z","datacenter":1,"worker":0,"sequence":7,`)
+	}
+}
+
+func TestDecodeReadsEveryDateInTheZone(t *testing.T) {
+	t.Parallel()
+	out := shell{T: t}.ok("decode", "--json", "--layout", "uidgenerator", "--epoch", "2016-09-20", "--zone", "Asia/Shanghai", fmt.Sprint(86400<<35))
+	contains(t, out, "2016-09-21T00:00:00.000+08:00")
 }

@@ -1,0 +1,88 @@
+// Package pasted finds the IDs in text that was copied from JSON, a chat, a CSV file, a
+// spreadsheet or a SQL client. It only cuts text: the caller parses what it returns.
+package pasted
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+var (
+	// A long number, or one that a spreadsheet has given an exponent.
+	longNumber = regexp.MustCompile(`^-?(\d{8,}|[\d.]+[eE][-+]?\d+$)`)
+	base58ID   = regexp.MustCompile(`^[1-9A-HJ-NP-Za-km-z]{11}$`)
+	integer    = regexp.MustCompile(`^\d+$`)
+
+	// A title or a row of column names: it starts with a word that has no digit.
+	title = regexp.MustCompile(`^[^\pL\d]*[\pL_]+([^\pL\d@][^@]*)?$`)
+
+	// What SQL clients print around rows, and for no value.
+	decoration = regexp.MustCompile(`^([-+=|:\s\x{2500}-\x{257f}]*|\(\d+ (rows?|行记录)\)|\d+ rows? in set.*|\*+ \d+\. row \*+|NULL|\\N)$`)
+)
+
+// A Splitter cuts lines into IDs, and remembers the heading of the table that they are in.
+type Splitter struct {
+	Base58 bool
+
+	// SkippedNumbers is set once a short number was left out of a line that has no heading.
+	SkippedNumbers bool
+
+	table   *table
+	started bool
+}
+
+// Split returns the IDs on a line. Text that should be an ID and is not is returned whole,
+// so that the caller reports it: "2,139,262" is one damaged number, not a list.
+func (s *Splitter) Split(line string) []string {
+	line = strings.TrimFunc(line, func(r rune) bool { return r != '\t' && isSpace(r) })
+	if s.table != nil && s.table.open != "" {
+		return s.table.ids(line, s.isID)
+	}
+	if !s.Base58 && len(line) >= 8 && integer.MatchString(line) && s.table == nil {
+		s.started = true
+		return []string{line}
+	}
+	if decoration.MatchString(line) {
+		return nil
+	}
+	if t, ok := heading(line, s.isID); ok {
+		s.table = t
+		return nil
+	}
+	if s.table != nil {
+		return s.table.ids(line, s.isID)
+	}
+
+	pieces := strings.FieldsFunc(line, isPunctuation)
+	ids := slices.DeleteFunc(slices.Clone(pieces), func(piece string) bool { return !s.isID(piece) })
+	switch {
+	case len(pieces) == 0:
+		return nil
+	case len(ids) > 0:
+		s.SkippedNumbers = s.SkippedNumbers || slices.ContainsFunc(pieces, func(p string) bool { return !s.isID(p) && integer.MatchString(p) })
+	case !s.started && !s.Base58 && title.MatchString(line):
+		return nil
+	default:
+		ids = []string{strings.TrimFunc(line, isPunctuation)}
+	}
+	s.started = true
+	return ids
+}
+
+// Unfinished reports whether the text so far ends inside a quoted cell.
+func (s *Splitter) Unfinished() bool { return s.table != nil && s.table.open != "" }
+
+func (s *Splitter) isID(text string) bool {
+	if s.Base58 {
+		return base58ID.MatchString(text)
+	}
+	return longNumber.MatchString(text)
+}
+
+func isSpace(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) }
+
+func isPunctuation(r rune) bool {
+	return isSpace(r) || strings.ContainsRune("\"'`“”‘’,，、;；:：=|│[](){}", r)
+}

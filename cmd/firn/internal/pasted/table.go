@@ -1,0 +1,89 @@
+package pasted
+
+import (
+	"encoding/csv"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// MaxLine is the most bytes in a line, or in a row whose quoted cell has line breaks.
+const MaxLine = 1 << 20
+
+// idName matches id, user_id, "Order ID", userId and 订单ID, but not "paid".
+var idName = regexp.MustCompile(`(?i:(^|[^a-z])id$)|[a-z]I[dD]$`)
+
+// A table is rows under a heading that names columns of IDs.
+type table struct {
+	separator rune
+	columns   []int
+	open      string // the start of a row that ends inside a quoted cell
+}
+
+// heading reports whether line names a column of IDs. With one column there is no table.
+func heading(line string, isID func(string) bool) (*table, bool) {
+	if idName.MatchString(strings.TrimFunc(line, isPunctuation)) && !strings.ContainsAny(line, "0123456789\t|│;,") {
+		return nil, true
+	}
+	for _, separator := range "\t|│;," {
+		t := &table{separator: separator}
+		cells, _ := t.cells(line)
+		for i, cell := range cells {
+			if idName.MatchString(cell) {
+				t.columns = append(t.columns, i)
+			}
+		}
+		isValue := func(cell string) bool {
+			return integer.MatchString(cell) || slices.ContainsFunc(strings.FieldsFunc(cell, isPunctuation), isID)
+		}
+		if len(cells) > 1 && len(t.columns) > 0 && !slices.ContainsFunc(cells, isValue) {
+			return t, true
+		}
+	}
+	return nil, false
+}
+
+// ids returns the row's values in the columns of IDs. If some are IDs, it leaves out the
+// text in the others, such as a UUID under session_id.
+func (t *table) ids(line string, isID func(string) bool) (ids []string) {
+	row := t.open + line
+	cells, closed := t.cells(row)
+	if t.open = ""; !closed && len(row) < MaxLine {
+		t.open = row + "\n"
+		return nil
+	}
+	if !closed || len(cells) <= t.columns[0] {
+		return []string{row}
+	}
+	for i, cell := range cells {
+		if slices.Contains(t.columns, i) && !decoration.MatchString(cell) {
+			ids = append(ids, cell)
+		}
+	}
+	isText := func(cell string) bool { return !isID(cell) && !integer.MatchString(cell) }
+	if numbers := slices.DeleteFunc(slices.Clone(ids), isText); len(numbers) > 0 {
+		return numbers
+	}
+	return ids
+}
+
+// cells splits a row, and reports whether its quotes are closed. SQL clients quote nothing,
+// so a row that is not CSV is split at every separator.
+func (t *table) cells(row string) (cells []string, closed bool) {
+	cells = strings.Split(row, string(t.separator))
+	if strings.Contains(row, `"`) && t.separator != '|' && t.separator != '│' {
+		r := csv.NewReader(strings.NewReader(row))
+		r.Comma, r.TrimLeadingSpace = t.separator, t.separator == ',' || t.separator == ';'
+		switch quoted, err := r.Read(); {
+		case err == nil:
+			cells = quoted
+		case errors.Is(err, csv.ErrQuote) && strings.Count(row, `"`)%2 == 1:
+			return nil, false
+		}
+	}
+	for i, cell := range cells {
+		cells[i] = strings.TrimFunc(cell, isPunctuation)
+	}
+	return cells, true
+}
