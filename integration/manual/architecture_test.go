@@ -19,7 +19,7 @@ func TestImportsPointDownTheTableOfPackages(t *testing.T) {
 		}
 	}
 
-	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "../../...").Output()
+	out, err := exec.CommandContext(t.Context(), "go", "-C", "../..", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./...").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -28,8 +28,12 @@ func TestImportsPointDownTheTableOfPackages(t *testing.T) {
 		pkg, deps := fields[0], fields[1:]
 		own, listed := row[pkg]
 		if !listed {
-			if !slices.ContainsFunc([]string{"internal/", "assigner/internal/", "integration/", "cmd/", "examples/", "docs"}, func(dir string) bool { return strings.HasPrefix(pkg, module+dir) }) {
+			owner, _, isInternal := strings.Cut(pkg+"/", "internal/")
+			switch {
+			case !isInternal && pkg+"/" != module:
 				t.Errorf("%s is not in the table", pkg)
+			case owner == module && slices.ContainsFunc(deps, func(dep string) bool { return row[dep] > 0 }):
+				t.Errorf("%s is shared, so it must import no public package", pkg)
 			}
 			continue
 		}
