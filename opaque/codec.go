@@ -11,6 +11,7 @@
 package opaque
 
 import (
+	"bytes"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/sha256"
@@ -18,7 +19,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"strings"
-	"sync"
 
 	"github.com/firnid/firn/internal/base58"
 	"github.com/firnid/firn/sqltype"
@@ -32,8 +32,7 @@ const (
 // A Codec converts between IDs and tokens. Make one with [New] and share it: it
 // is safe for concurrent use and never blocks.
 type Codec struct {
-	keys  []cipher.Block // the first one encodes
-	plans sync.Map       // reflect.Type to *plan
+	keys []cipher.Block // the first one encodes
 }
 
 // New returns a Codec that encodes with key and also decodes with oldKeys, so
@@ -51,22 +50,25 @@ func New(key string, oldKeys ...string) (*Codec, error) {
 		if err != nil || len(secret) != keyBytes {
 			return nil, fmt.Errorf(`opaque: key %d, of %d characters, is not 64 hexadecimal digits: make one with "openssl rand -hex 32"`, i+1, len(text))
 		}
-		block, err := aes.NewCipher(secret)
+		aesKey, err := aes.NewCipher(secret)
 		if err != nil {
 			return nil, fmt.Errorf("opaque: key %d: %w", i+1, err)
 		}
-		c.keys = append(c.keys, block)
+		c.keys = append(c.keys, aesKey)
 	}
 	return c, nil
 }
 
 // Encode returns the token for an ID of the given kind.
-func (c *Codec) Encode(kind string, id sqltype.ID) string { return c.encode(newLabel(kind), id) }
+func (c *Codec) Encode(kind string, id sqltype.ID) string {
+	token := c.encode(new(block), newLabel(kind), id)
+	return string(token[:])
+}
 
 // Decode returns the ID in a token of the given kind, ignoring white space
 // around it. Any other text is an error that wraps [sqltype.ErrInvalid].
 func (c *Codec) Decode(kind, token string) (sqltype.ID, error) {
-	return c.decode(newLabel(kind), token)
+	return c.decode(new(block), newLabel(kind), []byte(token))
 }
 
 // A label is a kind, with the bits that stand for it in a block.
@@ -80,26 +82,26 @@ func newLabel(kind string) label {
 	return label{kind, binary.BigEndian.Uint64(sum[:])}
 }
 
-func (c *Codec) encode(l label, id sqltype.ID) string {
-	var block [aes.BlockSize]byte
-	join(block[:], uint64(id), l.bits)
-	c.keys[0].Encrypt(block[:], block[:])
-	high, low := split(block[:])
+// A block is the cipher's buffer. It escapes to the heap, so one call of Marshal
+// or Unmarshal uses the same block for all of its IDs.
+type block [aes.BlockSize]byte
 
-	var token [tokenLength]byte
+func (c *Codec) encode(b *block, l label, id sqltype.ID) (token [tokenLength]byte) {
+	b.join(uint64(id), l.bits)
+	c.keys[0].Encrypt(b[:], b[:])
+	high, low := b.split()
 	base58.Encode((*[base58.Width]byte)(token[:]), high)
 	base58.Encode((*[base58.Width]byte)(token[base58.Width:]), low)
-	return string(token[:])
+	return token
 }
 
-func (c *Codec) decode(l label, token string) (sqltype.ID, error) {
-	token = strings.TrimSpace(token)
-	if high, low, ok := parseToken([]byte(token)); ok {
-		var block [aes.BlockSize]byte
+func (c *Codec) decode(b *block, l label, token []byte) (sqltype.ID, error) {
+	token = bytes.TrimSpace(token)
+	if high, low, ok := parseToken(token); ok {
 		for _, key := range c.keys {
-			join(block[:], high, low)
-			key.Decrypt(block[:], block[:])
-			if id, bits := split(block[:]); bits == l.bits {
+			b.join(high, low)
+			key.Decrypt(b[:], b[:])
+			if id, bits := b.split(); bits == l.bits {
 				return sqltype.ID(id), nil
 			}
 		}
@@ -107,8 +109,8 @@ func (c *Codec) decode(l label, token string) (sqltype.ID, error) {
 	return 0, l.refuse(token)
 }
 
-func (l label) refuse(input string) error {
-	return fmt.Errorf("%w: %.40q is not a token of kind %q", sqltype.ErrInvalid, input, l.kind)
+func (l label) refuse(input []byte) error {
+	return fmt.Errorf("%w: %.40q is not a token of kind %q", sqltype.ErrInvalid, string(input), l.kind)
 }
 
 func parseToken(token []byte) (high, low uint64, ok bool) {
@@ -120,11 +122,11 @@ func parseToken(token []byte) (high, low uint64, ok bool) {
 	return high, low, highOK && lowOK
 }
 
-func join(block []byte, high, low uint64) {
-	binary.BigEndian.PutUint64(block, high)
-	binary.BigEndian.PutUint64(block[8:], low)
+func (b *block) join(high, low uint64) {
+	binary.BigEndian.PutUint64(b[:], high)
+	binary.BigEndian.PutUint64(b[8:], low)
 }
 
-func split(block []byte) (high, low uint64) {
-	return binary.BigEndian.Uint64(block), binary.BigEndian.Uint64(block[8:])
+func (b *block) split() (high, low uint64) {
+	return binary.BigEndian.Uint64(b[:]), binary.BigEndian.Uint64(b[8:])
 }

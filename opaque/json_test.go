@@ -129,14 +129,6 @@ func TestUnmarshalExplainsMalformedInput(t *testing.T) {
 	}
 }
 
-type cursor struct{ after sqltype.ID }
-
-func (c cursor) MarshalText() ([]byte, error) { return c.after.MarshalText() }
-
-type optional[T any] struct{ value T }
-
-func (o optional[T]) MarshalJSON() ([]byte, error) { return json.Marshal(o.value) }
-
 type Loop struct {
 	*Loop
 	base
@@ -181,12 +173,10 @@ func TestAnIDThatWouldLeakIsAnError(t *testing.T) {
 		{map[string]any{"id": &sqltype.NullID{}}, "would be public"},
 		{map[sqltype.ID]string{}, "keys"},
 		{map[cursor]string{{orderID}: ""}, "keys"},
-		{optional[struct{ ID sqltype.ID }]{}, "encodes itself"},
 		{struct{ Owner *sqltype.ID }{}, ".Owner: an ID would be public"},
 		{[]struct{ Model }{{}}, "Model.ID: an integer"},
 		{struct{ UserID *redefinedID }{}, ".UserID: an integer"},
 		{struct{ TagIDs []int64 }{}, ".TagIDs: an integer"},
-		{struct{ Next cursor }{}, "cursor encodes itself"},
 		{struct {
 			ID sqltype.ID `json:"id" opaque:"id,kind=order"`
 		}{}, `add the tag json:"-"`},

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"strings"
 
 	"github.com/firnid/firn/sqltype"
 )
@@ -15,133 +16,140 @@ import (
 //	TagIDs []sqltype.ID `json:"-" opaque:"tag_ids,kind=tag,omitempty"`
 //
 // The json:"-" is required: code that calls encoding/json directly then leaves
-// the ID out, and cannot leak it. The field may be an ID, a Base58ID, a NullID,
+// the ID out, and cannot leak it. The field may be of any ID type in sqltype,
 // a struct that only embeds one, or pointers, slices and map values of these.
 //
 // Any other ID in v is an error. So is a 64-bit integer field whose name ends in
-// ID or IDs, and a type with its own JSON or text methods that may hold either.
-// The tag opaque:"-" exempts a field, which is then written as encoding/json
-// writes it.
+// ID or IDs, and a type that may hold either and has an encoding method, unless
+// that method is for a known format other than JSON and text. The tag opaque:"-"
+// exempts a field, which is then written as encoding/json writes it.
 func (c *Codec) Marshal(v any) ([]byte, error) {
-	public, err := c.public(reflect.ValueOf(&v).Elem(), label{}, 0)
+	e := encoder{codec: c}
+	proxy, err := e.proxyFor(reflect.ValueOf(v))
 	if err != nil {
 		return nil, fmt.Errorf("opaque: marshal %T: %w", v, err)
 	}
-	return json.Marshal(public)
+	return json.Marshal(proxy)
 }
 
-// public returns a value with the same JSON as v, except for its tokens.
-func (c *Codec) public(v reflect.Value, l label, depth int) (any, error) {
-	p := c.plan(v.Type())
-	switch {
-	case p.err != nil:
-		return nil, p.err
-	case depth > maxDepth:
-		return nil, errTooDeep
-	case p.plain && v.CanAddr():
-		return v.Addr().Interface(), nil // for methods on the pointer
-	case p.plain:
-		return v.Interface(), nil
-	case p.id:
-		return c.publicID(v, l)
-	case v.Kind() == reflect.Struct:
-		out := reflect.New(p.out)
-		return out.Interface(), c.publicFields(out.Elem(), v, p, depth+1)
-	case v.Kind() != reflect.Array && v.IsNil():
-		return nil, nil
-	case v.Kind() == reflect.Pointer:
-		return c.public(v.Elem(), l, depth)
-	case v.Kind() == reflect.Interface:
-		return c.public(v.Elem(), l, depth+1)
-	case v.Kind() == reflect.Map:
-		return c.publicMap(v, l, depth+1)
+// An encoder makes the proxies for one call of Marshal.
+type encoder struct {
+	codec  *Codec
+	block  block
+	tokens strings.Builder // many tokens share one allocation
+	depth  int
+}
+
+// proxyFor returns a value with the same JSON as v, except for its tokens.
+func (e *encoder) proxyFor(v reflect.Value) (any, error) {
+	if v.Kind() == reflect.Interface {
+		v = v.Elem()
 	}
-	return c.publicList(v, l, depth+1)
+	if !v.IsValid() {
+		return nil, nil
+	}
+	p := planFor(v.Type())
+	if p.shape == plainShape {
+		return v.Interface(), nil
+	}
+	if e.depth++; e.depth > maxDepth {
+		return nil, errTooDeep
+	}
+	proxy := reflect.New(p.out)
+	err := e.fill(proxy.Elem(), v, p, label{})
+	e.depth--
+	return proxy.Interface(), err
 }
 
-func (c *Codec) publicID(v reflect.Value, l label) (any, error) {
+// fill turns proxy, which is zero, into the proxy for v.
+func (e *encoder) fill(proxy, v reflect.Value, p *plan, l label) error {
+	switch p.shape {
+	case plainShape:
+		proxy.Set(v)
+	case idShape:
+		return e.fillID(proxy, v, l)
+	case pointerShape:
+		if !v.IsNil() {
+			return e.fill(allocate(proxy), v.Elem(), p.elem, l)
+		}
+	case listShape:
+		return e.fillList(proxy, v, p, l)
+	case mapShape:
+		return e.fillMap(proxy, v, p, l)
+	case structShape:
+		return e.fillStruct(proxy, v, p)
+	case dynamicShape:
+		inner, err := e.proxyFor(v)
+		if inner != nil {
+			proxy.Set(reflect.ValueOf(inner))
+		}
+		return err
+	}
+	return p.err
+}
+
+func (e *encoder) fillID(proxy, v reflect.Value, l label) error {
 	id, valid := idFields(v)
 	switch {
 	case l.kind == "":
-		return nil, errNoKind
+		return errNoKind
 	case valid.IsValid() && !valid.Bool():
-		return nil, nil
+		return nil
 	}
-	return c.encode(l, sqltype.ID(id.Int())), nil
+	if e.tokens.Cap()-e.tokens.Len() < tokenLength {
+		size := min(2*e.tokens.Cap()+4*tokenLength, 4096)
+		e.tokens.Reset()
+		e.tokens.Grow(size)
+	}
+	token := e.codec.encode(&e.block, l, sqltype.ID(id.Int()))
+	e.tokens.Write(token[:])
+	allocate(proxy).SetString(e.tokens.String()[e.tokens.Len()-tokenLength:])
+	return nil
 }
 
-func (c *Codec) publicList(v reflect.Value, l label, depth int) (_ []any, err error) {
-	out := make([]any, v.Len())
-	for i := range out {
-		if out[i], err = c.public(v.Index(i), l, depth); err != nil {
-			return nil, err
-		}
+func (e *encoder) fillList(proxy, v reflect.Value, p *plan, l label) error {
+	if v.Kind() == reflect.Slice && v.IsNil() {
+		return nil
 	}
-	return out, nil
-}
-
-func (c *Codec) publicMap(v reflect.Value, l label, depth int) (any, error) {
-	out := reflect.MakeMapWithSize(reflect.MapOf(v.Type().Key(), reflect.TypeFor[any]()), v.Len())
-	for key, elem := range v.Seq2() {
-		public, err := c.public(elem, l, depth)
-		if err != nil {
-			return nil, err
-		}
-		out.SetMapIndex(key, reflect.ValueOf(&public).Elem())
-	}
-	return out.Interface(), nil
-}
-
-// publicFields fills out, the stand-in for the struct v.
-func (c *Codec) publicFields(out, v reflect.Value, p *plan, depth int) error {
-	for i, f := range p.fields {
-		dst, src := out.Field(i), v.Field(f.index)
-		switch {
-		case f.plain:
-			dst.Set(src)
-		case f.embedded != nil:
-			if src = reflect.Indirect(src); !src.IsValid() {
-				continue
-			}
-			if err := c.publicFields(allocate(dst), src, f.embedded, depth); err != nil {
-				return err
-			}
-		case !f.omits(src):
-			public, err := c.public(src, f.label, depth)
-			if err != nil {
-				return err
-			}
-			if public == nil {
-				public = (*struct{})(nil) // a null that omitempty keeps
-			}
-			dst.Set(reflect.ValueOf(public))
+	resize(proxy, v.Len())
+	for i := range v.Len() {
+		if err := e.fill(proxy.Index(i), v.Index(i), p.elem, l); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// omits applies omitempty and omitzero, which encoding/json can apply only to
-// the placeholder.
-func (f field) omits(v reflect.Value) bool {
-	switch kind := v.Kind(); {
-	case f.omitEmpty && (kind == reflect.Slice || kind == reflect.Map || kind == reflect.Array):
-		return v.Len() == 0 || f.omitZero && isZero(v)
-	case f.omitEmpty && kind != reflect.Struct && v.IsZero():
-		return true
+func (e *encoder) fillMap(proxy, v reflect.Value, p *plan, l label) error {
+	if v.IsNil() {
+		return nil
 	}
-	return f.omitZero && isZero(v)
+	proxy.Set(reflect.MakeMapWithSize(p.out, v.Len()))
+	item := reflect.New(p.elem.out).Elem()
+	for entries := v.MapRange(); entries.Next(); item.SetZero() {
+		if err := e.fill(item, entries.Value(), p.elem, l); err != nil {
+			return err
+		}
+		proxy.SetMapIndex(entries.Key(), item)
+	}
+	return nil
 }
 
-func isZero(v reflect.Value) bool {
-	if kind := v.Kind(); kind == reflect.Interface || kind == reflect.Pointer && v.IsNil() {
-		return v.IsNil()
+func (e *encoder) fillStruct(proxy, v reflect.Value, p *plan) error {
+	for i := range p.fields {
+		f := &p.fields[i]
+		dst, src := proxy.Field(i), v.Field(f.index)
+		if f.omits(src) {
+			continue
+		}
+		if f.optionalStruct() {
+			dst = allocate(dst)
+		}
+		if err := e.fill(dst, src, f.plan, f.label); err != nil {
+			return err
+		}
 	}
-	addressable := reflect.New(pointee(v.Type()))
-	addressable.Elem().Set(reflect.Indirect(v))
-	if z, ok := addressable.Interface().(interface{ IsZero() bool }); ok {
-		return z.IsZero()
-	}
-	return v.IsZero()
+	return nil
 }
 
 // allocate returns v or, for a pointer, what it points to, which it makes if need be.
@@ -150,4 +158,11 @@ func allocate(v reflect.Value) reflect.Value {
 		v.Set(reflect.New(v.Type().Elem()))
 	}
 	return reflect.Indirect(v)
+}
+
+// resize makes v a new slice of n zero elements, which is never nil.
+func resize(v reflect.Value, n int) {
+	v.SetZero()
+	v.Grow(max(n, 1)) // unlike MakeSlice, this allocates no header
+	v.SetLen(n)
 }

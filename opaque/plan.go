@@ -5,173 +5,120 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
-	"strings"
+	"sync"
 )
 
-// Marshal and Unmarshal leave all of JSON's rules to encoding/json. They give
-// it a stand-in for each struct that holds IDs: a type made at run time with the
-// same fields and tags, where each field that needs the codec is a placeholder.
+// Marshal and Unmarshal leave all of JSON's rules to encoding/json. They give it
+// a proxy: a value of the same shape, whose type is made at run time, with tokens
+// in place of IDs. A proxy type has no methods, so encoding/json never runs the
+// code of a type that holds an ID.
 
 // maxDepth ends a cycle, and bounds the work that nested input can cause.
 const maxDepth = 200
 
-var errTooDeep = fmt.Errorf("the value is nested more than %d levels deep, or contains itself", maxDepth)
+var (
+	errTooDeep = fmt.Errorf("the value is nested more than %d levels deep, or contains itself", maxDepth)
+	errNoKind  = errors.New(`an ID would be public as it is: put it in a struct field tagged json:"-" opaque:"NAME,kind=KIND", or opaque:"-" to allow that`)
+)
 
-var errNoKind = errors.New(`an ID would be public as it is: put it in a struct field tagged json:"-" opaque:"NAME,kind=KIND", or opaque:"-" to allow that`)
+// A shape is a group of types that are converted in the same way.
+type shape int
 
-var errInteger = errors.New(`an integer that is named like an ID would be public as it is: make it a tagged sqltype.ID, or tag it opaque:"-" to allow that`)
+const (
+	plainShape shape = iota // holds no ID, and is its own proxy
+	idShape
+	pointerShape
+	listShape
+	mapShape
+	structShape
+	dynamicShape // planned when a value is found: an interface, or a recursive field
+	refusedShape // an error when a value is found
+)
 
 // A plan says how to convert the values of one type.
 type plan struct {
-	plain   bool         // encoding/json can do it alone
-	id      bool         // the type is one of the forms of an ID
-	fields  []field      // of a struct, in the order of its stand-ins
-	out, in reflect.Type // the stand-ins, for Marshal and for Unmarshal
-	err     error        // why the type cannot be converted
+	shape   shape
+	source  reflect.Type
+	out, in reflect.Type // the proxies, for Marshal and for Unmarshal
+	elem    *plan        // of a pointer, list or map
+	fields  []field      // of a struct, in the order of its proxies
+	err     error        // why the type is refused
 }
 
-// A field is one that appears in JSON.
-type field struct {
-	index               int
-	name                string // in JSON, if it has a label
-	label               label  // of the IDs in it, if it is tagged
-	plain               bool
-	embedded            *plan
-	omitEmpty, omitZero bool
+var (
+	anyType    = reflect.TypeFor[any]()
+	rawType    = reflect.TypeFor[json.RawMessage]()
+	stringType = reflect.TypeFor[string]()
+)
+
+func plainPlan(t reflect.Type) *plan { return &plan{shape: plainShape, source: t, out: t, in: t} }
+
+func dynamicPlan(t reflect.Type) *plan {
+	return &plan{shape: dynamicShape, source: t, out: anyType, in: rawType}
 }
 
-func (c *Codec) plan(t reflect.Type) *plan {
-	p, ok := c.plans.Load(t)
+func refusedPlan(t reflect.Type, err error) *plan {
+	return &plan{shape: refusedShape, source: t, out: anyType, in: rawType, err: err}
+}
+
+func pointerPlan(t reflect.Type, elem *plan) *plan {
+	return &plan{shape: pointerShape, source: t, out: reflect.PointerTo(elem.out), in: reflect.PointerTo(elem.in), elem: elem}
+}
+
+var plans sync.Map // reflect.Type to *plan
+
+// planFor returns the plan for t, which is inside the enclosing structs, whose
+// own plans are not finished.
+func planFor(t reflect.Type, enclosing ...reflect.Type) *plan {
+	p, ok := plans.Load(t)
 	if !ok {
-		p, _ = c.plans.LoadOrStore(t, newPlan(t))
+		p, _ = plans.LoadOrStore(t, newPlan(t, enclosing))
 	}
 	return p.(*plan)
 }
 
-func newPlan(t reflect.Type) *plan {
+func newPlan(t reflect.Type, enclosing []reflect.Type) *plan {
 	switch {
 	case !mayHoldID(t):
-		return &plan{plain: true}
+		return plainPlan(t)
+	case isID(t) && isNullable(t):
+		return &plan{shape: idShape, source: t, out: reflect.PointerTo(stringType), in: rawType}
 	case isID(t):
-		return &plan{id: true}
-	case encodesItself(t):
-		return &plan{err: fmt.Errorf(`%s encodes itself and may hold an ID: use another type, or tag its field opaque:"-"`, t)}
-	case t.Kind() == reflect.Map && mayHoldID(t.Key()):
-		return &plan{err: fmt.Errorf("the keys of %s would be public as they are: use a slice of structs", t)}
+		return &plan{shape: idShape, source: t, out: stringType, in: rawType}
+	case t.Kind() == reflect.Interface:
+		return dynamicPlan(t)
 	case t.Kind() == reflect.Struct:
-		return planStruct(t, false, nil)
+		return planStruct(t, structScope{enclosing: enclosing})
+	case encodingMethod(t) != "":
+		return refusedPlan(t, encodesItself(t))
+	case t.Kind() == reflect.Map && mayHoldID(t.Key()):
+		return refusedPlan(t, fmt.Errorf("the keys of %s would be public as they are: use a slice of structs", t))
+	case hasElem(innermost(t)):
+		return refusedPlan(t, fmt.Errorf("%s contains itself", t))
 	}
-	return &plan{}
+	elem := planFor(t.Elem(), enclosing...)
+	switch t.Kind() {
+	case reflect.Pointer:
+		return pointerPlan(t, elem)
+	case reflect.Map:
+		return &plan{shape: mapShape, source: t, out: reflect.MapOf(t.Key(), elem.out), in: reflect.MapOf(t.Key(), elem.in), elem: elem}
+	}
+	// The pointer lets Unmarshal tell a null list from an absent one.
+	return &plan{shape: listShape, source: t, out: reflect.SliceOf(elem.out), in: reflect.PointerTo(reflect.SliceOf(elem.in)), elem: elem}
 }
 
-// planStruct plans t, which is embedded in the outer types. An exempt struct is
-// under an opaque:"-" tag.
-func planStruct(t reflect.Type, exempt bool, outer []reflect.Type) *plan {
-	if slices.Contains(outer, t) {
-		return &plan{err: fmt.Errorf("%s embeds itself", t)}
+// sourceOf returns the type within p whose proxy for Unmarshal is in, or nil.
+func (p *plan) sourceOf(in reflect.Type) reflect.Type {
+	if p.in == in || p.shape == listShape && p.in.Elem() == in {
+		return p.source
 	}
-	p := new(plan)
-	var out, in []reflect.StructField
-	for i := range t.NumField() {
-		sf := t.Field(i)
-		if !appears(sf) {
-			continue
-		}
-		f, tag, err := planField(sf, exempt, append(outer, t))
-		if err != nil {
-			return &plan{err: fmt.Errorf("%s.%s: %w", t, sf.Name, err)}
-		}
-		p.fields = append(p.fields, f)
-
-		standIn := reflect.StructField{Name: sf.Name, Tag: reflect.StructTag(fmt.Sprintf("json:%q", tag))}
-		outType, inType := sf.Type, sf.Type
-		switch {
-		case f.embedded != nil:
-			standIn.Name, standIn.Anonymous = fmt.Sprint("Embedded_", f.index), true
-			outType, inType = f.embedded.out, f.embedded.in
-			if sf.Type.Kind() == reflect.Pointer {
-				outType, inType = reflect.PointerTo(outType), reflect.PointerTo(inType)
-			}
-		case !f.plain:
-			outType, inType = reflect.TypeFor[any](), reflect.TypeFor[json.RawMessage]()
-		}
-		standIn.Type = outType
-		out = append(out, standIn)
-		standIn.Type = inType
-		in = append(in, standIn)
+	if p.elem != nil {
+		return p.elem.sourceOf(in)
 	}
-	p.out, p.in = reflect.StructOf(out), reflect.StructOf(in)
-	return p
-}
-
-// planField also returns the JSON tag for the field's stand-in.
-func planField(sf reflect.StructField, exempt bool, outer []reflect.Type) (f field, tag string, err error) {
-	f.index, tag = sf.Index[0], sf.Tag.Get("json")
-	exempt = exempt || sf.Tag.Get("opaque") == "-"
-	switch {
-	case tagged(sf):
-		return planTagged(sf)
-	case embedsStruct(sf):
-		f.embedded = planStruct(pointee(sf.Type), exempt, outer)
-		return f, tag, f.embedded.err
-	case !exempt && namedLikeID(sf):
-		return f, tag, errInteger
-	case exempt || !mayHoldID(sf.Type):
-		f.plain = true
-	case onlyIDs(sf.Type):
-		return f, tag, errNoKind
-	}
-	f.setOptions(strings.Split(tag, ",")[1:])
-	return f, tag, nil
-}
-
-func planTagged(sf reflect.StructField) (f field, tag string, err error) {
-	parts := strings.Split(sf.Tag.Get("opaque"), ",")
-	for i := range parts {
-		parts[i] = strings.TrimSpace(parts[i])
-	}
-	tag = strings.Join(parts, ",")
-	f = field{index: sf.Index[0], name: parts[0]}
-	f.setOptions(parts[1:])
-	for _, option := range parts[1:] {
-		if word, kind, _ := strings.Cut(option, "="); strings.TrimSpace(word) == "kind" {
-			f.label = newLabel(strings.TrimSpace(kind))
-		} else if option != "omitempty" && option != "omitzero" {
-			return f, tag, fmt.Errorf("unknown option %q in the opaque tag", option)
+	for _, f := range p.fields {
+		if source := f.plan.sourceOf(in); source != nil {
+			return source
 		}
 	}
-	switch {
-	case f.name == "" || f.label.kind == "":
-		err = fmt.Errorf(`the tag opaque:%q is not of the form opaque:"NAME,kind=KIND"`, tag)
-	case sf.Tag.Get("json") != "-":
-		err = errors.New(`add the tag json:"-", or encoding/json would publish the ID as it is`)
-	case !sf.IsExported() || !onlyIDs(sf.Type):
-		err = errors.New("the opaque tag is for an exported field that holds only IDs")
-	}
-	return f, tag, err
-}
-
-func (f *field) setOptions(options []string) {
-	f.omitEmpty, f.omitZero = slices.Contains(options, "omitempty"), slices.Contains(options, "omitzero")
-}
-
-func tagged(sf reflect.StructField) bool {
-	tag, ok := sf.Tag.Lookup("opaque")
-	return ok && tag != "-"
-}
-
-func appears(sf reflect.StructField) bool {
-	return tagged(sf) || sf.Tag.Get("json") != "-" && (sf.IsExported() || embedsStruct(sf))
-}
-
-func embedsStruct(sf reflect.StructField) bool {
-	return sf.Anonymous && pointee(sf.Type).Kind() == reflect.Struct
-}
-
-func pointee(t reflect.Type) reflect.Type {
-	if t.Kind() == reflect.Pointer {
-		return t.Elem()
-	}
-	return t
+	return nil
 }

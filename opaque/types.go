@@ -1,8 +1,6 @@
 package opaque
 
 import (
-	"encoding"
-	"encoding/json"
 	"reflect"
 	"slices"
 	"strings"
@@ -14,8 +12,14 @@ var nullIDType = reflect.TypeFor[sqltype.NullID]()
 
 // isID reports whether t is one of sqltype's, or a struct that only embeds one.
 func isID(t reflect.Type) bool {
-	return t == reflect.TypeFor[sqltype.ID]() || t == reflect.TypeFor[sqltype.Base58ID]() || t == nullIDType ||
+	return t.Kind() == reflect.Int64 && t.PkgPath() == nullIDType.PkgPath() || t == nullIDType ||
 		t.Kind() == reflect.Struct && t.NumField() == 1 && t.Field(0).Anonymous && isID(t.Field(0).Type)
+}
+
+// isNullable reports whether t, which isID, is or embeds a NullID.
+func isNullable(t reflect.Type) bool {
+	_, valid := idFields(reflect.Zero(t))
+	return valid.IsValid()
 }
 
 // idFields returns the integer in a value whose type isID and, for a NullID,
@@ -28,6 +32,13 @@ func idFields(v reflect.Value) (id, valid reflect.Value) {
 		v = v.Field(0)
 	}
 	return v, valid
+}
+
+func pointee(t reflect.Type) reflect.Type {
+	if t.Kind() == reflect.Pointer {
+		return t.Elem()
+	}
+	return t
 }
 
 func hasElem(t reflect.Type) bool {
@@ -66,21 +77,14 @@ func reachesID(t reflect.Type, seen map[reflect.Type]bool) bool {
 	case hasElem(t):
 		return reachesID(t.Elem(), seen) || t.Kind() == reflect.Map && reachesID(t.Key(), seen)
 	case t.Kind() == reflect.Struct:
+		hasEncoder := encodingMethod(t) != "" // which can write any field
 		for i := range t.NumField() {
 			sf := t.Field(i)
-			written := appears(sf) || encodesItself(t) // its methods can write any field
+			written := appears(sf) || hasEncoder
 			if tagged(sf) || written && (namedLikeID(sf) || reachesID(sf.Type, seen)) {
 				return true
 			}
 		}
-	}
-	return false
-}
-
-func encodesItself(t reflect.Type) bool {
-	switch reflect.Zero(reflect.PointerTo(t)).Interface().(type) {
-	case json.Marshaler, json.Unmarshaler, encoding.TextMarshaler, encoding.TextUnmarshaler:
-		return true
 	}
 	return false
 }

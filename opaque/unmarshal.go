@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"strings"
 
 	"github.com/firnid/firn/sqltype"
 )
@@ -21,50 +20,102 @@ func (c *Codec) Unmarshal(data []byte, v any) error {
 	if ptr.Kind() != reflect.Pointer || ptr.IsNil() {
 		return &json.InvalidUnmarshalError{Type: reflect.TypeOf(v)}
 	}
-	if err := c.read(bytes.Trim(data, " \t\r\n"), ptr.Elem(), label{}, 0); err != nil {
+	d := decoder{codec: c}
+	if err := d.decode(data, ptr.Elem()); err != nil {
 		return fmt.Errorf("opaque: unmarshal: %w", err)
 	}
 	return nil
 }
 
-// read decodes one JSON value into v, which is addressable.
-func (c *Codec) read(data []byte, v reflect.Value, l label, depth int) error {
-	p, null := c.plan(v.Type()), string(data) == "null"
-	switch kind := v.Kind(); {
-	case p.err != nil:
-		return p.err
-	case depth > maxDepth:
-		return errTooDeep
-	case p.id:
-		return c.readID(data, v, l)
-	case p.plain || null:
-		return json.Unmarshal(data, v.Addr().Interface())
-	case kind == reflect.Pointer:
-		return c.read(data, allocate(v), l, depth)
-	case kind == reflect.Struct:
-		return c.readStruct(data, v, p, depth+1)
-	case kind == reflect.Map:
-		return c.readMap(data, v, l, depth+1)
-	case kind == reflect.Slice || kind == reflect.Array:
-		return c.readList(data, v, l, depth+1)
-	case v.Elem().Kind() == reflect.Pointer && !v.Elem().IsNil(): // in an interface
-		return c.read(data, v.Elem().Elem(), l, depth+1)
-	}
-	return json.Unmarshal(data, v.Addr().Interface())
+// A decoder reads the proxies for one call of Unmarshal.
+type decoder struct {
+	codec *Codec
+	block block
+	depth int
 }
 
-func (c *Codec) readID(data []byte, v reflect.Value, l label) (err error) {
+// decode reads one JSON value into v, which is addressable.
+func (d *decoder) decode(data []byte, v reflect.Value) error {
+	p := planFor(v.Type())
+	if p.shape == plainShape {
+		return json.Unmarshal(data, v.Addr().Interface())
+	}
+	if d.depth++; d.depth > maxDepth {
+		return errTooDeep
+	}
+	defer func() { d.depth-- }()
+	proxy := reflect.New(p.in)
+	prefill(proxy.Elem(), v, p)
+	if err := json.Unmarshal(data, proxy.Interface()); err != nil {
+		var mismatch *json.UnmarshalTypeError
+		if errors.As(err, &mismatch) && p.sourceOf(mismatch.Type) != nil {
+			mismatch.Type = p.sourceOf(mismatch.Type)
+		}
+		return err
+	}
+	return d.read(proxy.Elem(), v, p, label{})
+}
+
+// prefill starts the proxy from v, so that what the input leaves out keeps its
+// value. What is nil in the proxy afterwards was nil in v, or null in the input.
+func prefill(proxy, v reflect.Value, p *plan) {
+	switch {
+	case p.shape == plainShape:
+		proxy.Set(v)
+	case p.shape == structShape:
+		for i := range p.fields {
+			prefill(proxy.Field(i), v.Field(p.fields[i].index), p.fields[i].plan)
+		}
+	case p.shape == pointerShape && !v.IsNil():
+		prefill(allocate(proxy), v.Elem(), p.elem)
+	case p.shape == listShape && !v.IsZero():
+		allocate(proxy)
+	case p.shape == mapShape && !v.IsNil():
+		proxy.Set(reflect.MakeMap(p.in))
+	}
+}
+
+// read fills v from its proxy.
+func (d *decoder) read(proxy, v reflect.Value, p *plan, l label) error {
+	switch {
+	case p.shape == plainShape:
+		v.Set(proxy)
+		return nil
+	case p.shape == structShape:
+		return d.readStruct(proxy, v, p)
+	case proxy.IsNil():
+		if p.in != rawType && v.Kind() != reflect.Array && v.CanSet() {
+			v.SetZero()
+		}
+		return nil
+	}
+	switch p.shape {
+	case idShape:
+		return d.readID(proxy.Bytes(), v, l)
+	case pointerShape:
+		return d.readPointer(proxy, v, p, l)
+	case listShape:
+		return d.readList(proxy.Elem(), v, p, l)
+	case mapShape:
+		return d.readMap(proxy, v, p, l)
+	case dynamicShape:
+		return d.readDynamic(proxy.Bytes(), v)
+	}
+	return p.err
+}
+
+func (d *decoder) readID(data []byte, v reflect.Value, l label) (err error) {
 	if l.kind == "" {
 		return errNoKind
 	}
-	var token string
-	if json.Unmarshal(data, &token) != nil {
-		return l.refuse(string(data))
+	token, ok := unquote(data)
+	if !ok {
+		return l.refuse(data)
 	}
 	var id sqltype.ID
-	present := strings.TrimSpace(token) != ""
+	present := len(bytes.TrimSpace(token)) > 0
 	if present {
-		if id, err = c.decode(l, token); err != nil {
+		if id, err = d.codec.decode(&d.block, l, token); err != nil {
 			return err
 		}
 	}
@@ -78,93 +129,79 @@ func (c *Codec) readID(data []byte, v reflect.Value, l label) (err error) {
 	return nil
 }
 
-func (c *Codec) readList(data []byte, v reflect.Value, l label, depth int) error {
-	var items []json.RawMessage
-	if err := readStandIn(data, reflect.ValueOf(&items), v.Type()); err != nil {
-		return err
+// unquote returns the text of data, which is valid JSON, if it is a string or null.
+func unquote(data []byte) (text []byte, ok bool) {
+	if data[0] == '"' && bytes.IndexByte(data, '\\') < 0 {
+		return data[1 : len(data)-1], true
 	}
-	if v.Kind() == reflect.Slice {
-		v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
-	} else {
+	var s string
+	err := json.Unmarshal(data, &s)
+	return []byte(s), err == nil
+}
+
+func (d *decoder) readPointer(proxy, v reflect.Value, p *plan, l label) error {
+	if !v.IsNil() {
+		// Do not write through a pointer that the input left out: it may be shared.
+		untouched := reflect.New(p.elem.in)
+		if prefill(untouched.Elem(), v.Elem(), p.elem); reflect.DeepEqual(untouched.Interface(), proxy.Interface()) {
+			return nil
+		}
+	} else if !v.CanSet() {
+		return fmt.Errorf("cannot set the embedded pointer to unexported %s", v.Type().Elem())
+	}
+	return d.read(proxy.Elem(), allocate(v), p.elem, l)
+}
+
+func (d *decoder) readList(items, v reflect.Value, p *plan, l label) error {
+	switch {
+	case items.IsNil(): // absent
+		return nil
+	case v.Kind() == reflect.Slice:
+		resize(v, items.Len())
+	default:
 		v.SetZero()
 	}
-	for i := range min(len(items), v.Len()) {
-		if err := c.read(items[i], v.Index(i), l, depth); err != nil {
+	for i := range min(items.Len(), v.Len()) {
+		if err := d.read(items.Index(i), v.Index(i), p.elem, l); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *Codec) readMap(data []byte, v reflect.Value, l label, depth int) error {
-	items := reflect.New(reflect.MapOf(v.Type().Key(), reflect.TypeFor[json.RawMessage]()))
-	if err := readStandIn(data, items, v.Type()); err != nil {
-		return err
-	}
+func (d *decoder) readMap(items, v reflect.Value, p *plan, l label) error {
 	if v.IsNil() {
-		v.Set(reflect.MakeMap(v.Type()))
+		v.Set(reflect.MakeMapWithSize(v.Type(), items.Len()))
 	}
-	for key, item := range items.Elem().Seq2() {
-		elem := reflect.New(v.Type().Elem()).Elem()
-		if err := c.read(item.Bytes(), elem, l, depth); err != nil {
+	elem := reflect.New(v.Type().Elem()).Elem()
+	for entries := items.MapRange(); entries.Next(); elem.SetZero() {
+		if err := d.read(entries.Value(), elem, p.elem, l); err != nil {
 			return err
 		}
-		v.SetMapIndex(key, elem)
+		v.SetMapIndex(entries.Key(), elem)
 	}
 	return nil
 }
 
-func (c *Codec) readStruct(data []byte, v reflect.Value, p *plan, depth int) error {
-	in := reflect.New(p.in)
-	copyPlain(in.Elem(), v, p)
-	if err := readStandIn(data, in, v.Type()); err != nil {
-		return err
-	}
-	return c.readFields(in.Elem(), v, p, depth)
-}
-
-// copyPlain starts the stand-in from v, so that absent fields keep their values.
-func copyPlain(in, v reflect.Value, p *plan) {
-	for i, f := range p.fields {
-		if src := v.Field(f.index); f.plain {
-			in.Field(i).Set(src)
-		} else if src = reflect.Indirect(src); f.embedded != nil && src.IsValid() {
-			copyPlain(allocate(in.Field(i)), src, f.embedded)
-		}
-	}
-}
-
-// readFields fills the struct v from in, its stand-in.
-func (c *Codec) readFields(in, v reflect.Value, p *plan, depth int) (err error) {
-	for i, f := range p.fields {
-		dst, src := v.Field(f.index), in.Field(i)
-		switch {
-		case f.plain:
-			dst.Set(src)
-		case src.Kind() != reflect.Struct && src.IsNil(): // absent
-		case f.embedded == nil:
-			err = c.read(src.Bytes(), dst, f.label, depth)
-		case dst.Kind() == reflect.Pointer && dst.IsNil() && !dst.CanSet():
-			err = fmt.Errorf("cannot set the embedded pointer to unexported %s", dst.Type().Elem())
-		default:
-			err = c.readFields(reflect.Indirect(src), allocate(dst), f.embedded, depth)
-		}
-		if err != nil && f.name != "" {
-			return fmt.Errorf("field %q: %w", f.name, err)
-		} else if err != nil {
+func (d *decoder) readStruct(proxy, v reflect.Value, p *plan) error {
+	for i := range p.fields {
+		f := &p.fields[i]
+		if err := d.read(proxy.Field(i), v.Field(f.index), f.plan, f.label); err != nil {
+			if f.name != "" {
+				err = fmt.Errorf("field %q: %w", f.name, err)
+			}
 			return err
 		}
 	}
 	return nil
 }
 
-// readStandIn decodes data through ptr. Its errors name the caller's type, not
-// the stand-in.
-func readStandIn(data []byte, ptr reflect.Value, callers reflect.Type) error {
-	err := json.Unmarshal(data, ptr.Interface())
-	var mismatch *json.UnmarshalTypeError
-	if errors.As(err, &mismatch) && mismatch.Type == ptr.Type().Elem() {
-		mismatch.Type = callers
+func (d *decoder) readDynamic(data []byte, v reflect.Value) error {
+	switch {
+	case v.Kind() != reflect.Interface:
+		return d.decode(data, v)
+	case v.Elem().Kind() == reflect.Pointer && !v.Elem().IsNil() && string(data) != "null":
+		return d.decode(data, v.Elem().Elem())
 	}
-	return err
+	return json.Unmarshal(data, v.Addr().Interface())
 }

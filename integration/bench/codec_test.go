@@ -21,7 +21,7 @@ const codecInputs = 1 << 12
 // a counter's, and a mix of every length.
 var codecSets = []struct {
 	name string
-	draw func(*rand.Rand) int64
+	next func(*rand.Rand) int64
 }{
 	{"snowflake", func(r *rand.Rand) int64 { return 2e18 + r.Int64N(7e18) }},
 	{"counter", func(r *rand.Rand) int64 { return 1 + r.Int64N(1e7) }},
@@ -40,7 +40,7 @@ func eachCodecSet(b *testing.B, f func(*testing.B, *[codecInputs]codecInput)) {
 	for _, set := range codecSets {
 		r, in := rand.New(rand.NewPCG(1, 2)), new([codecInputs]codecInput)
 		for i := range in {
-			n := set.draw(r)
+			n := set.next(r)
 			decimal := strconv.FormatInt(n, 10)
 			in[i] = codecInput{n, decimal, sqltype.ID(n).Base58(), []byte(`"` + decimal + `"`), []byte(bwmarrin.ID(n).Base58())}
 		}
@@ -208,7 +208,7 @@ type opaqueRow struct {
 func jsonRows[ID ~int64](n int) []jsonRow[ID] {
 	r, rows := rand.New(rand.NewPCG(1, 2)), make([]jsonRow[ID], n)
 	for i := range rows {
-		rows[i] = jsonRow[ID]{ID(codecSets[0].draw(r)), ID(codecSets[0].draw(r)), "Crampons"}
+		rows[i] = jsonRow[ID]{ID(codecSets[0].next(r)), ID(codecSets[0].next(r)), "Crampons"}
 	}
 	return rows
 }
@@ -228,11 +228,11 @@ type jsonCase struct {
 	decode func([]byte) error
 }
 
-func newJSONCase[Row any](impl string, rows []Row, marshal func(any) ([]byte, error), unmarshal func([]byte, any) error) jsonCase {
+func newJSONCase[T any](impl string, value T, marshal func(any) ([]byte, error), unmarshal func([]byte, any) error) jsonCase {
 	return jsonCase{
 		impl,
-		func() ([]byte, error) { return marshal(rows) },
-		func(data []byte) error { return unmarshal(data, new([]Row)) },
+		func() ([]byte, error) { return marshal(value) },
+		func(data []byte) error { return unmarshal(data, new(T)) },
 	}
 }
 
@@ -243,35 +243,37 @@ func eachJSONCase(b *testing.B, op func(c jsonCase, document []byte) error) {
 		for i, row := range rows {
 			hidden[i] = opaqueRow(row)
 		}
-		for _, c := range []jsonCase{
+		runJSONCases(b, fmt.Sprint("rows=", n), op,
 			newJSONCase("firn", rows, json.Marshal, json.Unmarshal),
 			newJSONCase("bwmarrin", jsonRows[bwmarrin.ID](n), json.Marshal, json.Unmarshal),
 			newJSONCase("firn-base58", jsonRows[sqltype.Base58ID](n), json.Marshal, json.Unmarshal),
-			newJSONCase("firn-opaque", hidden, codec.Marshal, codec.Unmarshal),
-		} {
-			b.Run(fmt.Sprintf("rows=%d/impl=%s", n, c.impl), func(b *testing.B) {
-				document, err := c.encode()
-				for err == nil && b.Loop() {
-					err = op(c, document)
-				}
-				if err != nil {
-					b.Fatal(err)
-				}
-			})
-		}
+			newJSONCase("firn-opaque", hidden, codec.Marshal, codec.Unmarshal))
 	}
 }
 
-func BenchmarkWholeJSONMarshal(b *testing.B) {
-	eachJSONCase(b, func(c jsonCase, _ []byte) error {
-		_, err := c.encode()
-		return err
-	})
+func runJSONCases(b *testing.B, name string, op func(jsonCase, []byte) error, cases ...jsonCase) {
+	for _, c := range cases {
+		b.Run(name+"/impl="+c.impl, func(b *testing.B) {
+			document, err := c.encode()
+			for err == nil && b.Loop() {
+				err = op(c, document)
+			}
+			if err != nil {
+				b.Fatal(err)
+			}
+		})
+	}
 }
 
-func BenchmarkWholeJSONUnmarshal(b *testing.B) {
-	eachJSONCase(b, func(c jsonCase, document []byte) error { return c.decode(document) })
+func encodeCase(c jsonCase, _ []byte) error {
+	_, err := c.encode()
+	return err
 }
+
+func decodeCase(c jsonCase, document []byte) error { return c.decode(document) }
+
+func BenchmarkWholeJSONMarshal(b *testing.B)   { eachJSONCase(b, encodeCase) }
+func BenchmarkWholeJSONUnmarshal(b *testing.B) { eachJSONCase(b, decodeCase) }
 
 func BenchmarkOpaque(b *testing.B) {
 	codec, tokens := benchCodec(b), new([codecInputs]string)

@@ -11,7 +11,7 @@ import (
 	"github.com/firnid/firn/opaque"
 )
 
-// Each of these types has an interface, and so goes through a stand-in.
+// Each of these types has an interface, and so goes through a proxy.
 type (
 	inner struct {
 		Shadowed string
@@ -34,6 +34,8 @@ type (
 		ByNumber map[int8]inner    `json:"by_number,omitzero"`
 		Short    Period            `json:"short,omitzero"`
 		Maybe    *Period           `json:"maybe,omitzero"`
+		Always   Period            `json:"always,omitempty"` //nolint:modernize // the option does nothing for a struct
+		Deep     **[]*Period       `json:"deep,omitempty"`
 		Names    map[string]string `json:"names"`
 	}
 )
