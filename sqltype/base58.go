@@ -3,6 +3,7 @@ package sqltype
 import (
 	"bytes"
 	"database/sql/driver"
+	"encoding/json"
 	"fmt"
 	"io"
 
@@ -81,14 +82,16 @@ func (id *Base58ID) UnmarshalText(text []byte) error {
 
 const wantBase58 = "want a string of 11 Base58 characters"
 
-// UnmarshalJSON reads a string as UnmarshalText does. A null changes nothing.
+// UnmarshalJSON reads a string as UnmarshalText does. A null changes nothing,
+// and a number is an error.
 func (id *Base58ID) UnmarshalJSON(data []byte) error {
 	if isNull(data) {
 		return nil
 	}
 	// Under the ",string" option, encoding/json has already taken the quotes off.
-	if _, ok := quoted(data); !ok && len(data) != base58.Width {
-		return invalid(data, "is not a string: "+wantBase58)
+	// Text that is also a JSON value cannot be told from that value.
+	if _, ok := quoted(data); !ok && json.Valid(bytes.Clone(data)) {
+		return invalid(data, "is not a string: "+wantBase58+`, in a field without the ",string" option`)
 	}
 	text, err := unquote(data)
 	if err != nil {
@@ -96,9 +99,6 @@ func (id *Base58ID) UnmarshalJSON(data []byte) error {
 	}
 	return id.UnmarshalText(text)
 }
-
-// UnmarshalParam is UnmarshalText for gin and echo.
-func (id *Base58ID) UnmarshalParam(param string) error { return id.UnmarshalText([]byte(param)) }
 
 // MarshalBinary is MarshalText.
 func (id Base58ID) MarshalBinary() ([]byte, error) { return id.MarshalText() }

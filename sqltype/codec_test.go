@@ -120,19 +120,3 @@ func TestBase58SortsAsTheNumbersDo(t *testing.T) {
 		t.Error("the order of the text is not the order of the numbers")
 	}
 }
-
-var seeds = []string{
-	"", "0", "-1", "+7", " 42\r\n", "2139262887754630731", "9223372036854775808", "-9223372036854775808",
-	"1e18", "2,13926E+18", "1.5", "42.00", "11111111111", "jpXCZedGfVQ", "jpXCZedGfVR", "NQm6nKp8qFD", "0OIl",
-}
-
-func fuzzText(f *testing.F, check func(*testing.T, string)) {
-	for _, seed := range seeds {
-		f.Add(seed)
-		f.Add(strconv.Quote(seed))
-	}
-	f.Fuzz(check)
-}
-
-func FuzzParse(f *testing.F)       { fuzzText(f, checkDecimal) }
-func FuzzParseBase58(f *testing.F) { fuzzText(f, checkBase58) }

@@ -3,8 +3,9 @@
 //
 // [ID] is written in decimal, [Base58ID] in 11 characters of Base58, and
 // [NullID] is an ID that may be NULL. Each has the methods that database/sql,
-// the standard encoders, GORM, gin, echo, gqlgen and go-redis look for. Nothing
-// here blocks, and a method that fails leaves its receiver as it was.
+// the standard encoders and the common web, cache and database libraries look
+// for, though this package imports none of those libraries. Nothing here blocks,
+// and a method that fails leaves its receiver as it was.
 package sqltype
 
 import (
@@ -63,9 +64,6 @@ func (id *ID) UnmarshalJSON(data []byte) error {
 	return id.UnmarshalText(text)
 }
 
-// UnmarshalParam is UnmarshalText for gin and echo.
-func (id *ID) UnmarshalParam(param string) error { return id.UnmarshalText([]byte(param)) }
-
 // MarshalBinary is MarshalText. The two must agree for go-redis, which writes
 // with one and scans hashes with the other.
 func (id ID) MarshalBinary() ([]byte, error) { return id.MarshalText() }
@@ -100,15 +98,16 @@ func (id ID) Value() (driver.Value, error) {
 // columns. NULL scans as zero; use *ID or [NullID] to tell the two apart. A
 // value that is not exactly an ID is an error that wraps [ErrInvalid].
 func (id *ID) Scan(src any) error {
-	switch src := src.(type) {
+	switch src := unwrap(src).(type) {
 	case nil:
 		return id.set(0, nil)
 	case []byte:
 		return id.set(parseColumn(src))
 	case string:
 		return id.set(parseColumn([]byte(src)))
+	default:
+		return id.set(fromNumber(src))
 	}
-	return id.set(fromNumber(src))
 }
 
 // GormDataType makes GORM migrate the column as a plain BIGINT, with no
@@ -121,4 +120,12 @@ func (id *ID) set(v ID, err error) error {
 		*id = v
 	}
 	return err
+}
+
+// setDecoded stores nil, a string or a number from a decoder, unless that failed.
+func (id *ID) setDecoded(v any, err error) error {
+	if v == nil || err != nil {
+		return id.set(0, err)
+	}
+	return id.UnmarshalGQL(v)
 }

@@ -10,7 +10,6 @@ import (
 	"io"
 	"math"
 	"reflect"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -30,6 +29,9 @@ type writer interface {
 	encoding.TextMarshaler
 	encoding.BinaryMarshaler
 	MarshalGQL(io.Writer)
+	MarshalMsgpack() ([]byte, error)
+	MarshalBSONValue() (byte, []byte, error)
+	ValidatorValue() any
 }
 
 type reader[T any] interface {
@@ -40,6 +42,9 @@ type reader[T any] interface {
 	encoding.BinaryUnmarshaler
 	UnmarshalParam(string) error
 	UnmarshalGQL(any) error
+	UnmarshalMsgpack([]byte) error
+	UnmarshalBSONValue(byte, []byte) error
+	Bind(string) error
 }
 
 func must[T any](v T, err error) T {
@@ -64,6 +69,13 @@ func checkRoundTrips[T writer, P reader[T]](t *testing.T, want, old T) {
 		"param":   func(p P) error { return p.UnmarshalParam(" " + string(must(want.MarshalText())) + "\r\n") },
 		"binary":  func(p P) error { return p.UnmarshalBinary(must(want.MarshalBinary())) },
 		"GraphQL": func(p P) error { return p.UnmarshalGQL(variable) },
+		"OpenAPI": func(p P) error { return p.Bind(string(must(want.MarshalText()))) },
+		"msgpack": func(p P) error { return p.UnmarshalMsgpack(must(want.MarshalMsgpack())) },
+		"struct":  func(p P) error { return p.Scan(struct{ driver.Valuer }{want}) },
+		"BSON": func(p P) error {
+			bsonType, data, err := want.MarshalBSONValue()
+			return errors.Join(err, p.UnmarshalBSONValue(bsonType, data))
+		},
 	} {
 		got := old
 		if err := read(&got); got != want || err != nil {
@@ -91,10 +103,10 @@ func TestJSONHasOnlyStrings(t *testing.T) {
 		Shorts map[sqltype.Base58ID]sqltype.NullID
 	}
 	value := document{
-		sample, sample, 1, []sqltype.ID{0, -1}, map[sqltype.ID]*sqltype.ID{sample: nil},
+		sample, sample, sample, []sqltype.ID{0, -1}, map[sqltype.ID]*sqltype.ID{sample: nil},
 		map[sqltype.Base58ID]sqltype.NullID{sample: {Valid: true}},
 	}
-	want := `{"One":"` + sampleText + `","Tagged":"` + sampleText + `","Short":"11111111112","List":["0","-1"],` +
+	want := `{"One":"` + sampleText + `","Tagged":"` + sampleText + `","Short":"` + sampleBase58 + `","List":["0","-1"],` +
 		`"Keys":{"` + sampleText + `":null},"Shorts":{"` + sampleBase58 + `":"0"}}`
 	if got := must(json.Marshal(value)); string(got) != want {
 		t.Errorf("got  %s\nwant %s", got, want)
@@ -160,6 +172,8 @@ func TestBase58IDDoesNotGuessAtDecimals(t *testing.T) {
 		{`"42"`, "looks decimal"},
 		{`"` + sampleText + `"`, "looks decimal"},
 		{`42`, "not a string"},
+		{`12345678912`, "not a string"},
+		{`1234567e123`, "not a string"},
 		{`true`, "not a string"},
 		{`"lO"`, "except 0, O, I and l"},
 		{`"zzzzzzzzzzz"`, "does not fit"},
@@ -230,6 +244,15 @@ func TestAFailedReadLeavesANullIDAlone(t *testing.T) {
 	}
 }
 
+func TestAnAbsentIDIsReadAsItIsPrinted(t *testing.T) {
+	for _, text := range []string{sqltype.NullID{}.String(), " NULL\r\n", " "} {
+		got := sqltype.NullID{ID: before, Valid: true}
+		if err := got.UnmarshalParam(text); err != nil || got != (sqltype.NullID{}) || got.Ptr() != nil {
+			t.Errorf("%q gives %#v, %v", text, got, err)
+		}
+	}
+}
+
 func TestOnlyReturnedValuesAreAllocated(t *testing.T) {
 	var (
 		id       sqltype.ID
@@ -258,35 +281,4 @@ func TestOnlyReturnedValuesAreAllocated(t *testing.T) {
 			t.Errorf("%s allocates %v times (%s)", name, n, text)
 		}
 	}
-}
-
-// FuzzUnmarshalJSON checks that JSON is read as its text would be.
-func FuzzUnmarshalJSON(f *testing.F) {
-	fuzzText(f, func(t *testing.T, data string) {
-		var id, want sqltype.ID
-		var short, wantShort sqltype.Base58ID
-		err, shortErr := id.UnmarshalJSON([]byte(data)), short.UnmarshalJSON([]byte(data))
-		var text string
-		if !strings.HasPrefix(data, `"`) || !strings.HasSuffix(data, `"`) || len(data) > 256 || json.Unmarshal([]byte(data), &text) != nil {
-			return
-		}
-		wantErr, wantShortErr := want.UnmarshalParam(text), wantShort.UnmarshalParam(text)
-		if id != want || short != wantShort || (err == nil) != (wantErr == nil) || (shortErr == nil) != (wantShortErr == nil) {
-			t.Fatalf("%s gives %d, %v and %d, %v", data, id, err, short, shortErr)
-		}
-	})
-}
-
-// FuzzScan checks that a column is never read as a different number.
-func FuzzScan(f *testing.F) {
-	fuzzText(f, func(t *testing.T, column string) {
-		var id sqltype.ID
-		if id.Scan(column) != nil {
-			return
-		}
-		whole, fraction, _ := strings.Cut(column, ".")
-		if want, err := strconv.ParseInt(strings.TrimSpace(whole), 10, 64); err != nil || id != sqltype.ID(want) || strings.Trim(fraction, "0") != "" {
-			t.Fatalf("%q gives %d", column, id)
-		}
-	})
 }

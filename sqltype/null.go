@@ -1,20 +1,29 @@
 package sqltype
 
 import (
+	"bytes"
 	"database/sql/driver"
 	"io"
 )
 
 // NullID is an ID that may be absent: NULL in SQL, null in JSON and GraphQL,
-// and empty as text. Reading any of those, or blank text, makes it not Valid.
-// Otherwise its methods are like those of [ID]. With Ent, use a Nillable field
-// instead.
+// and empty as text. Reading any of those makes it not Valid. Otherwise its
+// methods are like those of [ID]. With Ent, use a Nillable field instead.
 type NullID struct {
 	ID    ID
 	Valid bool // whether ID is present
 }
 
-// String returns the ID in decimal, or "null".
+// Ptr returns a pointer to a copy of the ID, or nil if it is absent.
+func (n NullID) Ptr() *ID {
+	if !n.Valid {
+		return nil
+	}
+	return &n.ID
+}
+
+// String returns the ID in decimal, or "null". An empty string would be unsafe:
+// as a condition in GORM, it matches every row.
 func (n NullID) String() string {
 	if !n.Valid {
 		return "null"
@@ -30,9 +39,13 @@ func (n NullID) MarshalText() ([]byte, error) {
 	return n.ID.MarshalText()
 }
 
-// UnmarshalText reads a decimal ID or blank text.
+// UnmarshalText reads a decimal ID. Blank text is an absent one, and so is "null"
+// in any case, as String and SQL clients write it.
 func (n *NullID) UnmarshalText(text []byte) error {
-	return n.setValid(!blank(text), n.ID.UnmarshalText(text))
+	if blank(text) || bytes.EqualFold(bytes.TrimSpace(text), []byte("null")) {
+		return n.setValid(false, nil)
+	}
+	return n.setValid(true, n.ID.UnmarshalText(text))
 }
 
 // MarshalJSON returns a string or null. It never fails.
@@ -46,18 +59,12 @@ func (n NullID) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON reads a string, an integer or null.
 func (n *NullID) UnmarshalJSON(data []byte) error {
-	if isNull(data) {
-		return n.setValid(false, nil)
-	}
 	text, err := unquote(data)
 	if err != nil {
 		return err
 	}
 	return n.UnmarshalText(text)
 }
-
-// UnmarshalParam is UnmarshalText for gin and echo.
-func (n *NullID) UnmarshalParam(param string) error { return n.UnmarshalText([]byte(param)) }
 
 // MarshalBinary is MarshalText.
 func (n NullID) MarshalBinary() ([]byte, error) { return n.MarshalText() }
@@ -88,10 +95,18 @@ func (n NullID) Value() (driver.Value, error) {
 }
 
 // Scan implements [database/sql.Scanner].
-func (n *NullID) Scan(src any) error { return n.setValid(src != nil, n.ID.Scan(src)) }
+func (n *NullID) Scan(src any) error { return n.setValid(unwrap(src) != nil, n.ID.Scan(src)) }
 
 // GormDataType makes GORM migrate the column as a plain BIGINT.
 func (n NullID) GormDataType() string { return n.ID.GormDataType() }
+
+// setDecoded stores nil, a string or a number from a decoder, unless that failed.
+func (n *NullID) setDecoded(v any, err error) error {
+	if err != nil {
+		return err
+	}
+	return n.UnmarshalGQL(v)
+}
 
 // setValid finishes a read into n.ID, unless it failed.
 func (n *NullID) setValid(present bool, err error) error {

@@ -1,12 +1,25 @@
 package sqltype
 
 import (
+	"database/sql/driver"
 	"encoding/json"
 	"fmt"
 	"math"
 	"reflect"
 	"strconv"
 )
+
+// unwrap returns the SQL value of a struct such as a NullID, and any other src as
+// it is. No driver passes such a struct to Scan, but jinzhu/copier does, and
+// it ignores an error.
+func unwrap(src any) any {
+	if valuer, ok := src.(driver.Valuer); ok && reflect.TypeOf(src).Kind() == reflect.Struct {
+		if value, err := valuer.Value(); err == nil {
+			return value
+		}
+	}
+	return src
+}
 
 // fromNumber converts a number from a driver or from GraphQL, if it is exact.
 func fromNumber(v any) (ID, error) {

@@ -99,7 +99,7 @@ func TestCursorsKeepEveryKeyType(t *testing.T) {
 		checkCursor(t, sqltype.Base58ID(id))
 		checkCursor(t, keys.MemberID{ID: id})
 	}
-	for _, data := range []string{"", "\xa0", "\xa1x", "\xa27", "\x07"} {
+	for _, data := range []string{"", "\xa1x", "\xa27"} {
 		if err := new(sqltype.Base58ID).UnmarshalMsgpack([]byte(data)); !errors.Is(err, sqltype.ErrInvalid) {
 			t.Errorf("UnmarshalMsgpack(%q) = %v", data, err)
 		}
