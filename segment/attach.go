@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/firnid/firn/internal/arg"
 	names "github.com/firnid/firn/internal/name"
 )
 
@@ -18,14 +19,14 @@ func attach(ctx context.Context, list []Master, name string, cfg config) (_ mast
 	}
 	ms, calls := make(masters, len(list)), new(sync.WaitGroup)
 	for i, m := range list {
-		if m.Store == nil {
+		if arg.IsNil(m.Store) {
 			return nil, 0, errors.New("the store is nil")
 		}
 		ms[i] = &master{store: m.Store, name: name, label: fmt.Sprintf("counter %q", name), calls: calls}
 		if len(list) > 1 {
 			ms[i].label += fmt.Sprintf(" on the master with remainder %d", m.Remainder)
 		}
-		cfg.existing = cfg.existing || isForeign(m.Store)
+		cfg.existing = cfg.existing || defaultsOf(m.Store).ExistingCounter
 	}
 
 	found := ms.survey(ctx)
@@ -53,8 +54,8 @@ func attach(ctx context.Context, list []Master, name string, cfg config) (_ mast
 	}
 
 	step = defaultStep
-	if slices.ContainsFunc(ms, func(m *master) bool { return isSQLiteFile(m.store) }) {
-		step = sqliteStep
+	for _, m := range ms {
+		step = max(step, min(defaultsOf(m.store).Step, maxStep))
 	}
 	if own := found[slices.IndexFunc(ms, answered)].Step; own > 0 {
 		step = min(own, maxStep)
@@ -80,11 +81,13 @@ func (ms masters) survey(ctx context.Context) []Counter {
 	found := make([]Counter, len(ms))
 	var reading sync.WaitGroup
 	for i, m := range ms {
-		reading.Go(func() {
+		reading.Add(1)
+		go func() {
+			defer reading.Done()
 			var err error
 			found[i], err = m.get(ctx)
 			m.record(err)
-		})
+		}()
 	}
 	reading.Wait()
 	return found

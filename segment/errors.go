@@ -19,7 +19,7 @@ var (
 	ErrMismatch = errors.New("counter mismatch")
 
 	// ErrRewound means that the counter went back or vanished while it was in use.
-	// The generator draws from it no more.
+	// The generator uses it no more.
 	ErrRewound = errors.New("counter was rewound")
 
 	// ErrExhausted means that the counter has too few IDs left below 2^63.

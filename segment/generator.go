@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// patience is how long a call waits for the store.
-	patience = 3 * time.Second
+	// waitTimeout is how long a call waits for the store.
+	waitTimeout = 3 * time.Second
 
 	// closeTimeout is how long Close waits for a driver that ignores its context.
 	closeTimeout = 4 * time.Second
@@ -22,7 +22,7 @@ const (
 // A Generator issues the IDs of one counter. With one master they strictly increase,
 // across goroutines. It is safe for concurrent use. Close it before its store.
 type Generator struct {
-	hand hand // guarded by mu, but for its top
+	buffer buffer // guarded by mu, but for its top
 
 	cfg     config
 	wake    chan struct{} // asks the refiller to look for work
@@ -51,19 +51,19 @@ type waiter struct {
 
 func newGenerator(ms masters, cfg config) *Generator {
 	g := &Generator{cfg: cfg, wake: make(chan struct{}, 1), stopped: make(chan struct{})}
-	g.hand.push(run{master: ms[0]})
-	g.hand.open()
+	g.buffer.push(run{master: ms[0]})
+	g.buffer.open()
 	return g
 }
 
-// Next returns a new ID. While there are IDs in hand it neither blocks nor
+// Next returns a new ID. While IDs are buffered it neither blocks nor
 // allocates, and the next range is fetched in the background.
 //
-// With none in hand it waits up to three seconds and returns [ErrUnavailable]. It
+// With none buffered it waits up to three seconds and returns [ErrUnavailable]. It
 // also fails with [ErrClosed], [ErrExhausted], [ErrRewound] and [ErrMismatch], which
 // are final, and when ctx ends during a wait.
 func (g *Generator) Next(ctx context.Context) (sqltype.ID, error) {
-	t := g.hand.top.Load()
+	t := g.buffer.top.Load()
 	rank, ok := t.window.Take()
 	if ok && t.plain {
 		return sqltype.ID(rank), nil
@@ -78,7 +78,7 @@ func (g *Generator) nextLocked(ctx context.Context) (sqltype.ID, error) {
 	// The window may have been shut only for another caller's turn. Shutting it
 	// again would send that caller here, and so on for ever.
 	g.mu.Lock()
-	t := g.hand.top.Load()
+	t := g.buffer.top.Load()
 	rank, ok := t.window.Take()
 	g.mu.Unlock()
 	if ok {
@@ -90,11 +90,11 @@ func (g *Generator) nextLocked(ctx context.Context) (sqltype.ID, error) {
 }
 
 // Fill puts a new ID in every element of dst, which may be of any size. What is not
-// in hand is fetched in one write. It waits and fails as [Generator.Next] does, and
-// after an error dst is all zeros and the IDs in hand are still there for others.
+// buffered is fetched in one write. It waits and fails as [Generator.Next] does, and
+// after an error dst is all zeros and the buffered IDs are still there for others.
 func (g *Generator) Fill(ctx context.Context, dst []sqltype.ID) error {
 	var few [4]run
-	runs, err := g.draw(ctx, few[:0], int64(len(dst)), g.cfg.uncached)
+	runs, err := g.allocate(ctx, few[:0], int64(len(dst)), g.cfg.uncached)
 	if err != nil {
 		clear(dst)
 		return err
@@ -116,10 +116,10 @@ type Range struct {
 // TinyID's does. It always waits for the store, and fails as [Generator.Next] does.
 // A counter with random bits has no ranges.
 func (g *Generator) NextRange(ctx context.Context) (Range, error) {
-	if g.hand.top.Load().master.shape.randomBits > 0 {
+	if g.buffer.top.Load().master.shape.randomBits > 0 {
 		return Range{}, errors.New("segment: a counter with random bits has no ranges")
 	}
-	runs, err := g.draw(ctx, nil, g.cfg.step, true)
+	runs, err := g.allocate(ctx, nil, g.cfg.step, true)
 	if err != nil {
 		return Range{}, err
 	}
@@ -127,17 +127,17 @@ func (g *Generator) NextRange(ctx context.Context) (Range, error) {
 	return Range{s.id(r.after+1) - 1, s.id(r.last), s.stride, s.remainder}, nil
 }
 
-// draw appends n IDs to runs, from the hand if it may and can.
-func (g *Generator) draw(ctx context.Context, runs []run, n int64, fresh bool) ([]run, error) {
+// allocate appends n IDs to runs, from the buffer if it may and can.
+func (g *Generator) allocate(ctx context.Context, runs []run, n int64, fresh bool) ([]run, error) {
 	g.lock()
-	inHand := n == 0 || !fresh && n <= g.hand.size
-	if err := g.ended; err != nil && (!inHand || errors.Is(err, ErrClosed)) {
+	buffered := n == 0 || !fresh && n <= g.buffer.size
+	if err := g.ended; err != nil && (!buffered || errors.Is(err, ErrClosed)) {
 		g.unlock()
 		return nil, err
 	}
-	if inHand {
-		runs = g.hand.deal(runs, n)
-		if g.hand.low() {
+	if buffered {
+		runs = g.buffer.issue(runs, n)
+		if g.buffer.low() {
 			g.nudge()
 		}
 		g.unlock()
@@ -153,10 +153,10 @@ func (g *Generator) draw(ctx context.Context, runs []run, n int64, fresh bool) (
 func (g *Generator) await(ctx context.Context, w *waiter) ([]run, error) {
 	// The wait is counted in slices, so that a pause of the whole process is not
 	// blamed on the store.
-	const slice = patience / 6
+	const slice = waitTimeout / 6
 	tick := time.NewTicker(slice)
 	defer tick.Stop()
-	for waited := time.Duration(0); waited < patience && ctx.Err() == nil; waited += slice {
+	for waited := time.Duration(0); waited < waitTimeout && ctx.Err() == nil; waited += slice {
 		select {
 		case <-w.done:
 			return w.runs, w.err
@@ -174,7 +174,7 @@ func (g *Generator) await(ctx context.Context, w *waiter) ([]run, error) {
 	g.waiters = slices.Delete(g.waiters, i, i+1)
 	cause := g.failure
 	if cause == nil {
-		cause = silence(g.hand.top.Load().master.store)
+		cause = noAnswer(g.buffer.top.Load().master.store)
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, fmt.Errorf("segment: %w while waiting for the store: %w", err, cause)
@@ -182,7 +182,7 @@ func (g *Generator) await(ctx context.Context, w *waiter) ([]run, error) {
 	return nil, fmt.Errorf("segment: %w: %w", ErrUnavailable, cause)
 }
 
-// Close stops issuing IDs; those in hand become a gap. It writes nothing, and waits
+// Close stops issuing IDs; those in the buffer become a gap. It writes nothing, and waits
 // for the background fetch to end. It fails only if a driver that ignores its
 // context is still busy four seconds later.
 //
@@ -190,7 +190,7 @@ func (g *Generator) await(ctx context.Context, w *waiter) ([]run, error) {
 func (g *Generator) Close() error {
 	g.lock()
 	again := errors.Is(g.ended, ErrClosed)
-	g.hand.drop(func(*master) bool { return true })
+	g.buffer.drop(func(*master) bool { return true })
 	g.end(ErrClosed)
 	g.unlock()
 
@@ -215,14 +215,14 @@ func (g *Generator) end(cause error) {
 	g.waiters = nil
 }
 
-// lock takes g.mu and the whole of the hand.
+// lock takes g.mu and the whole of the buffer.
 func (g *Generator) lock() {
 	g.mu.Lock()
-	g.hand.shut()
+	g.buffer.shut()
 }
 
 func (g *Generator) unlock() {
-	g.hand.open()
+	g.buffer.open()
 	g.mu.Unlock()
 }
 

@@ -112,15 +112,17 @@ func (m *master) observe(c Counter, span int64, err error) error {
 
 // call returns when ctx ends even if the store does not, as go-redis and one SQLite
 // driver do not. The reply is then dropped. Unlike await.Call it allows no time to wind
-// down, since several masters share one caller's patience, and Close can wait for it.
+// down, since several masters share one caller's wait timeout, and Close can wait for it.
 func (m *master) call(ctx context.Context, f func() (Counter, error)) (Counter, error) {
 	var c Counter
 	done := make(chan error, 1)
-	m.calls.Go(func() {
+	m.calls.Add(1)
+	go func() {
+		defer m.calls.Done()
 		var err error
 		c, err = f()
 		done <- err
-	})
+	}()
 	select {
 	case err := <-done:
 		if err == nil || ctx.Err() == nil {
@@ -128,7 +130,7 @@ func (m *master) call(ctx context.Context, f func() (Counter, error)) (Counter, 
 		}
 	case <-ctx.Done():
 	}
-	return Counter{}, silence(m.store)
+	return Counter{}, noAnswer(m.store)
 }
 
 // record notes the outcome of an attempt.
@@ -138,7 +140,7 @@ func (m *master) record(err error) {
 	}
 }
 
-// distrusted reports whether the IDs in hand may have been granted to others too.
+// distrusted reports whether the buffered IDs may have been granted to others too.
 func (m *master) distrusted() bool {
 	return errors.Is(m.err, ErrRewound) || errors.Is(m.err, ErrMismatch)
 }

@@ -11,7 +11,7 @@ import (
 // rest is how long a master that failed is tried only after all the others.
 const rest = 10 * time.Second
 
-// masters is the stores that a generator draws from, the next to be asked first.
+// masters is the stores that a generator uses, the next to be asked first.
 type masters []*master
 
 // take returns a run of n IDs from the first master that gives one within its
@@ -66,7 +66,7 @@ func (ms masters) report(log *slog.Logger) {
 	for _, m := range ms {
 		switch {
 		case m.retired():
-			m.retiring.Raise(log, "firn: no longer drawing from a counter", m.err)
+			m.retiring.Raise(log, "firn: no longer using a counter", m.err)
 		case m.err != nil:
 			m.failing.Raise(log, "firn: cannot fetch a range; retrying", m.err)
 		default:

@@ -14,11 +14,11 @@ import (
 type Option func(*config) error
 
 // WithStep sets the first and smallest number of IDs in a range. Later ranges grow
-// with demand. At least nine tenths of a step are normally in hand, and a restart
+// with demand. At least nine tenths of a step are normally buffered, and a restart
 // of a quiet process skips up to two steps.
 //
 // The default is 1,000; on SQLite, where a transaction cannot use more IDs than are
-// in hand, 5,000; and on Leaf's or TinyID's table, the row's own step.
+// buffered, 5,000; and on Leaf's or TinyID's table, the row's own step.
 func WithStep(n int64) Option {
 	return func(c *config) error {
 		if n < 1 || n > maxStep {
@@ -29,9 +29,9 @@ func WithStep(n int64) Option {
 	}
 }
 
-// WithoutCache keeps no IDs in hand, as with a ticket table or Redis's INCR. Each
+// WithoutCache buffers no IDs, as with a ticket table or Redis's INCR. Each
 // Next or Fill waits for one write to the store, so its IDs are above those of every
-// call that has returned in any process that also keeps none. Calls that wait
+// call that has returned in any process that also buffers none. Calls that wait
 // together share a write.
 //
 // The write needs a connection of its own and, on SQLite, the write lock: the
@@ -56,8 +56,8 @@ func WithStart(first sqltype.ID) Option {
 }
 
 // WithRemainder issues only the numbers n with n % stride == remainder, and leaves
-// the rest to other databases. It is pinned when the counter is created. To draw
-// from several databases in one process, see [OpenMasters].
+// the rest to other databases. It is pinned when the counter is created. To use
+// several databases in one process, see [OpenMasters].
 func WithRemainder(remainder, stride int64) Option {
 	return func(c *config) error {
 		c.shape.stride, c.shape.remainder = stride, remainder
@@ -125,11 +125,11 @@ func WithoutCreate() Option {
 	}
 }
 
-// WithLeafTable draws from an existing row of Leaf's table, "leaf_alloc" unless
+// WithLeafTable uses an existing row of Leaf's table, "leaf_alloc" unless
 // [WithTable] names another. Leaf may keep running on it.
 func WithLeafTable() Option { return withFormat(&leafFormat) }
 
-// WithTinyIDTable draws from an existing row of TinyID's table, "tiny_id_info"
+// WithTinyIDTable uses an existing row of TinyID's table, "tiny_id_info"
 // unless [WithTable] names another. TinyID may keep running on it.
 func WithTinyIDTable() Option { return withFormat(&tinyIDFormat) }
 

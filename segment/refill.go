@@ -13,12 +13,12 @@ const (
 	maxStep     = 1 << 40
 
 	// horizon is how long a range should last, and so about how long an outage the
-	// IDs in hand cover.
+	// buffered IDs cover.
 	horizon = 5 * time.Minute
 
-	// fetchTimeout is within a caller's patience, so that the caller learns the cause.
+	// fetchTimeout is within a caller's wait timeout, so that the caller learns the cause.
 	// A retry gets twice as long.
-	fetchTimeout = patience - 500*time.Millisecond
+	fetchTimeout = waitTimeout - 500*time.Millisecond
 
 	maxPause = time.Second
 )
@@ -28,13 +28,13 @@ const (
 type refiller struct {
 	g       *Generator
 	masters masters
-	last    order // the last that filled the hand
+	last    order // the last that filled the buffer
 }
 
 // An order is the plan for one fetch.
 type order struct {
 	n    int64 // IDs to fetch; zero if none are needed
-	step int64 // of those, how many are for the hand to keep
+	step int64 // of those, how many are for the buffer to keep
 
 	at     time.Time
 	issued int64 // by then
@@ -46,7 +46,7 @@ func (g *Generator) start(ctx context.Context, ms masters) error {
 	if g.cfg.uncached {
 		g.failure = ms.err()
 	} else {
-		g.hand.mark = 1
+		g.buffer.mark = 1
 		timeout := openTimeout
 		if len(ms) > 1 {
 			timeout = 2 * fetchTimeout
@@ -96,7 +96,7 @@ func (f *refiller) refill(ctx context.Context) {
 	}
 }
 
-// plan adds up what the waiters and the hand need.
+// plan adds up what the waiters and the buffer need.
 func (f *refiller) plan() order {
 	g := f.g
 	g.lock()
@@ -104,8 +104,8 @@ func (f *refiller) plan() order {
 	if g.ended != nil {
 		return order{}
 	}
-	o := order{at: time.Now(), issued: g.hand.issued}
-	short := g.hand.low()
+	o := order{at: time.Now(), issued: g.buffer.issued}
+	short := g.buffer.low()
 	for _, w := range g.waiters {
 		w.ordered = true
 		o.n += w.n
@@ -139,7 +139,7 @@ func (f *refiller) fetch(ctx context.Context, o order, timeout time.Duration) bo
 		return false
 	}
 	g.failure = f.masters.err()
-	g.hand.drop((*master).distrusted)
+	g.buffer.drop((*master).distrusted)
 	if !ok {
 		g.failures++
 		if f.masters.retired() {
@@ -157,10 +157,10 @@ func (f *refiller) fetch(ctx context.Context, o order, timeout time.Duration) bo
 	})
 	if o.step > 0 {
 		f.last = o
-		g.hand.add(r, o.step-o.step/10)
+		g.buffer.add(r, o.step-o.step/10)
 		g.serve(func(w *waiter) []run {
-			if !w.fresh && w.n <= g.hand.size {
-				return g.hand.deal(nil, w.n)
+			if !w.fresh && w.n <= g.buffer.size {
+				return g.buffer.issue(nil, w.n)
 			}
 			return nil
 		})
@@ -182,9 +182,9 @@ func (g *Generator) serve(give func(*waiter) []run) {
 // generatorKey finds the Generator in the context of a background fetch.
 type generatorKey struct{}
 
-// leeway returns a test of whether the fetch that ctx belongs to can still wait for
+// canDefer returns a test of whether the fetch that ctx belongs to can still wait for
 // a good moment. It travels in ctx because only SQLite, of all stores, has to ask.
-func leeway(ctx context.Context) func() bool {
+func canDefer(ctx context.Context) func() bool {
 	g, background := ctx.Value(generatorKey{}).(*Generator)
 	return func() bool {
 		if !background {
@@ -192,6 +192,6 @@ func leeway(ctx context.Context) func() bool {
 		}
 		g.lock()
 		defer g.unlock()
-		return len(g.waiters) == 0 && g.hand.size > g.hand.mark/2
+		return len(g.waiters) == 0 && g.buffer.size > g.buffer.mark/2
 	}
 }

@@ -106,29 +106,29 @@ func (s *sqlStore) Advance(ctx context.Context, name string, floor, n int64) (Co
 	return b.Advance(ctx, name, floor, n)
 }
 
-// isForeign reports whether store is Leaf's or TinyID's table.
-func isForeign(store Store) bool {
-	s, ok := store.(*sqlStore)
-	return ok && s.cfg.foreign != nil
+// Defaults asks for larger ranges on a SQLite file, where a transaction cannot use more
+// IDs than are buffered.
+func (s *sqlStore) Defaults() Defaults {
+	d := Defaults{ExistingCounter: s.cfg.foreign != nil}
+	if s.onSQLiteFile() {
+		d.Step = sqliteStep
+	}
+	return d
 }
 
-func isSQLiteFile(store Store) bool {
-	s, ok := store.(*sqlStore)
-	return ok && s.found.Load() != nil && s.found.Load().sqliteFile
+// Diagnose looks for the caller's own transaction, which no driver's error would point to.
+func (s *sqlStore) Diagnose() string {
+	const advice = "take a large transaction's IDs with Fill before it begins, or buffer more with WithStep"
+	if p := s.pool.Stats(); p.MaxOpenConnections > 0 && p.InUse >= p.MaxOpenConnections {
+		return fmt.Sprintf("all %d of the pool's connections are in use; if transactions hold them, allow more, %s", p.MaxOpenConnections, advice)
+	}
+	if s.onSQLiteFile() {
+		return "SQLite is locked, perhaps by the caller's own transaction; " + advice
+	}
+	return ""
 }
 
-// silence returns the error for a store that has not answered. The usual cause is
-// the caller's own transaction, which no driver's error would point to.
-func silence(store Store) error {
-	const advice = "take a large transaction's IDs with Fill before it begins, or keep more in hand with WithStep"
-	if s, ok := store.(*sqlStore); ok {
-		if p := s.pool.Stats(); p.MaxOpenConnections > 0 && p.InUse >= p.MaxOpenConnections {
-			return fmt.Errorf("%w, and all %d of the pool's connections are in use; if transactions hold them, allow more, %s",
-				errNoAnswer, p.MaxOpenConnections, advice)
-		}
-	}
-	if isSQLiteFile(store) {
-		return fmt.Errorf("%w: SQLite is locked, perhaps by the caller's own transaction; %s", errNoAnswer, advice)
-	}
-	return errNoAnswer
+func (s *sqlStore) onSQLiteFile() bool {
+	b := s.found.Load()
+	return b != nil && b.sqliteFile
 }

@@ -98,7 +98,7 @@ func (t sqlTable) Advance(ctx context.Context, name string, floor, n int64) (c C
 	update := fmt.Sprintf("UPDATE %s SET %s = %s%s WHERE %s = ? AND %[2]s <= %[6]d",
 		t.db.QuoteTable(t.table), t.count, sum, t.also, t.key, math.MaxInt64-n)
 
-	err = t.db.WriteBetween(ctx, leeway(ctx), func(tx sqldb.Tx) error {
+	err = t.db.WriteBetween(ctx, canDefer(ctx), func(tx sqldb.Tx) error {
 		// Outside strict mode MySQL cuts a sum down to fit a narrow column, and under
 		// MyISAM another writer can come between two statements. So there the count is
 		// read twice. LAST_INSERT_ID(sum) would tell too, but the session is the user's.

@@ -26,7 +26,7 @@ func (g *Generator) Status() Status {
 	return Status{
 		Healthy:  g.ended == nil && g.failures == 0,
 		Err:      cmp.Or(g.ended, g.failure),
-		Reserve:  g.hand.size,
+		Reserve:  g.buffer.size,
 		Failures: g.failures,
 	}
 }

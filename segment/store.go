@@ -1,6 +1,9 @@
 package segment
 
-import "context"
+import (
+	"context"
+	"fmt"
+)
 
 // A Store keeps counters. It must be safe for concurrent use and never lose a write
 // that it has acknowledged. An error means that the outcome is unknown: the write
@@ -20,6 +23,42 @@ type Store interface {
 	// the counter as that write left it. Neither floor nor n is negative. It wraps
 	// [ErrNotFound] for a missing counter and [ErrExhausted] if the sum overflows.
 	Advance(ctx context.Context, name string, floor, n int64) (Counter, error)
+}
+
+// A Defaulter is a Store that needs other defaults than the usual ones.
+type Defaulter interface {
+	Store
+	Defaults() Defaults
+}
+
+// Defaults are settings that a Store asks for.
+type Defaults struct {
+	Step            int64 // raises the default of [WithStep]
+	ExistingCounter bool  // implies [WithExistingCounter]
+}
+
+func defaultsOf(store Store) Defaults {
+	if d, ok := store.(Defaulter); ok {
+		return d.Defaults()
+	}
+	return Defaults{}
+}
+
+// A Diagnoser is a Store that can tell why a call to it has not returned.
+type Diagnoser interface {
+	Store
+
+	// Diagnose returns the likely cause and its remedy, or "". It must not block.
+	Diagnose() string
+}
+
+func noAnswer(store Store) error {
+	if d, ok := store.(Diagnoser); ok {
+		if cause := d.Diagnose(); cause != "" {
+			return fmt.Errorf("%w: %s", errNoAnswer, cause)
+		}
+	}
+	return errNoAnswer
 }
 
 // A Counter is the stored state of one sequence of IDs.

@@ -53,7 +53,7 @@ If the application leases only some workers, give the same range in --workers.`,
 		},
 	}
 	cmd.Flags().Int64VarP(&n.count, "count", "n", 1, "how many IDs to print")
-	cmd.Flags().StringVar(&n.segment, "segment", "", "draw from the counter of this `NAME`, which must exist")
+	cmd.Flags().StringVar(&n.segment, "segment", "", "take IDs from the counter of this `NAME`, which must exist")
 	cmd.Flags().BoolVar(&n.base58, "base58", false, "print Base58 instead of decimal")
 	s.addLeaseFlags(cmd)
 	s.addSegmentFlags(cmd)

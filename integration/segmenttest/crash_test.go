@@ -23,7 +23,7 @@ import (
 	"github.com/firnid/firn/sqltype"
 )
 
-// dsnVariable turns the test binary into a process that draws IDs.
+// dsnVariable turns the test binary into a process that issues IDs.
 const dsnVariable = "FIRN_SEGMENT_DSN"
 
 func connect(driver, dsn string) (store segment.Store, closeClient func() error, err error) {
@@ -40,8 +40,8 @@ func connect(driver, dsn string) (store segment.Store, closeClient func() error,
 	return store, db.Close, err
 }
 
-// drawUntilKilled prints each ID as soon as it has it. It also ends when nobody reads.
-func drawUntilKilled(driver, dsn string, uncached bool) {
+// issueUntilKilled prints each ID as soon as it has it. It also ends when nobody reads.
+func issueUntilKilled(driver, dsn string, uncached bool) {
 	opts := []segment.Option{segment.WithStep(5)}
 	if uncached {
 		opts = append(opts, segment.WithoutCache())
@@ -65,19 +65,19 @@ func drawUntilKilled(driver, dsn string, uncached bool) {
 	os.Exit(1)
 }
 
-// A drawer is a running process and what it has printed.
-type drawer struct {
+// A child is a running process and what it has printed.
+type child struct {
 	kill  func()
-	drawn atomic.Int64
+	taken atomic.Int64
 }
 
-// A ledger is every ID that any process has printed.
-type ledger struct {
+// An output is every ID that any process has printed.
+type output struct {
 	mu  sync.Mutex
 	ids []int64
 }
 
-func (l *ledger) start(t *testing.T, driver, dsn, mode string) *drawer {
+func (l *output) start(t *testing.T, driver, dsn, mode string) *child {
 	t.Helper()
 	cmd := exec.Command(os.Args[0], driver, mode)
 	cmd.Env = append(os.Environ(), dsnVariable+"="+dsn)
@@ -85,7 +85,7 @@ func (l *ledger) start(t *testing.T, driver, dsn, mode string) *drawer {
 	check(t, err)
 	check(t, cmd.Start())
 
-	d, read := new(drawer), make(chan struct{})
+	d, read := new(child), make(chan struct{})
 	go func() {
 		defer close(read)
 		var last int64
@@ -101,7 +101,7 @@ func (l *ledger) start(t *testing.T, driver, dsn, mode string) *drawer {
 			l.mu.Lock()
 			l.ids = append(l.ids, id)
 			l.mu.Unlock()
-			d.drawn.Add(1)
+			d.taken.Add(1)
 		}
 	}()
 	d.kill = sync.OnceFunc(func() {
@@ -113,12 +113,12 @@ func (l *ledger) start(t *testing.T, driver, dsn, mode string) *drawer {
 	return d
 }
 
-// awaitProgress waits until each process has drawn more IDs.
-func awaitProgress(t *testing.T, drawers []*drawer) {
+// awaitProgress waits until each process has issued more IDs.
+func awaitProgress(t *testing.T, children []*child) {
 	t.Helper()
-	for _, d := range drawers {
-		target := d.drawn.Load() + 20
-		eventually(t, "a process draws more", func() bool { return d.drawn.Load() >= target || t.Failed() })
+	for _, d := range children {
+		target := d.taken.Load() + 20
+		eventually(t, "a process issues more", func() bool { return d.taken.Load() >= target || t.Failed() })
 	}
 }
 
@@ -162,24 +162,24 @@ func TestKilledProcessesAndServersRepeatNoID(t *testing.T) {
 
 // crashUnderLoad kills one of three processes in each round, after that round's fault.
 func crashUnderLoad(t *testing.T, driver, dsn string, faults map[int]func()) {
-	var l ledger
+	var l output
 	modes := []string{"cached", "cached", "uncached"}
-	var drawers []*drawer
+	var children []*child
 	for _, mode := range modes {
-		drawers = append(drawers, l.start(t, driver, dsn, mode))
+		children = append(children, l.start(t, driver, dsn, mode))
 	}
 	for round := range 9 {
-		awaitProgress(t, drawers)
+		awaitProgress(t, children)
 		if fault := faults[round]; fault != nil {
 			fault()
-			awaitProgress(t, drawers)
+			awaitProgress(t, children)
 		}
-		i := round % len(drawers)
-		drawers[i].kill()
-		drawers[i] = l.start(t, driver, dsn, modes[i])
+		i := round % len(children)
+		children[i].kill()
+		children[i] = l.start(t, driver, dsn, modes[i])
 	}
-	awaitProgress(t, drawers)
-	for _, d := range drawers {
+	awaitProgress(t, children)
+	for _, d := range children {
 		d.kill()
 	}
 	slices.Sort(l.ids)
@@ -203,7 +203,7 @@ func TestKilledMasterIsSkipped(t *testing.T) {
 	check(t, err)
 
 	issued := map[sqltype.ID]bool{}
-	// await draws, from an old generator and a new one, until IDs have the remainder.
+	// await takes IDs, from an old generator and a new one, until IDs have the remainder.
 	var generators []*segment.Generator
 	await := func(remainder sqltype.ID) {
 		eventually(t, "it opens", func() bool {

@@ -14,7 +14,7 @@ import (
 func TestMain(m *testing.M) {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	if dsn := os.Getenv(dsnVariable); dsn != "" {
-		drawUntilKilled(os.Args[1], dsn, os.Args[2] == "uncached")
+		issueUntilKilled(os.Args[1], dsn, os.Args[2] == "uncached")
 	}
 	testdb.Main(m)
 }

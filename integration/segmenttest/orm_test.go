@@ -67,7 +67,7 @@ func TestBothORMsInsertOnAPoolOfOneConnection(t *testing.T) {
 
 		client := enttest.Client(d.Kind, pool)
 		enttest.Migrate(t, client)
-		client.Use(entid.Hook(open(t, pool, "family")))
+		client.Use(entid.Hook(open(t, pool, "parents")))
 		for i := range 60 {
 			tx, err := client.Tx(t.Context())
 			check(t, err)
@@ -75,7 +75,7 @@ func TestBothORMsInsertOnAPoolOfOneConnection(t *testing.T) {
 			children := tx.Child.MapCreateBulk(make([]int, 99), func(c *ent.ChildCreate, _ int) { c.SetName("child").SetParent(parent) }).SaveX(t.Context())
 			check(t, tx.Commit())
 			if first := sqltype.ID(100*i + 1); parent.ID != first || children[98].ID != first+99 {
-				t.Fatalf("family %d has keys %d to %d", i, parent.ID, children[98].ID)
+				t.Fatalf("parent %d has keys %d to %d", i, parent.ID, children[98].ID)
 			}
 		}
 		if n := client.Parent.Query().QueryChildren().CountX(t.Context()); n != 60*99 {

@@ -79,7 +79,7 @@ func TestSharesATableWithTheJavaService(t *testing.T) {
 					t.Errorf("the first range has %d IDs, want the row's %d", reserve, c.step)
 				}
 				firn := make(chan []sqltype.ID)
-				go func() { firn <- drawMixed(t, cached, 5000) }()
+				go func() { firn <- takeMixed(t, cached, 5000) }()
 				for range 20 {
 					ids = append(ids, c.java(t, db)...)
 				}

@@ -1,3 +1,5 @@
+//go:build go1.25
+
 package core_test
 
 import (
@@ -16,14 +18,7 @@ import (
 	"github.com/firnid/firn/sqltype"
 )
 
-// onFakeTime runs f with a store whose faults it sets. A goroutine that outlives
-// Close fails the test.
-func onFakeTime(t *testing.T, f func(*testing.T, *flaky)) {
-	store := newFlaky(t)
-	synctest.Test(t, func(t *testing.T) { f(t, store) })
-}
-
-func TestOutageIsServedFromTheHandAndThenNamed(t *testing.T) {
+func TestOutageIsServedFromTheBufferAndThenNamed(t *testing.T) {
 	onFakeTime(t, func(t *testing.T, store *flaky) {
 		var log journal
 		g := open(t, store, "orders", segment.WithStep(100), log.option())
@@ -90,7 +85,7 @@ func TestUncachedCallsThatWaitTogetherShareAWrite(t *testing.T) {
 		ids := make([]sqltype.ID, 100)
 		var calling sync.WaitGroup
 		for i := range ids {
-			calling.Go(func() { ids[i], _ = g.Next(t.Context()) })
+			spawn(&calling, func() { ids[i], _ = g.Next(t.Context()) })
 		}
 		calling.Wait()
 		slices.Sort(ids)
@@ -109,9 +104,9 @@ func TestIDsKeepIncreasingWhenThePrefetchIsLate(t *testing.T) {
 			ids := fill(t, g, 10)
 			synctest.Wait()
 			store.set(fault{})
-			ids = append(ids, drawMixed(t, g, 100)...)
+			ids = append(ids, takeMixed(t, g, 100)...)
 			time.Sleep(delay)
-			wantIncreasing(t, append(ids, drawMixed(t, g, 1000)...))
+			wantIncreasing(t, append(ids, takeMixed(t, g, 1000)...))
 		})
 	}
 }
@@ -131,13 +126,13 @@ func TestStepFollowsDemandAndNoCallerWaits(t *testing.T) {
 			return g.Status().Reserve
 		}
 		if minutes := steady(1000, 30*time.Minute) / 1000; minutes < 4 || minutes > 10 {
-			t.Errorf("%d minutes of IDs are in hand", minutes)
+			t.Errorf("%d minutes of IDs are buffered", minutes)
 		}
 		if writes, _ := store.count(0); writes > 30 {
 			t.Errorf("%d writes in half an hour", writes)
 		}
 		if reserve := steady(1, 200*time.Hour); reserve > 40 {
-			t.Errorf("%d IDs are in hand long after the rush", reserve)
+			t.Errorf("%d IDs are buffered long after the rush", reserve)
 		}
 		log.want(t)
 	})
@@ -238,7 +233,7 @@ func TestLogHandlerMayUseTheGenerator(t *testing.T) {
 func TestRandomBitsAreEvenAndLieBelowTheCounter(t *testing.T) {
 	const n, width = 4000, 16
 	g := open(t, newMemoryStore(t), "orders", segment.WithRandomBits(width), segment.WithStart(5<<width+1))
-	ids := append(fill(t, g, n/2), drawMixed(t, g, n/2)...)
+	ids := append(fill(t, g, n/2), takeMixed(t, g, n/2)...)
 	var ones [width]int
 	repeats := 0
 	for i, id := range ids {
@@ -267,7 +262,7 @@ func TestCounterBitsRunOut(t *testing.T) {
 	}
 }
 
-func TestIDsInHandCostNoAllocation(t *testing.T) {
+func TestBufferedIDsCostNoAllocation(t *testing.T) {
 	shapes := map[string]segment.Option{"plain": segment.WithStart(1), "stride": segment.WithRemainder(1, 3)}
 	if testing.AllocsPerRun(1, func() { _, _ = rand.Read(make([]byte, 8)) }) == 0 { // not under the race detector
 		shapes["random bits"] = segment.WithRandomBits(16)
@@ -288,14 +283,14 @@ func TestIDsInHandCostNoAllocation(t *testing.T) {
 func TestConcurrentCallersLeaveNoGap(t *testing.T) {
 	const callers, each = 64, 16_000
 	g := open(t, newMemoryStore(t), "orders", segment.WithStep(10))
-	drawn := make([][]sqltype.ID, callers)
+	taken := make([][]sqltype.ID, callers)
 	var calling sync.WaitGroup
-	for i := range drawn {
-		calling.Go(func() { drawn[i] = drawMixed(t, g, each) })
+	for i := range taken {
+		spawn(&calling, func() { taken[i] = takeMixed(t, g, each) })
 	}
 	calling.Wait()
 	seen := make([]bool, callers*each+1)
-	for _, ids := range drawn {
+	for _, ids := range taken {
 		wantIncreasing(t, ids)
 		for _, id := range ids {
 			if id > callers*each || seen[id] {

@@ -2,14 +2,12 @@ package core_test
 
 import (
 	"bytes"
-	"context"
 	"database/sql"
 	"errors"
 	"log/slog"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -33,6 +31,15 @@ func must[T any](v T, err error) func(testing.TB) T {
 		}
 		return v
 	}
+}
+
+// spawn is WaitGroup.Go, which Go 1.24 lacks.
+func spawn(wg *sync.WaitGroup, f func()) {
+	wg.Add(1)
+	go func() {
+		defer wg.Done()
+		f()
+	}()
 }
 
 func errOf[T any](_ T, err error) error { return err }
@@ -63,7 +70,7 @@ func fill(t *testing.T, g *segment.Generator, n int) []sqltype.ID {
 	return must(ids, g.Fill(t.Context(), ids))(t)
 }
 
-// drain draws until the first error.
+// drain takes IDs until the first error.
 func drain(t *testing.T, g *segment.Generator) (ids []sqltype.ID, err error) {
 	t.Helper()
 	for range 1_000_000 {
@@ -118,67 +125,6 @@ func eachStore(t *testing.T, f func(*testing.T, segment.Store)) {
 		t.Cleanup(func() { client.Close() })
 		f(t, must(redisstore.New(client))(t))
 	})
-}
-
-var errDown = errors.New("the cable is cut")
-
-// A flaky store is one in memory whose replies can be lost or late, for tests that
-// run on fake time.
-type flaky struct {
-	segment.Store
-
-	mu     sync.Mutex
-	fault  fault
-	writes int
-}
-
-type fault struct {
-	down    bool          // nothing gets through
-	lost    bool          // a write is applied and reported as failed
-	retried bool          // a write is applied twice
-	delay   time.Duration // before the reply to a write, whatever its context says
-}
-
-func newFlaky(t *testing.T) *flaky {
-	t.Helper()
-	return &flaky{Store: newMemoryStore(t)}
-}
-
-func (f *flaky) set(fault fault) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.fault = fault
-}
-
-// count adds to the number of writes, and returns it with the fault in force.
-func (f *flaky) count(add int) (int, fault) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.writes += add
-	return f.writes, f.fault
-}
-
-func (f *flaky) Get(ctx context.Context, name string) (segment.Counter, error) {
-	if _, fault := f.count(0); fault.down {
-		return segment.Counter{}, errDown
-	}
-	return f.Store.Get(ctx, name)
-}
-
-func (f *flaky) Advance(ctx context.Context, name string, floor, n int64) (segment.Counter, error) {
-	_, fault := f.count(1)
-	if fault.down {
-		return segment.Counter{}, errDown
-	}
-	c, err := f.Store.Advance(ctx, name, floor, n)
-	if fault.retried {
-		c, err = f.Store.Advance(ctx, name, floor, n)
-	}
-	time.Sleep(fault.delay)
-	if fault.lost {
-		return c, errDown
-	}
-	return c, err
 }
 
 // A journal collects what a generator logs.

@@ -1,3 +1,5 @@
+//go:build go1.25
+
 package core_test
 
 import (
@@ -21,7 +23,7 @@ func mastersOf(stores ...segment.Store) (masters []segment.Master) {
 	return masters
 }
 
-// parities draws n IDs and counts the even and the odd.
+// parities takes n IDs and counts the even and the odd.
 func parities(t *testing.T, g *segment.Generator, n int) (count [2]int) {
 	t.Helper()
 	for range n {

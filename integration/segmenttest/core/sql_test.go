@@ -50,7 +50,7 @@ func TestCounterThatWasTamperedWithStopsTheGenerator(t *testing.T) {
 				eventually(t, "it notices", func() bool { return !g.Status().Healthy })
 				wantErr(t, errOf(g.Next(t.Context())), c.want, c.name) // The other 80 may be another's by now.
 				g.Close()
-				log.want(t, "no longer drawing")
+				log.want(t, "no longer using")
 			})
 		}
 	})
@@ -188,7 +188,7 @@ func TestTransactionThatBlocksTheFetchFailsWithAdvice(t *testing.T) {
 			must(tx.Exec("CREATE TABLE orders (id BIGINT)"))(t)
 			ids, err := drain(t, g)
 			if wantErr(t, err, segment.ErrUnavailable, c.cause, "Fill", "WithStep"); len(ids) < 1000 {
-				t.Errorf("only %d IDs were in hand", len(ids))
+				t.Errorf("only %d IDs were buffered", len(ids))
 			}
 			must(0, tx.Rollback())(t)
 			eventually(t, "it recovers", func() bool { return g.Status().Reserve > 0 })
@@ -244,6 +244,7 @@ func TestBadInputIsRefused(t *testing.T) {
 		"the limit is 128":       errOf(segment.Open(ctx, db, strings.Repeat("n", 129))),
 		"*sql.DB is nil":         errOf(segment.Open(ctx, nil, "orders")),
 		"store is nil":           errOf(segment.OpenStore(ctx, nil, "orders")),
+		"the store is nil":       errOf(segment.OpenStore(ctx, (*struct{ segment.Store })(nil), "orders")),
 		"belongs to Open":        errOf(segment.OpenStore(ctx, store, "orders", segment.WithTable("t"))),
 		"only the options about": errOf(segment.NewSQLStore(db, segment.WithRandomBits(8))),
 		"no masters":             errOf(segment.OpenMasters(ctx, nil, 2, "orders")),
@@ -284,10 +285,10 @@ func TestMyISAMTableRepeatsNoID(t *testing.T) {
 	db := testdb.New(t, testdb.MySQL).Open(t)
 	testdb.Exec(t, db, strings.Replace(must(segment.Schema("mysql"))(t)[0], "InnoDB", "MyISAM", 1))
 	var issued sync.Map
-	var drawing sync.WaitGroup
+	var taking sync.WaitGroup
 	for range 4 {
 		g := openSQL(t, db, "orders", segment.WithoutCache())
-		drawing.Go(func() {
+		spawn(&taking, func() {
 			for range 25 {
 				if id, err := g.Next(t.Context()); err == nil {
 					if _, again := issued.LoadOrStore(id, true); again {
@@ -297,6 +298,6 @@ func TestMyISAMTableRepeatsNoID(t *testing.T) {
 			}
 		})
 	}
-	drawing.Wait()
+	taking.Wait()
 	next(t, openSQL(t, db, "orders"))
 }

@@ -43,10 +43,10 @@ func testLookup(t *testing.T, store segment.Store) {
 
 func testRacingGenerators(t *testing.T, store segment.Store) {
 	const generators, callers, each = 8, 8, 2000
-	drawn := make([][]sqltype.ID, generators*callers)
+	taken := make([][]sqltype.ID, generators*callers)
 	var running sync.WaitGroup
 	for i := range generators {
-		running.Go(func() {
+		spawn(&running, func() {
 			g, err := segment.OpenStore(t.Context(), store, "race", segment.WithStep(500))
 			if err != nil {
 				t.Error(err)
@@ -55,20 +55,20 @@ func testRacingGenerators(t *testing.T, store segment.Store) {
 			defer g.Close()
 			var calling sync.WaitGroup
 			for j := range callers {
-				calling.Go(func() { drawn[i*callers+j] = drawMixed(t, g, each) })
+				spawn(&calling, func() { taken[i*callers+j] = takeMixed(t, g, each) })
 			}
 			calling.Wait()
 		})
 	}
 	running.Wait()
-	for _, ids := range drawn {
+	for _, ids := range taken {
 		wantIncreasing(t, ids)
 	}
-	wantIncreasing(t, slices.Sorted(slices.Values(slices.Concat(drawn...))))
+	wantIncreasing(t, slices.Sorted(slices.Values(slices.Concat(taken...))))
 }
 
-// drawMixed takes n IDs, a multiple of ten, by both Next and Fill.
-func drawMixed(t *testing.T, g *segment.Generator, n int) []sqltype.ID {
+// takeMixed takes n IDs, a multiple of ten, by both Next and Fill.
+func takeMixed(t *testing.T, g *segment.Generator, n int) []sqltype.ID {
 	ids := make([]sqltype.ID, n)
 	for batch := range slices.Chunk(ids, 10) {
 		err := g.Fill(t.Context(), batch[:3])
@@ -104,7 +104,7 @@ func testCounting(t *testing.T, store segment.Store) {
 func testLargeBatch(t *testing.T, store segment.Store) {
 	g := open(t, store, "batch", segment.WithStep(10))
 	wantConsecutive(t, fill(t, g, 1000), 1, 1)
-	wantConsecutive(t, drawMixed(t, g, 20_000), 1001, 1)
+	wantConsecutive(t, takeMixed(t, g, 20_000), 1001, 1)
 }
 
 func testStart(t *testing.T, store segment.Store) {
