@@ -77,8 +77,8 @@ func isInteger(t reflect.Type) bool { return t.Kind() >= reflect.Int && t.Kind()
 // wrapsID reports whether t is one of sqltype's IDs, or a struct that begins with one.
 func wrapsID(t reflect.Type) bool {
 	if t.Kind() == reflect.Struct {
-		for field := range t.Fields() {
-			if field.Type.Size() > 0 {
+		for i := range t.NumField() {
+			if field := t.Field(i); field.Type.Size() > 0 {
 				return wrapsID(field.Type)
 			}
 		}

@@ -50,8 +50,8 @@ func (c *call) assign(col *column, changes []change) (twice bool, err error) {
 		return false, nil
 	}
 	c.ids = slices.Grow(c.ids[:0], len(changes))[:len(changes)]
-	err = c.draw(col.sourceName, c.family.take(col.sourceName, c.ids))
-	if err = c.model.checkDraw(col, err, c.ids...); err != nil {
+	err = c.allocate(col.sourceName, c.scope.take(col.sourceName, c.ids))
+	if err = c.model.checkIDs(col, err, c.ids...); err != nil {
 		return false, err
 	}
 	var pointees, spare reflect.Value
@@ -68,12 +68,12 @@ func (c *call) assign(col *column, changes []change) (twice bool, err error) {
 			spare = pointees.Index(i)
 		}
 		col.set(changes[i].row, id, spare)
-		changes[i].drawn = id
+		changes[i].allocated = id
 	}
 	return twice, nil
 }
 
-func (c *call) draw(source string, ids []sqltype.ID) (err error) {
+func (c *call) allocate(source string, ids []sqltype.ID) (err error) {
 	switch len(ids) {
 	case 0:
 	case 1:
@@ -84,8 +84,8 @@ func (c *call) draw(source string, ids []sqltype.ID) (err error) {
 	return err
 }
 
-// checkDraw explains the Source's error, or refuses IDs that col cannot hold.
-func (m *model) checkDraw(col *column, err error, ids ...sqltype.ID) error {
+// checkIDs explains the Source's error, or refuses IDs that col cannot hold.
+func (m *model) checkIDs(col *column, err error, ids ...sqltype.ID) error {
 	if err != nil {
 		return fmt.Errorf("gormid: get an ID for %s.%s: %w", m.Name, col.Name, err)
 	}

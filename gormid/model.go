@@ -1,13 +1,9 @@
 package gormid
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/schema"
@@ -23,39 +19,13 @@ type model struct {
 	filled    []*column // with the key first, if it is one of them
 	relations []relation
 	uniques   []unique
-	offsets   *offsets // nil if the model cannot be filled quickly
 	err       error
-}
-
-// models is a cache. Each Create reads it three times, so it is copied on write:
-// that takes a fraction of a sync.Map's time.
-type models struct {
-	mu       sync.Mutex // for writers
-	bySchema atomic.Pointer[map[*schema.Schema]*model]
-}
-
-func (ms *models) load() map[*schema.Schema]*model {
-	if all := ms.bySchema.Load(); all != nil {
-		return *all
-	}
-	return nil
-}
-
-// add returns the model that is kept for m's schema, and files it under alias too.
-func (ms *models) add(m *model, alias *schema.Schema) *model {
-	ms.mu.Lock()
-	defer ms.mu.Unlock()
-	m = cmp.Or(ms.load()[m.Schema], m)
-	all := map[*schema.Schema]*model{m.Schema: m, alias: m}
-	maps.Copy(all, ms.load())
-	ms.bySchema.Store(&all)
-	return m
 }
 
 // modelOf describes a schema, once.
 func (in *installation) modelOf(db *gorm.DB, s *schema.Schema) *model {
-	if m := in.models.load()[s]; m != nil {
-		return m
+	if m, ok := in.models.Load(s); ok {
+		return m.(*model)
 	}
 	// Parse waits for a schema that another goroutine is building. One reached
 	// through a relation may be unfinished.
@@ -64,13 +34,14 @@ func (in *installation) modelOf(db *gorm.DB, s *schema.Schema) *model {
 		return &model{err: err}
 	}
 	m := in.describe(stmt.Schema)
-	kept := in.models.add(m, s)
+	kept, _ := in.models.LoadOrStore(stmt.Schema, m)
+	in.models.Store(s, kept)
 	if key := m.PrioritizedPrimaryField; kept == m && m.key == nil && key != nil && looksRedefined(key) {
 		name := key.IndirectFieldType.Name()
 		db.Logger.Warn(db.Statement.Context, "gormid: %s.%s is not filled. If you wrote `type %s sqltype.ID`, which drops the ID's methods, "+
 			"write `type %s struct{ sqltype.ID }`; if not, tag the field `firn:\"-\"`", m.Name, key.Name, name, name)
 	}
-	return kept
+	return kept.(*model)
 }
 
 func (in *installation) describe(s *schema.Schema) *model {
@@ -91,7 +62,7 @@ func (in *installation) describe(s *schema.Schema) *model {
 		}
 	}
 	if len(m.filled) > 0 {
-		m.uniques, m.offsets = uniquesOf(s), offsetsOf(m)
+		m.uniques = uniquesOf(s)
 	}
 	return m
 }

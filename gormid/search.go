@@ -33,8 +33,8 @@ func (u *upsert) searches() []search {
 	var searches []search
 	switch {
 	case u.mysql: // it tries the key first and then every unique index, whatever was named
-		drawn := u.drawn(u.model.key)
-		isNew := func(row int) bool { return len(drawn) > 0 && drawn[u.sent.id(row, u.model.key)] }
+		allocated := u.allocated(u.model.key)
+		isNew := func(row int) bool { return len(allocated) > 0 && allocated[u.sent.id(row, u.model.key)] }
 		byKey.only = func(row int) bool { return !isNew(row) }
 		searches = []search{{uniques: byKey.uniques, only: isNew, ownRows: true}, byKey, byTarget, byTags}
 	case !named || u.ignores || u.replaces:

@@ -11,10 +11,10 @@ import (
 
 // A change is an ID that the plugin put in a row.
 type change struct {
-	row    reflect.Value
-	col    *column
-	before sqltype.ID
-	drawn  sqltype.ID // zero if the ID is that of a row that an upsert met
+	row       reflect.Value
+	col       *column
+	before    sqltype.ID
+	allocated sqltype.ID // zero if the ID is that of a row that an upsert met
 }
 
 // rolledBack reports whether the call failed in a transaction of GORM's own.
@@ -33,7 +33,7 @@ func (c *call) undo() {
 	unstored := make(map[sqltype.ID]bool, len(c.journal))
 	for _, ch := range slices.Backward(c.journal) {
 		ch.col.set(ch.row, ch.before, reflect.Value{})
-		unstored[ch.drawn] = true
+		unstored[ch.allocated] = true
 	}
 	if delete(unstored, 0); len(unstored) > 0 {
 		c.unlink(unstored)

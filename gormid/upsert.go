@@ -83,19 +83,19 @@ func (u *upsert) keptKeys() bool {
 	}
 	// A row that conflicts on its key has the right key already.
 	onKey := u.targetsKey() && !u.ignores && u.model.fillsKey()
-	return onKey && (len(u.model.filled) == 1 && (wroteAll || u.returned == nil) || len(u.drawn(u.model.key)) == len(u.rows))
+	return onKey && (len(u.model.filled) == 1 && (wroteAll || u.returned == nil) || len(u.allocated(u.model.key)) == len(u.rows))
 }
 
 func (u *upsert) targetsKey() bool {
 	return slices.EqualFunc(u.conflict.Columns, u.model.PrimaryFieldDBNames, func(c clause.Column, name string) bool { return c.Name == name })
 }
 
-// drawn returns the IDs that this call drew for col.
-func (c *call) drawn(col *column) map[sqltype.ID]bool {
+// allocated returns the IDs that this call allocated for col.
+func (c *call) allocated(col *column) map[sqltype.ID]bool {
 	ids := map[sqltype.ID]bool{}
 	for _, ch := range c.journal {
-		if ch.col == col && ch.drawn != 0 {
-			ids[ch.drawn] = true
+		if ch.col == col && ch.allocated != 0 {
+			ids[ch.allocated] = true
 		}
 	}
 	return ids
@@ -172,14 +172,14 @@ func (u *upsert) apply(i int, stored *match, moved map[sqltype.ID]sqltype.ID) bo
 	return stored != nil
 }
 
-// moveCopies mends the other structs of an association that had a moved key.
+// moveCopies fixes the other structs of an association that had a moved key.
 // GORM saved one of them for all, and will link to each by the key that it holds.
 func (u *upsert) moveCopies(moved map[sqltype.ID]sqltype.ID) {
 	if len(moved) == 0 || !u.savesAssociation() {
 		return
 	}
 	key := u.model.key
-	u.walk(u.family.model, u.family.rows, selection{}, func(l link) {
+	u.walk(u.scope.model, u.scope.rows, selection{}, func(l link) {
 		if l.model != u.model || !l.to.CanSet() {
 			return
 		}

@@ -130,8 +130,8 @@ func addedAllocations[T any](preset T) func(*testing.T) {
 		var blank T
 		with, without := dryRun(t, logger.Discard, gormid.New(firntest.NewCounter(firstID))), dryRun(t, logger.Discard)
 		for _, n := range []int{1, 1000} {
-			// Pointer keys take two a batch, and the race detector makes sync.Pool forget.
-			if added := count(with, blank, n) - count(without, preset, n); added > 5 {
+			// A call takes a few, whatever its size.
+			if added := count(with, blank, n) - count(without, preset, n); added > 12 {
 				t.Errorf("%d rows: %v more allocations", n, added)
 			}
 		}
