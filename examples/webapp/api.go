@@ -48,8 +48,17 @@ func routes(db *gorm.DB) http.Handler {
 
 type api struct{ db *gorm.DB }
 
-func (a api) list(r *http.Request) ([]order, error) {
-	return gorm.G[order](a.db).Order("id DESC").Limit(maxListed).Find(r.Context()) // newest first
+type listing struct {
+	Orders []order `json:"orders"` // the newest, first
+	Total  int64   `json:"total"`
+}
+
+func (a api) list(r *http.Request) (l listing, err error) {
+	if l.Total, err = gorm.G[order](a.db).Count(r.Context(), "*"); err != nil {
+		return l, err
+	}
+	l.Orders, err = gorm.G[order](a.db).Order("id DESC").Limit(maxListed).Find(r.Context())
+	return l, err
 }
 
 func (a api) create(r *http.Request) (order, error) {

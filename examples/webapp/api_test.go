@@ -30,7 +30,7 @@ func TestBadRequestsAreExplainedAndChangeNothing(t *testing.T) {
 		status                    int
 		want                      string
 	}{
-		{"GET", orders, "", "", 200, "[]"},
+		{"GET", orders, "", "", 200, `{"orders":[],"total":0}`},
 		{"POST", orders, "", `{"id": "1", "item": " rope\r\n"}`, 201, `{"id":"2139262887754630731","item":"rope",`},
 		{"POST", orders, "", `{"item": " "}`, 400, "1 to 200 characters"},
 		{"POST", orders, "", `{"item": "` + strings.Repeat("é", 201) + `"}`, 400, "has 201"},
@@ -43,7 +43,7 @@ func TestBadRequestsAreExplainedAndChangeNothing(t *testing.T) {
 		{"DELETE", orders + "/0", "", "", 404, "no such order"},
 		{"DELETE", orders + "/2139262887754630700", "", "", 404, "no such order"},
 		{"DELETE", orders + "/2139262887754630731", "", "", 200, "rope"},
-		{"GET", orders, "", "", 200, "[]"},
+		{"GET", orders, "", "", 200, `{"orders":[],"total":0}`},
 	} {
 		r, reply := httptest.NewRequest(c.method, c.url, strings.NewReader(c.body)), httptest.NewRecorder()
 		r.Header = http.Header{"Origin": {c.origin}}

@@ -3,12 +3,18 @@
 const $ = (selector, root = document) => root.querySelector(selector);
 
 async function api(method, path = "", body) {
-  const response = await fetch(`/api/orders${path}`, {
-    method,
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify(body),
-  });
-  const result = await response.json();
+  let response, result;
+  try {
+    response = await fetch(`/api/orders${path}`, {
+      method,
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify(body),
+      signal: AbortSignal.timeout(30_000),
+    });
+    result = await response.json();
+  } catch {
+    throw new Error("the server did not answer. Check that it is running");
+  }
   if (!response.ok) throw new Error(result.error);
   return result;
 }
@@ -17,23 +23,38 @@ async function api(method, path = "", body) {
 const asNumber = (id) => String(Number(id));
 
 // attempt runs an action, and shows its failure.
-async function attempt(action) {
+async function attempt(task, action) {
   $("#error").textContent = "";
   try {
     await action();
   } catch (error) {
-    $("#error").textContent = error.message;
+    $("#error").textContent = `Could not ${task}: ${error.message}.`;
   }
 }
 
+let refreshes = 0;
+
 async function refresh() {
-  const orders = await api("GET");
-  $("#orders").replaceChildren(...orders.map(row));
-  $("#empty").hidden = orders.length > 0;
+  const current = ++refreshes;
+  const { orders, total } = await api("GET");
+  if (current !== refreshes) return; // a newer list is on its way
+
+  const focused = [...$("#orders").rows].indexOf(document.activeElement.closest("tr"));
+  const rows = orders.map(row);
+  $("#orders").replaceChildren(...rows);
+  if (focused >= 0) {
+    // Not its Delete button: a key that is held down would empty the list.
+    const neighbour = rows[focused] ?? rows.at(-1);
+    (neighbour ? $(".open", neighbour) : $("#item")).focus();
+  }
+  $("#empty").hidden = total > 0;
+  $("#more").textContent = total > rows.length ? `Showing the newest ${rows.length} of ${total} orders.` : "";
 }
 
+const load = () => attempt("load the orders", refresh);
+
 function row({ id, item }) {
-  const tr = $("#row").content.cloneNode(true);
+  const tr = $("#row").content.firstElementChild.cloneNode(true);
   $(".open", tr).textContent = item;
   $(".id", tr).textContent = id;
 
@@ -43,8 +64,15 @@ function row({ id, item }) {
   $(".number span", tr).textContent = rounded.slice(0, intact);
   $(".number mark", tr).textContent = rounded.slice(intact);
 
-  $(".open", tr).onclick = () => attempt(() => open(id));
-  $(".delete", tr).onclick = () => attempt(() => api("DELETE", `/${id}`).finally(refresh));
+  const onClick = (task, action) => async (event) => {
+    // The second half of a double click may land on a row that has just moved up.
+    if (event.detail > 1 || tr.ariaBusy) return;
+    tr.ariaBusy = "true";
+    await attempt(task, action);
+    tr.ariaBusy = null;
+  };
+  $(".open", tr).onclick = onClick("open the order", () => open(id));
+  $(".delete", tr).onclick = onClick("delete the order", () => api("DELETE", `/${id}`).finally(refresh));
   return tr;
 }
 
@@ -61,13 +89,28 @@ async function open(id) {
   $("dialog").showModal();
 }
 
+async function add(item) {
+  const input = $("#item");
+  input.value = ""; // now, so that the next item can be typed during the wait
+  input.focus();
+  $("#add").disabled = true;
+  $("#add").textContent = "Adding…";
+  try {
+    await api("POST", "", { item });
+  } catch (error) {
+    input.value ||= item;
+    throw error;
+  } finally {
+    $("#add").disabled = false;
+    $("#add").textContent = "Add order";
+  }
+  await load();
+}
+
 $("#create").onsubmit = (event) => {
   event.preventDefault();
-  attempt(async () => {
-    await api("POST", "", { item: $("#item").value });
-    $("#create").reset();
-    await refresh();
-  });
+  const item = $("#item").value;
+  attempt(`add “${item}”`, () => add(item));
 };
 
-attempt(refresh);
+load();

@@ -3,23 +3,20 @@ package browser
 
 import (
 	"bufio"
-	"flag"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/go-rod/rod"
 	"github.com/go-rod/rod/lib/launcher"
 
 	"github.com/firnid/firn/integration/internal/testdb"
 )
-
-var screenshot = flag.String("screenshot", "", "write the manual's picture of the page to this file")
 
 func check(t *testing.T, err error) {
 	t.Helper()
@@ -35,8 +32,8 @@ func equal(t *testing.T, got, want string) {
 	}
 }
 
-// newPage starts the Chromium on PATH, with a new profile and no network but loopback.
-func newPage(t *testing.T) *rod.Page {
+// newBrowser starts the Chromium on PATH, with a new profile and no network but loopback.
+func newBrowser(t *testing.T) *rod.Browser {
 	t.Helper()
 	path, err := exec.LookPath("chromium")
 	if err != nil {
@@ -52,15 +49,24 @@ func newPage(t *testing.T) *rod.Page {
 		chromium.Kill()
 		chromium.Cleanup()
 	})
-	browser := rod.New().ControlURL(url).NoDefaultDevice().Timeout(5 * time.Minute).
-		WithPanic(func(failure any) { t.Fatal(failure) })
-	return browser.MustConnect().MustPage()
+	browser := rod.New().ControlURL(url).NoDefaultDevice()
+	check(t, browser.Connect())
+	return browser
+}
+
+func build(t *testing.T) (program string) {
+	t.Helper()
+	program = filepath.Join(t.TempDir(), "webapp")
+	if out, err := exec.CommandContext(t.Context(), "go", "build", "-C", "../..", "-o", program, "./examples/webapp").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	return program
 }
 
 // start runs the webapp. stop ends it as a service manager would, and wants a clean exit.
 func start(t *testing.T, program, database string) (url string, stop func()) {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), program, "-port", "0", "-db", database)
+	cmd := exec.Command(program, "-port", "0", "-db", database)
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	stdout, err := cmd.StdoutPipe()
@@ -71,74 +77,11 @@ func start(t *testing.T, program, database string) (url string, stop func()) {
 		_ = cmd.Process.Kill()
 		t.Fatalf("the webapp printed %q: %v\n%s", url, cmd.Wait(), &stderr)
 	}
-	return strings.TrimSpace(url), func() {
-		check(t, cmd.Process.Signal(syscall.SIGTERM))
-		if err := cmd.Wait(); err != nil {
-			t.Fatalf("shutting down: %v\n%s", err, &stderr)
+	stop = sync.OnceFunc(func() {
+		if err := errors.Join(cmd.Process.Signal(syscall.SIGTERM), cmd.Wait()); err != nil {
+			t.Errorf("shutting down: %v\n%s", err, &stderr)
 		}
-	}
-}
-
-// rows waits until the page lists n orders.
-func rows(page *rod.Page, n int) rod.Elements {
-	return page.MustWait(`n => document.querySelectorAll("#orders tr").length === n`, n).MustElements("#orders tr")
-}
-
-func add(page *rod.Page, item string) {
-	page.MustElement("#item").MustInput(item)
-	page.MustElement("#create button").MustClick()
-}
-
-func text(row *rod.Element, selector string) string { return row.MustElement(selector).MustText() }
-
-func TestOrdersAreCreatedOpenedAndDeleted(t *testing.T) {
-	page, dir := newPage(t), t.TempDir()
-	program, database := filepath.Join(dir, "webapp"), filepath.Join(dir, "orders.db")
-	if out, err := exec.CommandContext(t.Context(), "go", "build", "-C", "../..", "-o", program, "./examples/webapp").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
-	url, stop := start(t, program, database)
-	page.MustSetViewport(820, 420, 1, false).MustNavigate(url).MustElement("#empty").MustWaitVisible()
-
-	const markup = `<b>"Tom" & 'Jerry'</b>; -- 雪`
-	items := []string{"Ice axe", "Crampons", "Rope, 60 m", "Glacier glasses", markup}
-	for i, item := range items {
-		if item == markup && *screenshot != "" {
-			page.MustEval(`() => document.activeElement.blur()`)
-			page.Mouse.MustMoveTo(0, 0)
-			page.MustScreenshot(*screenshot)
-		}
-		add(page, item)
-		row := rows(page, i+1).First()
-		equal(t, text(row, ".open"), item)
-		id, err := strconv.ParseInt(text(row, ".id"), 10, 64)
-		check(t, err)
-		equal(t, text(row, ".number"), strconv.FormatFloat(float64(id), 'f', -1, 64))
-	}
-
-	add(page, "  ")
-	page.MustElementR("#error", "1 to 200 characters")
-
-	// Opening and deleting work only if the ID goes back to the server intact.
-	newest := rows(page, len(items)).First()
-	newest.MustElement(".open").MustClick()
-	dialog := page.MustElement("dialog").MustWaitVisible()
-	equal(t, text(dialog, "#title"), markup)
-	if got := text(dialog, "#json"); !strings.Contains(got, `"id": "`+text(newest, ".id")+`"`) {
-		t.Errorf("opened %s", got)
-	}
-	outcome := "no such order"
-	if text(newest, ".id") == text(newest, ".number") {
-		outcome = "this order, by luck"
-	}
-	equal(t, text(dialog, "#lookup"), "Asking for "+text(newest, ".number")+", its ID as a number, gives: "+outcome+".")
-	dialog.MustElement("button").MustClick()
-	newest.MustElement(".delete").MustClick()
-	kept := text(rows(page, len(items)-1).First(), ".id")
-	stop()
-
-	url, stop = start(t, program, database)
-	first := rows(page.MustNavigate(url), len(items)-1).First()
-	equal(t, text(first, ".id")+" "+text(first, ".open"), kept+" Glacier glasses")
-	stop()
+	})
+	t.Cleanup(stop)
+	return strings.TrimSpace(url), stop
 }

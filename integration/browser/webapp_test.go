@@ -1,0 +1,227 @@
+package browser
+
+import (
+	"flag"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/go-rod/rod"
+	"github.com/go-rod/rod/lib/input"
+	"github.com/go-rod/rod/lib/proto"
+)
+
+var screenshots = flag.String("screenshots", "", "write pictures of the page to this folder; the manual has webapp.png")
+
+// A visit is one tab on a webapp of its own.
+type visit struct {
+	*rod.Page
+	t                      *testing.T
+	program, database, url string
+	stop                   func()
+}
+
+func TestWebapp(t *testing.T) {
+	browser, program := newBrowser(t), build(t)
+	for name, test := range map[string]func(*testing.T, *visit){
+		"orders are created, opened and deleted": testOrders,
+		"a double click deletes one order":       testDoubleClick,
+		"a stopped server is reported in view":   testStoppedServer,
+		"a slow server gets one order":           testSlowServer,
+		"a phone shows every part of a row":      testPhone,
+		"focus moves to a neighbour":             testKeyboard,
+		"a long list says what it leaves out":    testLongList,
+	} {
+		t.Run(name, func(t *testing.T) {
+			page := browser.Timeout(2 * time.Minute).WithPanic(func(failure any) { t.Fatal(failure) }).MustPage()
+			defer page.Close()
+			v := &visit{Page: page.MustSetViewport(820, 420, 1, false), t: t, program: program, database: filepath.Join(t.TempDir(), "orders.db")}
+			v.url, v.stop = start(t, program, v.database)
+			test(t, v)
+		})
+	}
+}
+
+// openWith stores n orders, from "item 1" on, and opens the page.
+func (v *visit) openWith(n int) {
+	for i := range n {
+		reply, err := http.Post(v.url+"/api/orders", "application/json", strings.NewReader(fmt.Sprintf(`{"item":"item %d"}`, i+1)))
+		check(v.t, err)
+		check(v.t, reply.Body.Close())
+	}
+	v.MustNavigate(v.url).MustWaitLoad()
+}
+
+// rows waits until the page lists n orders.
+func (v *visit) rows(n int) rod.Elements {
+	return v.MustWait(`n => document.querySelectorAll("#orders tr").length === n`, n).MustElements("#orders tr")
+}
+
+func (v *visit) add(item string) {
+	v.MustElement("#item").MustInput(item)
+	v.MustElement("#add").MustClick()
+}
+
+func (v *visit) typed() string { return v.MustElement("#item").MustProperty("value").String() }
+
+func (v *visit) checkInView(e *rod.Element) {
+	v.t.Helper()
+	const inView = `() => {
+		const r = this.getBoundingClientRect();
+		return [[r.left + 3, r.top + 3], [r.right - 3, r.bottom - 3]].every(p => this.contains(document.elementFromPoint(...p)));
+	}`
+	if !e.MustEval(inView).Bool() {
+		v.t.Errorf("%q is out of view", e.MustText())
+	}
+}
+
+func (v *visit) screenshot(name string) {
+	if *screenshots != "" {
+		v.Mouse.MustMoveTo(0, 0)
+		v.MustEval(`() => document.activeElement.blur()`)
+		v.MustScreenshot(filepath.Join(*screenshots, name+".png"))
+	}
+}
+
+func text(row *rod.Element, selector string) string { return row.MustElement(selector).MustText() }
+
+func testOrders(t *testing.T, v *visit) {
+	v.MustNavigate(v.url).MustElement("#empty").MustWaitVisible()
+	const markup = `<b>"Tom" & 'Jerry'</b>; -- 雪`
+	items := []string{"Ice axe", "Crampons", "Rope, 60 m", "Glacier glasses", markup}
+	for i, item := range items {
+		if item == markup {
+			v.screenshot("webapp")
+		}
+		v.add(item)
+		row := v.rows(i + 1).First()
+		equal(t, text(row, ".open"), item)
+		id, err := strconv.ParseInt(text(row, ".id"), 10, 64)
+		check(t, err)
+		equal(t, text(row, ".number"), strconv.FormatFloat(float64(id), 'f', -1, 64))
+	}
+
+	v.add("  ")
+	v.MustElementR("#error", "1 to 200 characters")
+
+	// Opening and deleting work only if the ID goes back to the server intact.
+	newest := v.rows(len(items)).First()
+	newest.MustElement(".open").MustClick()
+	dialog := v.MustElement("dialog").MustWaitVisible()
+	equal(t, text(dialog, "#title"), markup)
+	if got := text(dialog, "#json"); !strings.Contains(got, `"id": "`+text(newest, ".id")+`"`) {
+		t.Errorf("opened %s", got)
+	}
+	outcome := "no such order"
+	if text(newest, ".id") == text(newest, ".number") {
+		outcome = "this order, by luck"
+	}
+	equal(t, text(dialog, "#lookup"), "Asking for "+text(newest, ".number")+", its ID as a number, gives: "+outcome+".")
+	dialog.MustElement("button").MustClick()
+	newest.MustElement(".delete").MustClick()
+	kept := text(v.rows(len(items)-1).First(), ".id")
+	v.stop()
+
+	restarted, _ := start(t, v.program, v.database)
+	v.MustNavigate(restarted)
+	first := v.rows(len(items) - 1).First()
+	equal(t, text(first, ".id")+" "+text(first, ".open"), kept+" Glacier glasses")
+}
+
+func testDoubleClick(t *testing.T, v *visit) {
+	v.openWith(3)
+	v.rows(3).First().MustElement(".delete").MustClick()
+	v.rows(2) // the next row is now under the pointer
+	v.MustEval(`() => { const send = fetch; window.sent = 0; fetch = (...args) => (sent++, send(...args)) }`)
+	check(t, v.Mouse.Click(proto.InputMouseButtonLeft, 2))
+	equal(t, v.MustEval(`() => sent`).String(), "0")
+
+	v.Mouse.MustClick(proto.InputMouseButtonLeft)
+	equal(t, text(v.rows(1).First(), ".open"), "item 1")
+}
+
+func testStoppedServer(t *testing.T, v *visit) {
+	v.openWith(30)
+	last := v.rows(30).Last()
+	v.stop()
+	failed := func(task string) {
+		v.checkInView(v.MustElementR("#error", "^Could not "+task+": the server did not answer"))
+	}
+	last.MustElement(".open").MustClick()
+	failed("open the order")
+	last.MustElement(".delete").MustClick()
+	failed("delete the order")
+	v.screenshot("stopped")
+	v.add("rope")
+	failed("add “rope”")
+	equal(t, v.typed(), "rope")
+}
+
+func testSlowServer(t *testing.T, v *visit) {
+	target, err := url.Parse(v.url)
+	check(t, err)
+	proxy, released := httputil.NewSingleHostReverseProxy(target), make(chan struct{})
+	slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			<-released
+		}
+		proxy.ServeHTTP(w, r)
+	}))
+	defer slow.Close()
+	release := sync.OnceFunc(func() { close(released) })
+	defer release()
+
+	field := v.MustNavigate(slow.URL).MustWaitLoad().MustElement("#item")
+	field.MustInput("rope").MustType(input.Enter, input.Enter)
+	field.MustInput("tent").MustType(input.Enter)
+	equal(t, v.MustElement("#add").MustText(), "Adding…")
+	v.screenshot("waiting")
+	release()
+	equal(t, text(v.rows(1).First(), ".open"), "rope")
+	equal(t, v.typed(), "tent")
+
+	field.MustType(input.Enter)
+	equal(t, text(v.rows(2).First(), ".open"), "tent")
+}
+
+func testPhone(_ *testing.T, v *visit) {
+	v.MustSetViewport(390, 700, 1, false)
+	v.openWith(2)
+	v.add(strings.Repeat("Averylongword", 5))
+	for _, part := range v.rows(3).First().MustElements(".open, .id, .number, .delete") {
+		v.checkInView(part)
+	}
+	v.screenshot("phone")
+	v.rows(3).Last().MustElement(".open").MustClick()
+	v.checkInView(v.MustElement("dialog").MustWaitVisible().MustElement("#json"))
+	v.screenshot("phone-dialog")
+}
+
+func testKeyboard(t *testing.T, v *visit) {
+	v.openWith(3)
+	for i, c := range []struct {
+		row     int
+		focused string
+	}{{1, "item 1"}, {1, "item 3"}, {0, "Item"}} {
+		v.rows(3 - i)[c.row].MustElement(".delete").MustType(input.Enter)
+		v.rows(2 - i)
+		equal(t, v.MustEval(`() => document.activeElement.ariaLabel ?? document.activeElement.textContent`).String(), c.focused)
+	}
+}
+
+func testLongList(t *testing.T, v *visit) {
+	v.openWith(100)
+	v.rows(100)
+	equal(t, v.MustElement("#more").MustText(), "")
+	v.add("rope")
+	v.checkInView(v.MustElementR("#more", "^Showing the newest 100 of 101 orders"))
+	v.screenshot("long")
+}
