@@ -28,36 +28,36 @@ func (e fullError) Error() string {
 // worker's has only its number. It picks at random among the absent and the
 // released. It takes an expired one only when there are no others, because after an
 // outage every live owner looks expired. It counts the worker avoid as held.
-func (k *keeper) choose(ctx context.Context, now int64, avoid int) (Record, error) {
-	first, count := k.cfg.pool()
+func (r *renewer) choose(ctx context.Context, now int64, avoid int) (Record, error) {
+	first, count := r.cfg.pool()
 
 	// A record that is behind the lost lease shows that the store forgot it, and perhaps
 	// others that are still in use. Only this generator's own worker is surely not one.
-	if worker := k.former.Worker; k.former.Until > 0 && worker != avoid {
-		if r, _, err := k.ledger.get(ctx, worker); err != nil || r.Until < min(k.former.Until, now) {
-			return r, err
+	if worker := r.former.Worker; r.former.Until > 0 && worker != avoid {
+		if record, _, err := r.store.get(ctx, worker); err != nil || record.Until < min(r.former.Until, now) {
+			return record, err
 		}
 	}
 
 	// A few guesses usually save reading the whole pool, which on some stores takes a
 	// request for each worker.
 	const guessing = 2 * time.Second
-	for guesses, start := min(count/16+1, 64), k.sys.now().mono; guesses > 0 && k.sys.now().mono-start < guessing; guesses-- {
-		worker := first + k.random(count)
+	for guesses, start := min(count/16+1, 64), r.sys.now().mono; guesses > 0 && r.sys.now().mono-start < guessing; guesses-- {
+		worker := first + r.random(count)
 		if worker == avoid {
 			continue
 		}
-		if r, _, err := k.ledger.get(ctx, worker); err != nil || r.Owner == "" && r.Until < now {
-			return r, err
+		if record, _, err := r.store.get(ctx, worker); err != nil || record.Owner == "" && record.Until < now {
+			return record, err
 		}
 	}
 
-	records, err := k.ledger.list(ctx)
+	records, err := r.store.list(ctx)
 	if err != nil {
 		return Record{}, err
 	}
-	records = slices.DeleteFunc(records, func(r Record) bool {
-		return r.Worker < first || r.Worker >= first+count || r.Worker == avoid
+	records = slices.DeleteFunc(records, func(record Record) bool {
+		return record.Worker < first || record.Worker >= first+count || record.Worker == avoid
 	})
 	if avoid != noWorker {
 		records = append(records, Record{Worker: avoid, Until: now})
@@ -65,42 +65,42 @@ func (k *keeper) choose(ctx context.Context, now int64, avoid int) (Record, erro
 	}
 	var released, expired []Record
 	soonest, lastClaim := int64(math.MaxInt64), time.Time{}
-	for _, r := range records {
-		if r.Claimed.After(lastClaim) {
-			lastClaim = r.Claimed
+	for _, record := range records {
+		if record.Claimed.After(lastClaim) {
+			lastClaim = record.Claimed
 		}
 		switch {
-		case r.Until >= now:
-			soonest = min(soonest, r.Until)
-		case r.Owner == "":
-			released = append(released, r)
+		case record.Until >= now:
+			soonest = min(soonest, record.Until)
+		case record.Owner == "":
+			released = append(released, record)
 		default:
-			expired = append(expired, r)
+			expired = append(expired, record)
 		}
 	}
 
 	switch free := len(released) + count - len(records); {
 	case free > 0:
-		n := k.random(free)
+		n := r.random(free)
 		if n < len(released) {
 			return released[n], nil
 		}
 		return Record{Worker: nthAbsent(records, first, n-len(released))}, nil
 	case len(expired) > 0:
-		return expired[k.random(len(expired))], nil
+		return expired[r.random(len(expired))], nil
 	}
-	return Record{}, fullError{k.cfg.firstWorker, k.cfg.lastWorker, tickTime(k.cfg.layout, soonest+1), lastClaim}
+	return Record{}, fullError{r.cfg.firstWorker, r.cfg.lastWorker, tickTime(r.cfg.layout, soonest+1), lastClaim}
 }
 
 // nthAbsent counts from first, skipping the workers in sorted.
 func nthAbsent(sorted []Record, first, n int) int {
 	worker := first + n
-	for _, r := range sorted {
-		if r.Worker <= worker {
+	for _, record := range sorted {
+		if record.Worker <= worker {
 			worker++
 		}
 	}
 	return worker
 }
 
-func (k *keeper) random(n int) int { return int(k.sys.random(int64(n))) }
+func (r *renewer) random(n int) int { return int(r.sys.random(int64(n))) }

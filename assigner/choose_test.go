@@ -1,3 +1,5 @@
+//go:build go1.25
+
 package assigner
 
 import (
@@ -91,7 +93,7 @@ func TestOpenRetriesAFailingStoreBriefly(t *testing.T) {
 
 func TestAClaimantThatLosesARaceWaitsForTheNextWorker(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
-		// Worker 0 changes hands while the claimant waits, and its new owner dies.
+		// Worker 0 gets a new owner while the claimant waits, and that owner dies.
 		now := func() int64 { return int64(time.Since(r.layout.Epoch) / r.layout.Tick) }
 		first := Record{Owner: "first", Until: now() + 30_000, Claimed: time.Now()}
 		r.records[recordKey{"default", 0}] = first

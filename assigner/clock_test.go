@@ -1,3 +1,5 @@
+//go:build go1.25
+
 package assigner
 
 import (
@@ -51,7 +53,7 @@ func TestClocksThatJumpBackStallNothing(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
 		r.layout.SequenceBits = 2
 		g := r.open(WithLease(2 * time.Second))
-		ids, _ := r.draw(g, 1000<<2)
+		ids, _ := r.take(g, 1000<<2)
 		last := ids[len(ids)-1]
 		r.shiftClocks(-time.Hour) // with the sequence exhausted
 		random := rand.New(rand.NewPCG(1, 1))
@@ -59,7 +61,7 @@ func TestClocksThatJumpBackStallNothing(t *testing.T) {
 			if random.IntN(100) == 0 {
 				r.shiftClocks(-100 * time.Millisecond)
 			}
-			ids, took := r.draw(g, 4)
+			ids, took := r.take(g, 4)
 			if ids[0] <= last || took > 5*time.Millisecond {
 				t.Fatalf("%d came after %d, and took %v", ids[0], last, took)
 			}

@@ -63,19 +63,17 @@ func newConfig(opts []Option) (config, error) {
 
 // newStoreConfig is newConfig for a store other than the SQL table.
 func newStoreConfig(store Store, opts []Option) (config, error) {
-	if s, ok := store.(interface{ DefaultLease() time.Duration }); ok {
+	if arg.IsNil(store) {
+		return config{}, errors.New("the Store is nil")
+	}
+	if s, ok := store.(DefaultLeaseStore); ok {
 		opts = append([]Option{WithLease(s.DefaultLease())}, opts...)
 	}
 	c, err := newConfig(opts)
-	switch {
-	case err != nil:
-		return c, err
-	case store == nil:
-		return c, errors.New("the Store is nil")
-	case c.sql != sqlConfig{}:
+	if err == nil && c.sql != (sqlConfig{}) {
 		return c, errors.New("WithTable, WithDialect and WithoutCreate apply only to a SQL database")
 	}
-	return c, nil
+	return c, err
 }
 
 // pool returns the workers that may be leased, as a store numbers them.

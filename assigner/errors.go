@@ -2,6 +2,7 @@ package assigner
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/firnid/firn/internal/health"
 )
@@ -14,6 +15,10 @@ var (
 
 	// ErrLayoutMismatch means that the namespace is pinned to another layout.
 	ErrLayoutMismatch = errors.New("layout mismatch")
+
+	// ErrLayoutExhausted means that the layout's time has run out, so that new IDs need
+	// another layout.
+	ErrLayoutExhausted = errors.New("layout exhausted")
 
 	// ErrClockSkew means that the store's clock is too far from the host's.
 	ErrClockSkew = errors.New("clock skew")
@@ -29,5 +34,11 @@ var (
 	ErrClosed = health.ErrClosed
 )
 
-// errUnusable marks what no retry can mend.
+// errUnusable marks a layout that has not begun, or whose record cannot be read.
 var errUnusable = errors.New("unusable layout")
+
+// isPermanent reports whether no retry can fix err.
+func isPermanent(err error) bool {
+	return slices.ContainsFunc([]error{ErrLayoutMismatch, ErrLayoutExhausted, ErrClockSkew, ErrNotDurable, errUnusable},
+		func(target error) bool { return errors.Is(err, target) })
+}

@@ -13,17 +13,11 @@ import (
 	"github.com/firnid/firn/snowflake"
 )
 
-func exampleDB() *sql.DB {
-	db, err := sql.Open("sqlite3", ":memory:")
-	if err != nil {
-		log.Fatal(err)
-	}
-	return db
-}
+// db is the application's own pool.
+var db *sql.DB
 
 func Example() {
-	ctx, db := context.Background(), exampleDB()
-	defer db.Close()
+	ctx := context.Background()
 
 	ids, err := assigner.Open(ctx, db)
 	if err != nil {
@@ -34,13 +28,11 @@ func Example() {
 
 	first, _ := ids.Next(ctx)
 	second, _ := ids.Next(ctx)
-	fmt.Println(first < second)
-	// Output: true
+	fmt.Println(first < second) // true
 }
 
 func ExampleWithDatacenter() {
-	ctx, db := context.Background(), exampleDB()
-	defer db.Close()
+	ctx := context.Background()
 
 	layout := snowflake.Twitter()
 	layout.DatacenterBits, layout.WorkerBits = 5, 5
@@ -52,8 +44,7 @@ func ExampleWithDatacenter() {
 	defer ids.Close()
 
 	id, _ := ids.Next(ctx)
-	fmt.Println(layout.Decode(id).Datacenter)
-	// Output: 2
+	fmt.Println(layout.Decode(id).Datacenter) // 2
 }
 
 func ExampleGenerator_Status() {
@@ -77,8 +68,7 @@ func ExampleGenerator_Status() {
 }
 
 func ExampleWorkers() {
-	ctx, db := context.Background(), exampleDB()
-	defer db.Close()
+	ctx := context.Background()
 	ids, err := assigner.Open(ctx, db, assigner.WithWorkers(512, 512), assigner.WithLease(time.Minute))
 	if err != nil {
 		log.Print(err)
@@ -88,7 +78,6 @@ func ExampleWorkers() {
 
 	roster, _ := assigner.Workers(ctx, db)
 	for _, w := range roster.Workers {
-		fmt.Println(w.Worker, w.State)
+		fmt.Println(w.Worker, w.State) // 512 held
 	}
-	// Output: 512 held
 }

@@ -22,7 +22,7 @@ type fixedKey struct {
 // once, or if the host's clock goes back between two runs. So that a quick restart
 // repeats nothing, it never runs ahead of the clock, and waits for a fresh tick
 // before it returns. A worker that this process already has open, in the same
-// namespace and layout, is [ErrNoFreeWorker].
+// namespace and layout, is an error.
 func OpenFixed(worker int, opts ...Option) (ids *Generator, err error) {
 	defer wrap(&err)
 	store := newMemoryStore()
@@ -35,7 +35,7 @@ func OpenFixed(worker int, opts ...Option) (ids *Generator, err error) {
 	stored, _ := cfg.pool()
 	key := fixedKey{cfg.namespace, cfg.layout.String(), stored}
 	if _, taken := fixedWorkers.LoadOrStore(key, true); taken {
-		return nil, fmt.Errorf("%w: worker %d is already open in this process; share its generator", ErrNoFreeWorker, worker)
+		return nil, fmt.Errorf("worker %d is already open in this process; share its generator", worker)
 	}
 	free := sync.OnceFunc(func() { fixedWorkers.Delete(key) })
 

@@ -1,3 +1,5 @@
+//go:build go1.25
+
 package assigner_test
 
 import (
@@ -53,8 +55,8 @@ func TestAProcessCannotOpenAFixedWorkerTwice(t *testing.T) {
 	wantRefusal := func() {
 		t.Helper()
 		_, err := assigner.OpenFixed(1)
-		if wantError(t, err, "worker 1 is already open"); !errors.Is(err, assigner.ErrNoFreeWorker) {
-			t.Errorf("%v is not ErrNoFreeWorker", err)
+		if wantError(t, err, "worker 1 is already open"); errors.Is(err, assigner.ErrNoFreeWorker) {
+			t.Errorf("%v is ErrNoFreeWorker, though no wait or wider range would help", err)
 		}
 	}
 	wantRefusal()

@@ -17,8 +17,8 @@ const (
 	// take IDs from the reserve.
 	grace = time.Second
 
-	// patience is how long a call waits for the store when there is no reserve.
-	patience = 3 * time.Second
+	// waitTimeout is how long a call waits for the store when there is no reserve.
+	waitTimeout = 3 * time.Second
 
 	// closeTimeout is how long Close gives the store to release the worker.
 	closeTimeout = 2 * time.Second
@@ -32,8 +32,8 @@ type Generator struct {
 
 	cfg     config
 	sys     system
-	wake    chan struct{} // asks the keeper to renew now
-	stop    func()        // asks the keeper to release and return
+	wake    chan struct{} // asks the renewer to renew now
+	stop    func()        // asks the renewer to release and return
 	stopped chan struct{} // closed once it has
 	stopErr error         // set before stopped is closed
 	reserve health.Alarm
@@ -44,7 +44,7 @@ type Generator struct {
 	burst    burst
 	changed  chan struct{} // closed and replaced when a waiting caller should look again
 	graceEnd time.Duration // on the monotonic clock; zero outside an outage
-	failure  error         // of the keeper's last attempt
+	failure  error         // of the renewer's last attempt
 	failures int
 	closed   bool
 }
@@ -67,8 +67,8 @@ func newGenerator(sys system, cfg config) *Generator {
 // and sleeps only if a burst has run a second ahead of the clock.
 //
 // When renewals have failed for most of a lease, Next waits one second, once, and
-// then deals from the reserve. With that empty it waits three seconds and returns
-// [ErrUnavailable]. It also fails with [ErrClosed], when the layout has run out,
+// then issues from the reserve. With that empty it waits three seconds and returns
+// [ErrUnavailable]. It also fails with [ErrClosed] and [ErrLayoutExhausted],
 // and when ctx ends during a wait.
 func (g *Generator) Next(ctx context.Context) (sqltype.ID, error) {
 	if id, ok := g.window.Take(); ok {
@@ -93,34 +93,34 @@ func (g *Generator) Fill(ctx context.Context, dst []sqltype.ID) error {
 	return err
 }
 
-// fill deals IDs into dst, and waits whenever there are none to deal.
+// fill issues IDs into dst, and waits whenever there are none.
 func (g *Generator) fill(ctx context.Context, dst []sqltype.ID) (err error) {
 	for waited := time.Duration(0); ; {
-		d := g.deal(dst)
-		if d.fromReserve {
-			g.reserve.Raise(g.cfg.log, "firn: issuing IDs from the reserve, with stale timestamps", d.cause)
+		res := g.issue(dst)
+		if res.fromReserve {
+			g.reserve.Raise(g.cfg.log, "firn: issuing IDs from the reserve, with stale timestamps", res.cause)
 		}
-		if dst = dst[d.count:]; d.err != nil || len(dst) == 0 {
-			return d.err
+		if dst = dst[res.count:]; res.err != nil || len(dst) == 0 {
+			return res.err
 		}
-		if d.count > 0 {
+		if res.count > 0 {
 			waited = 0
 		}
-		if d.forStore && waited >= patience {
-			return fmt.Errorf("assigner: %w: %w", ErrUnavailable, d.cause)
+		if res.forStore && waited >= waitTimeout {
+			return fmt.Errorf("assigner: %w: %w", ErrUnavailable, res.cause)
 		}
 
 		start := g.sys.now().mono
-		g.sys.wait(ctx, d.changed, d.pause)
+		g.sys.wait(ctx, res.changed, res.pause)
 		if err := ctx.Err(); err != nil {
-			if d.forStore {
-				return fmt.Errorf("assigner: %w while waiting for the store: %w", err, d.cause)
+			if res.forStore {
+				return fmt.Errorf("assigner: %w while waiting for the store: %w", err, res.cause)
 			}
 			return fmt.Errorf("assigner: %w while waiting for the next tick", err)
 		}
-		if d.forStore {
+		if res.forStore {
 			// Time that the process spent paused is not the store's fault.
-			waited += min(g.sys.now().mono-start, d.pause)
+			waited += min(g.sys.now().mono-start, res.pause)
 		}
 	}
 }

@@ -32,13 +32,13 @@ var (
 
 // A lease is a claim that the store has confirmed.
 type lease struct {
-	ledger
+	namespaceStore
 	seen   int64
 	record Record // as the store last confirmed it
 }
 
 // claim replaces the record old with next, under a new token.
-func claim(ctx context.Context, l ledger, old, next Record) (*lease, error) {
+func claim(ctx context.Context, l namespaceStore, old, next Record) (*lease, error) {
 	if old.Until == 0 {
 		// A missing record is created free and then claimed like any other. Whose
 		// insert won does not matter, and some stores cannot tell.
@@ -61,7 +61,7 @@ func claim(ctx context.Context, l ledger, old, next Record) (*lease, error) {
 			return nil, errTaken
 		}
 	}
-	return &lease{ledger: l, seen: old.Until, record: next}, nil
+	return &lease{namespaceStore: l, seen: old.Until, record: next}, nil
 }
 
 // span is what the lease allows its owner to mint.

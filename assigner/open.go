@@ -12,7 +12,8 @@ import (
 //
 // If every worker is taken, Open waits for a little over one lease (up to three,
 // while other claimants keep winning) and returns [ErrNoFreeWorker]. It can also
-// return [ErrLayoutMismatch] and [ErrClockSkew]. ctx bounds Open only.
+// return [ErrLayoutMismatch], [ErrLayoutExhausted] and [ErrClockSkew]. ctx bounds
+// Open only.
 func Open(ctx context.Context, db *sql.DB, opts ...Option) (ids *Generator, err error) {
 	defer wrap(&err)
 	cfg, err := newConfig(opts)
@@ -49,14 +50,14 @@ func NewSQLStore(ctx context.Context, db *sql.DB, opts ...Option) (store Store, 
 
 func start(ctx context.Context, sys system, store Store, cfg config) (*Generator, error) {
 	g := newGenerator(sys, cfg)
-	k := newKeeper(g, store)
-	if err := k.acquire(ctx); err != nil {
+	r := newRenewer(g, store)
+	if err := r.acquire(ctx); err != nil {
 		return nil, err
 	}
-	// The keeper outlives ctx, and must not keep its values either.
+	// The renewer outlives ctx, and must not keep its values either.
 	running, stop := context.WithCancel(context.Background())
 	g.stop = stop
-	sys.spawn(func() { k.run(running) })
+	sys.spawn(func() { r.run(running) })
 	return g, nil
 }
 

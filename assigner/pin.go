@@ -46,28 +46,28 @@ func (p pinned) sound() bool {
 // pin stores cfg's layout and range of workers, if the namespace has none. It refuses
 // any other layout, since ticks and workers mean nothing across layouts. If cfg
 // states no range, it takes the pinned one: the other workers may be in fixed use.
-func (l ledger) pin(ctx context.Context, cfg *config) error {
+func (s namespaceStore) pin(ctx context.Context, cfg *config) error {
 	want := cfg.layout
-	got, found, err := l.pinned(ctx)
+	got, found, err := s.pinned(ctx)
 	if err == nil && !found {
 		p := pinned{format, want.Epoch, want.Tick, [4]int{want.TimeBits, want.DatacenterBits, want.WorkerBits, want.SequenceBits}, nil}
 		if _, count := cfg.pool(); count < 1<<want.WorkerBits {
 			p.Workers = &[2]int{cfg.firstWorker, cfg.lastWorker}
 		}
 		text, _ := json.Marshal(p) // Only a year past 9999 could fail, and Validate refuses that.
-		if err := l.store.Pin(ctx, l.namespace, string(text)); err != nil {
+		if err := s.store.Pin(ctx, s.namespace, string(text)); err != nil {
 			return fmt.Errorf("pin the layout: %w", err)
 		}
-		got, found, err = l.pinned(ctx) // Another process may have won.
+		got, found, err = s.pinned(ctx) // Another process may have won.
 	}
 	switch {
 	case err != nil:
 		return err
 	case !found:
-		return fmt.Errorf("the store did not keep the layout of namespace %q", l.namespace)
-	case got.layout().String() != want.String():
+		return fmt.Errorf("the store did not keep the layout of namespace %q", s.namespace)
+	case !got.layout().Equal(want):
 		return fmt.Errorf("%w: namespace %q is pinned to %v, but this process has %v; use the pinned layout",
-			ErrLayoutMismatch, l.namespace, got.layout(), want)
+			ErrLayoutMismatch, s.namespace, got.layout(), want)
 	case !cfg.workersChosen:
 		cfg.firstWorker, cfg.lastWorker = got.workers()
 		cfg.workersChosen = true
@@ -75,8 +75,8 @@ func (l ledger) pin(ctx context.Context, cfg *config) error {
 	return nil
 }
 
-func (l ledger) pinned(ctx context.Context) (p pinned, found bool, err error) {
-	text, err := l.store.Layout(ctx, l.namespace)
+func (s namespaceStore) pinned(ctx context.Context) (p pinned, found bool, err error) {
+	text, err := s.store.Layout(ctx, s.namespace)
 	if err != nil {
 		return p, false, fmt.Errorf("read the layout: %w", err)
 	}
@@ -86,9 +86,9 @@ func (l ledger) pinned(ctx context.Context) (p pinned, found bool, err error) {
 	switch err := json.Unmarshal([]byte(text), &p); {
 	case p.Format > format:
 		return p, false, fmt.Errorf("%w: namespace %q is in format %d and this version reads format %d; upgrade Firn",
-			errUnusable, l.namespace, p.Format, format)
+			errUnusable, s.namespace, p.Format, format)
 	case err != nil || !p.sound():
-		return p, false, fmt.Errorf("%w: the layout record of namespace %q is damaged: %.200q", errUnusable, l.namespace, text)
+		return p, false, fmt.Errorf("%w: the layout record of namespace %q is damaged: %.200q", errUnusable, s.namespace, text)
 	}
 	return p, true, nil
 }

@@ -1,3 +1,5 @@
+//go:build go1.25
+
 package assigner
 
 import (
@@ -62,8 +64,8 @@ func (r *rig) open(opts ...Option) *Generator {
 	return g
 }
 
-// draw returns n IDs and how long they took.
-func (r *rig) draw(g *Generator, n int) ([]sqltype.ID, time.Duration) {
+// take returns n IDs and how long they took.
+func (r *rig) take(g *Generator, n int) ([]sqltype.ID, time.Duration) {
 	r.t.Helper()
 	ids, start := make([]sqltype.ID, n), time.Now()
 	if err := g.Fill(r.t.Context(), ids); err != nil {
@@ -79,7 +81,7 @@ func (r *rig) age(id sqltype.ID) time.Duration {
 
 func (r *rig) wantFresh(g *Generator) sqltype.ID {
 	r.t.Helper()
-	ids, took := r.draw(g, 1)
+	ids, took := r.take(g, 1)
 	if age := r.age(ids[0]); age.Abs() > r.layout.Tick+time.Millisecond || took != 0 || !g.Status().Healthy {
 		r.t.Fatalf("an ID took %v and is %v old; the status is %+v", took, age, g.Status())
 	}

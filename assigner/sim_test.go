@@ -1,3 +1,5 @@
+//go:build go1.25
+
 package assigner
 
 import (
@@ -22,7 +24,7 @@ var (
 	seeds     = flag.Uint64("sim.seeds", 2000, "how many seeds the simulation runs")
 )
 
-// TestSimulation runs the real generator, keeper and minter among faults, and then
+// TestSimulation runs the real generator, renewer and minter among faults, and then
 // without them. No ID may repeat or decrease, and every generator must recover.
 func TestSimulation(t *testing.T) {
 	shards := uint64(runtime.GOMAXPROCS(0))
@@ -71,7 +73,7 @@ type simulation struct {
 	latest    time.Duration // the furthest that any clock has jumped ahead of true time
 }
 
-// A process opens a generator and draws from it on two goroutines.
+// A process opens a generator and calls it on two goroutines.
 type process struct {
 	*simHost
 	g       *Generator // nil until it is open
@@ -193,8 +195,8 @@ func (s *simulation) startProcess() {
 		} else if !s.calm && s.chance(0.1) {
 			s.rewind(p)
 		}
-		p.spawn(func() { s.draw(p) })
-		s.draw(p)
+		p.spawn(func() { s.call(p) })
+		s.call(p)
 	})
 }
 
@@ -208,8 +210,8 @@ func (s *simulation) closeProcess(p *process) {
 	}
 }
 
-// draw calls Next and Fill in bursts, and goes on for a while after Close.
-func (s *simulation) draw(p *process) {
+// call calls Next and Fill in bursts, and goes on for a while after Close.
+func (s *simulation) call(p *process) {
 	for afterClose := 0; afterClose < 3; {
 		p.sleep(s.upTo(pick(s.world, s.lease/8, s.lease/2, 2*s.lease)))
 		for range pick(s.world, 1, 1, 2, 2*busyCalls) {

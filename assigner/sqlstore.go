@@ -115,8 +115,8 @@ func (s *sqlStore) Swap(ctx context.Context, namespace string, old, next Record)
 
 func (s *sqlStore) write(ctx context.Context, statement string, args ...any) (int64, error) {
 	return bounded(ctx, s, func() (rows int64, err error) {
-		patience := time.Now().Add(250 * time.Millisecond)
-		err = s.db.WriteBetween(ctx, func() bool { return time.Now().Before(patience) }, func(tx sqldb.Tx) error {
+		deadline := time.Now().Add(250 * time.Millisecond)
+		err = s.db.WriteBetween(ctx, func() bool { return time.Now().Before(deadline) }, func(tx sqldb.Tx) error {
 			rows, err = tx.Exec(ctx, statement, args...)
 			return err
 		})

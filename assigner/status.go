@@ -58,20 +58,20 @@ func (g *Generator) Status() Status {
 
 // report records the outcome of an attempt for Status and the log, and returns
 // how many have failed in a row.
-func (k *keeper) report(err error) (failures int) {
-	g, log := k.g, k.cfg.log
+func (r *renewer) report(err error) (failures int) {
+	g, log := r.g, r.cfg.log
 	g.lock()
 	if err != nil {
 		failures = g.failures + 1
 	}
-	g.failure, g.failures = cmp.Or(err, k.skew), failures
+	g.failure, g.failures = cmp.Or(err, r.skew), failures
 	inOutage := g.graceEnd != 0
 	g.mu.Unlock()
 
-	k.failing.Set(log, err, "firn: cannot renew the lease; retrying", "firn: the store is answering again")
-	k.skewed.Set(log, k.skew, "firn: ignoring the store's clock", "firn: following the store's clock again")
-	if k.lease != nil {
-		k.lost.Clear(log.With("worker", k.lease.record.Worker), "firn: leased a new worker")
+	r.failing.Set(log, err, "firn: cannot renew the lease; retrying", "firn: the store is answering again")
+	r.skewed.Set(log, r.skew, "firn: ignoring the store's clock", "firn: following the store's clock again")
+	if r.lease != nil {
+		r.lost.Clear(log.With("worker", r.lease.record.Worker), "firn: leased a new worker")
 	}
 	if !inOutage {
 		g.reserve.Clear(log, "firn: timestamps are fresh again")

@@ -15,8 +15,8 @@ import (
 // write that it has acknowledged. Any error means that the outcome is unknown: the
 // write may have been applied, or may be applied later.
 //
-// A Store that finds itself set up to lose writes wraps [ErrNotDurable]. One for which
-// 30 seconds is the wrong default lease adds the method DefaultLease() time.Duration.
+// A Store that finds itself set up to lose writes wraps [ErrNotDurable]. It may
+// also implement [DefaultLeaseStore].
 //
 // A namespace is 1 to 128 bytes of printable UTF-8, and is compared byte for byte.
 type Store interface {
@@ -42,6 +42,12 @@ type Store interface {
 	// and has the Owner and Until of old. It must not report a swap that it did not
 	// make; it may deny one that it did, as a client that retries by itself will.
 	Swap(ctx context.Context, namespace string, old, next Record) (swapped bool, err error)
+}
+
+// A DefaultLeaseStore is a Store for which 30 seconds is the wrong default lease.
+type DefaultLeaseStore interface {
+	Store
+	DefaultLease() time.Duration
 }
 
 // A Record is the stored state of one worker. Records are never deleted.
@@ -74,15 +80,23 @@ func (r Record) check() error {
 
 func byWorker(a, b Record) int { return cmp.Compare(a.Worker, b.Worker) }
 
-// ledger is one namespace of a store. Its reads return only sound records.
-type ledger struct {
+// namespaceStore is one namespace of a store. Its reads return only sound records.
+type namespaceStore struct {
 	store     Store
 	namespace string
 }
 
+func (s namespaceStore) now(ctx context.Context) (time.Time, error) {
+	now, err := s.store.Now(ctx)
+	if err != nil {
+		return now, fmt.Errorf("read the store's clock: %w", err)
+	}
+	return now, nil
+}
+
 // get returns a free record for a worker that has none.
-func (l ledger) get(ctx context.Context, worker int) (Record, bool, error) {
-	r, found, err := l.store.Get(ctx, l.namespace, worker)
+func (s namespaceStore) get(ctx context.Context, worker int) (Record, bool, error) {
+	r, found, err := s.store.Get(ctx, s.namespace, worker)
 	switch {
 	case err != nil:
 		return Record{}, false, fmt.Errorf("read the record of worker %d: %w", worker, err)
@@ -93,8 +107,8 @@ func (l ledger) get(ctx context.Context, worker int) (Record, bool, error) {
 }
 
 // list returns the records in order of worker.
-func (l ledger) list(ctx context.Context) ([]Record, error) {
-	records, err := l.store.List(ctx, l.namespace)
+func (s namespaceStore) list(ctx context.Context) ([]Record, error) {
+	records, err := s.store.List(ctx, s.namespace)
 	if err != nil {
 		return nil, fmt.Errorf("read the workers' records: %w", err)
 	}

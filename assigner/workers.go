@@ -3,7 +3,6 @@ package assigner
 import (
 	"context"
 	"database/sql"
-	"fmt"
 	"time"
 
 	"github.com/firnid/firn/snowflake"
@@ -52,7 +51,7 @@ func Workers(ctx context.Context, db *sql.DB, opts ...Option) (roster Roster, er
 	if err != nil {
 		return Roster{}, err
 	}
-	return ledger{store, cfg.namespace}.roster(ctx)
+	return namespaceStore{store, cfg.namespace}.roster(ctx)
 }
 
 // StoreWorkers is [Workers] on any other store.
@@ -62,19 +61,19 @@ func StoreWorkers(ctx context.Context, store Store, opts ...Option) (roster Rost
 	if err != nil {
 		return Roster{}, err
 	}
-	return ledger{store, cfg.namespace}.roster(ctx)
+	return namespaceStore{store, cfg.namespace}.roster(ctx)
 }
 
-func (l ledger) roster(ctx context.Context) (Roster, error) {
-	now, err := l.store.Now(ctx)
+func (s namespaceStore) roster(ctx context.Context) (Roster, error) {
+	now, err := s.now(ctx)
 	if err != nil {
-		return Roster{}, fmt.Errorf("read the store's clock: %w", err)
+		return Roster{}, err
 	}
-	p, found, err := l.pinned(ctx)
+	p, found, err := s.pinned(ctx)
 	if err != nil || !found {
 		return Roster{Now: now.UTC()}, err
 	}
-	records, err := l.list(ctx)
+	records, err := s.list(ctx)
 	if err != nil {
 		return Roster{}, err
 	}

@@ -98,7 +98,7 @@ func newClient(address string, opts []Option) (*client, error) {
 	}
 	c := &client{base: base, tenant: "firn", loggingIn: make(chan struct{}, 1)}
 	c.api.Store(nacos3)
-	c.token.Store(new(""))
+	c.token.Store(new(string))
 	if err := arg.Apply(c, opts); err != nil {
 		return nil, err
 	}

@@ -22,10 +22,12 @@ func race(run func(racer int) error) error {
 		start   = make(chan struct{})
 	)
 	for racer := range racers {
-		running.Go(func() {
+		running.Add(1)
+		go func() {
+			defer running.Done()
 			<-start
 			errs[racer] = run(racer)
-		})
+		}()
 	}
 	close(start)
 	running.Wait()
@@ -84,7 +86,7 @@ func racingClaimsHaveOneWinner(ctx context.Context, s subject) error {
 	return nil
 }
 
-// Twice as many generators as workers, so that workers change hands.
+// Twice as many generators as workers, so that workers change owners.
 func generatorsNeverCollide(ctx context.Context, s subject) error {
 	const each = 10_000
 	ids := make([]sqltype.ID, racers*each)

@@ -71,13 +71,15 @@ func TestIDsCarryTheTimeAndIncreaseAcrossARestart(t *testing.T) {
 	})
 }
 
-func TestManyGoroutinesDrawDistinctIncreasingIDs(t *testing.T) {
+func TestManyGoroutinesGetDistinctIncreasingIDs(t *testing.T) {
 	const goroutines, each = 64, 1 << 14
 	g := open(t, testdb.New(t, testdb.SQLite).Open(t))
 	all := make([]sqltype.ID, goroutines*each)
-	var drawing sync.WaitGroup
+	var calling sync.WaitGroup
 	for i := range goroutines {
-		drawing.Go(func() {
+		calling.Add(1)
+		go func() {
+			defer calling.Done()
 			mine := all[i*each:][:each]
 			for j := 0; j < each; {
 				var err error
@@ -95,9 +97,9 @@ func TestManyGoroutinesDrawDistinctIncreasingIDs(t *testing.T) {
 			if !slices.IsSorted(mine) {
 				t.Error("a goroutine's IDs do not increase")
 			}
-		})
+		}()
 	}
-	drawing.Wait()
+	calling.Wait()
 	slices.Sort(all)
 	if distinct := len(slices.Compact(all)); distinct != goroutines*each {
 		t.Errorf("%d of %d IDs are distinct", distinct, goroutines*each)

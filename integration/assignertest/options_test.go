@@ -42,8 +42,12 @@ func TestBadInputIsAnErrorThatNamesTheValue(t *testing.T) {
 
 	_, err := assigner.Open(t.Context(), nil)
 	wantError(t, err, "*sql.DB is nil")
-	_, err = assigner.OpenStore(t.Context(), nil)
-	wantError(t, err, "Store is nil")
+	for _, store := range []assigner.Store{nil, (*struct{ assigner.DefaultLeaseStore })(nil)} {
+		_, err = assigner.OpenStore(t.Context(), store)
+		wantError(t, err, "Store is nil")
+		_, err = assigner.StoreWorkers(t.Context(), store)
+		wantError(t, err, "Store is nil")
+	}
 	_, err = assigner.OpenFixed(1024)
 	wantError(t, err, "worker 1024 is outside")
 	_, err = assigner.OpenFixed(1, assigner.WithTable("t"))

@@ -29,7 +29,7 @@ func restartOnFourWorkers(_ *testing.T, f *fleet) {
 
 func startEightTogether(t *testing.T, f *fleet) {
 	f.Layout, f.Batch, f.Workers = snowflake.Twitter(), 50, 8
-	f.Lease = deadline // so that no worker changes hands on a busy machine
+	f.Lease = deadline // so that no worker changes owners on a busy machine
 	holders := map[int]*process{}
 	for _, p := range f.start(f.Workers) {
 		worker := p.worker(p.calls()[0])
@@ -70,11 +70,11 @@ func pausePastTheLease(_ *testing.T, f *fleet) {
 	f.Workers = 1
 	sleeper := f.start(1)[0]
 	sleeper.freeze()
-	f.Lease = deadline / 2 // so that a busy machine cannot hand the worker back early
+	f.Lease = deadline / 2 // so that a busy machine cannot give the worker back early
 	successor := f.start(1)[0]
 
-	// The sleeper may deal from its old span until it learns of the loss. After
-	// that it has nothing to deal from, as long as the only worker is taken.
+	// The sleeper may issue from its old span until it learns of the loss. After
+	// that it has nothing to issue from, as long as the only worker is taken.
 	sleeper.resume()
 	sleeper.await("an error for want of a worker", func(e event) bool {
 		return e.Call != nil && strings.Contains(e.Call.Err, assigner.ErrNoFreeWorker.Error())

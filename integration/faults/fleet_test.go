@@ -164,7 +164,7 @@ func (f *fleet) auditService() {
 	atMost(f.t, "the longest wait for an ID", longest, slowestNext)
 }
 
-// awaitReserve waits until each process deals at once from its reserve, well after
+// awaitReserve waits until each process issues at once from its reserve, well after
 // its lease has ended, and says why.
 func (f *fleet) awaitReserve() {
 	f.t.Helper()

@@ -1,4 +1,4 @@
-// Package window hands out a run of consecutive numbers without a lock.
+// Package window gives out a run of consecutive numbers without a lock.
 package window
 
 import "sync/atomic"

@@ -1,49 +1,47 @@
 package window
 
 import (
+	"math/rand/v2"
 	"sync"
 	"testing"
-
-	"pgregory.net/rapid"
 )
 
 // Takers sleep between their two steps while the owner shuts and reopens.
 func TestASleepingTakerGetsOnlyWhatIsOffered(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	for seed := range uint64(1000) {
 		var (
+			random         = rand.New(rand.NewPCG(seed, 0))
 			w              Window
-			asleep         []uint64 // the limits that they read
+			asleep         = []uint64{0} // the limits that they read
 			open           bool
 			issued, limit  int64 // the highest so far
 			startOfCurrent int64
 		)
-		t.Repeat(map[string]func(*rapid.T){
-			"read": func(*rapid.T) { asleep = append(asleep, w.limit.Load()) },
-			"add": func(t *rapid.T) {
-				if len(asleep) == 0 {
-					t.Skip()
-				}
-				n := rapid.Int64Range(1, 3).Draw(t, "n")
-				first, ok := w.take(uint64(n), rapid.SampledFrom(asleep).Draw(t, "limit"))
+		for range 50 {
+			switch random.IntN(3) {
+			case 0:
+				asleep = append(asleep, w.limit.Load())
+			case 1:
+				n := 1 + random.Int64N(3)
+				first, ok := w.take(uint64(n), asleep[random.IntN(len(asleep))])
 				if !ok {
-					return
+					continue
 				}
 				if !open || first <= max(issued, startOfCurrent) || first+n-1 > limit {
-					t.Fatalf("took %d from %d after %d; the window is (%d, %d], open: %v", n, first, issued, startOfCurrent, limit, open)
+					t.Fatalf("seed %d took %d from %d after %d; the window is (%d, %d], open: %v", seed, n, first, issued, startOfCurrent, limit, open)
 				}
 				issued = first + n - 1
-			},
-			"toggle": func(t *rapid.T) {
+			default:
 				if open = !open; open {
-					startOfCurrent += rapid.Int64Range(0, 5).Draw(t, "gap")
-					limit = max(limit, startOfCurrent+rapid.Int64Range(1, 5).Draw(t, "size"))
+					startOfCurrent += random.Int64N(6)
+					limit = max(limit, startOfCurrent+1+random.Int64N(5))
 					w.Open(startOfCurrent, limit)
 				} else if startOfCurrent = w.Shut(); startOfCurrent < issued || startOfCurrent > limit {
-					t.Fatalf("Shut = %d after %d was taken, with the limit %d", startOfCurrent, issued, limit)
+					t.Fatalf("seed %d: Shut = %d after %d was taken, with the limit %d", seed, startOfCurrent, issued, limit)
 				}
-			},
-		})
-	})
+			}
+		}
+	}
 }
 
 func TestTheFirstOpeningOffersNothingBelowItsStart(t *testing.T) {
@@ -51,14 +49,16 @@ func TestTheFirstOpeningOffersNothingBelowItsStart(t *testing.T) {
 		var w Window
 		var taker sync.WaitGroup
 		taking := make(chan struct{})
-		taker.Go(func() {
+		taker.Add(1)
+		go func() {
+			defer taker.Done()
 			close(taking)
 			for range 2000 {
 				if n, ok := w.Take(); ok && n <= 1<<40 {
 					t.Errorf("took %d", n)
 				}
 			}
-		})
+		}()
 		<-taking
 		w.Open(1<<40, 1<<41)
 		taker.Wait()

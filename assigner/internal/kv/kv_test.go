@@ -3,48 +3,59 @@ package kv
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"regexp"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
-	"pgregory.net/rapid"
-
 	"github.com/firnid/firn/assigner"
 )
 
+// randomText returns 1 to n characters of alphabet.
+func randomText(random *rand.Rand, alphabet string, n int) string {
+	from, text := []rune(alphabet), make([]rune, 1+random.IntN(n))
+	for i := range text {
+		text[i] = from[random.IntN(len(from))]
+	}
+	return string(text)
+}
+
+const awkward = "aZ2_-./:\"\\<% \x00\né雪🧊"
+
 func TestEscapedNamespacesAreSafeAndCanBeToldApart(t *testing.T) {
-	safe := regexp.MustCompile(`^[a-z0-9_-]{1,206}$`)
-	rapid.Check(t, func(t *rapid.T) {
-		namespace := rapid.OneOf(rapid.StringN(1, -1, 128), rapid.StringMatching(`[a_][a-cA2_./-]{0,5}`), rapid.StringMatching(`[A-Z]{128}`)).Draw(t, "namespace")
-		escaped := Escape(namespace)
-		back := []byte(escaped)
-		if encoded, ok := strings.CutPrefix(escaped, "_"); ok {
-			back, _ = lowerBase32.DecodeString(encoded)
+	safe, random := regexp.MustCompile(`^[a-z0-9_-]{1,206}$`), rand.New(rand.NewPCG(1, 1))
+	for range 500 {
+		for _, namespace := range []string{randomText(random, awkward, 32), randomText(random, "abA2_./-", 4), randomText(random, "AZ", 128)} {
+			escaped := Escape(namespace)
+			back := []byte(escaped)
+			if encoded, ok := strings.CutPrefix(escaped, "_"); ok {
+				back, _ = lowerBase32.DecodeString(encoded)
+			}
+			if !safe.MatchString(escaped) || string(back) != namespace {
+				t.Fatalf("%q became %q, which reads as %q", namespace, escaped, back)
+			}
 		}
-		if !safe.MatchString(escaped) || string(back) != namespace {
-			t.Fatalf("%q became %q, which reads as %q", namespace, escaped, back)
-		}
-	})
+	}
 }
 
 func TestRecordsSurviveEncodingButNotTruncation(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		at := time.UnixMilli(rapid.Int64Range(0, 1<<45).Draw(t, "time")).UTC()
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 500 {
 		want := assigner.Record{
-			Worker: rapid.IntRange(0, 1<<22).Draw(t, "worker"), Owner: rapid.String().Draw(t, "owner"),
-			Until: rapid.Int64().Draw(t, "until"), Host: rapid.String().Draw(t, "host"), PID: rapid.Int().Draw(t, "pid"), Renewed: at,
+			Worker: random.IntN(1 << 22), Owner: randomText(random, awkward, 30), Until: int64(random.Uint64()) >> random.IntN(64),
+			Host: randomText(random, awkward, 30), PID: random.Int(), Renewed: time.UnixMilli(random.Int64N(1 << 45)).UTC(),
 		}
 		text, encodeErr := encode(want)
 		if got, err := decode("a", want.Worker, text); got != want || errors.Join(encodeErr, err) != nil {
 			t.Fatalf("%+v became %s and then %+v: %v", want, text, got, errors.Join(encodeErr, err))
 		}
-		cut := text[:rapid.IntRange(0, len(text)-1).Draw(t, "cut")]
+		cut := text[:random.IntN(len(text))]
 		if got, err := decode("a", want.Worker, cut); err == nil {
 			t.Fatalf("%s was read as %+v", cut, got)
 		}
-	})
+	}
 }
 
 func TestOneFailedReadFailsTheList(t *testing.T) {

@@ -17,7 +17,9 @@ func ReadEach(ctx context.Context, read func(context.Context, Key) (Item, bool, 
 		values  = make(map[string]string, len(names))
 	)
 	for first := range min(readers, len(names)) {
-		running.Go(func() {
+		running.Add(1)
+		go func() {
+			defer running.Done()
 			for i := first; i < len(names) && ctx.Err() == nil; i += readers {
 				item, found, err := read(ctx, Key{namespace, names[i]})
 				if err != nil {
@@ -28,7 +30,7 @@ func ReadEach(ctx context.Context, read func(context.Context, Key) (Item, bool, 
 					mu.Unlock()
 				}
 			}
-		})
+		}()
 	}
 	running.Wait()
 	return values, context.Cause(ctx)

@@ -42,11 +42,13 @@ func TestAnExpiredTokenIsRenewedOnce(t *testing.T) {
 		server.ExpireTokens()
 		var running sync.WaitGroup
 		for worker := range 8 {
-			running.Go(func() {
+			running.Add(1)
+			go func() {
+				defer running.Done()
 				if err := store.Create(t.Context(), "a", assigner.Record{Worker: worker}); err != nil {
 					t.Error(err)
 				}
-			})
+			}()
 		}
 		running.Wait()
 		if logins, configs := server.Logins(), len(server.Configs()); logins != 2 || configs != 8 {

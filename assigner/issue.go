@@ -12,8 +12,8 @@ import (
 
 var errNoAnswer = errors.New("the store has not answered")
 
-// dealt is the outcome of one try at filling a slice.
-type dealt struct {
+// result is the outcome of one try at filling a slice.
+type result struct {
 	count       int
 	fromReserve bool
 	cause       error // what is wrong with the store, if anything is
@@ -52,42 +52,42 @@ func (g *Generator) position() (p position) {
 // floor is the tick that time has reached, stopping at the start of the reserve.
 func (p *position) floor() int64 { return min(p.now, p.lastFresh+1) }
 
-// deal fills as much of dst as it can without waiting.
-func (g *Generator) deal(dst []sqltype.ID) (d dealt) {
+// issue fills as much of dst as it can without waiting.
+func (g *Generator) issue(dst []sqltype.ID) (res result) {
 	g.lock()
 	defer g.mu.Unlock()
 	if g.closed {
-		return dealt{err: fmt.Errorf("assigner: %w", ErrClosed)}
+		return result{err: fmt.Errorf("assigner: %w", ErrClosed)}
 	}
 	p := g.position()
 
 	lead, ceiling := p.now+g.cfg.leadTicks, p.lastFresh
 	if p.onReserve {
 		ceiling += g.cfg.reserveTicks
-		d.cause = cmp.Or(g.failure, errNoAnswer)
+		res.cause = cmp.Or(g.failure, errNoAnswer)
 	}
 	usable := (!p.stale || p.onReserve) && p.now <= g.minter.FinalTick()
 	if usable {
-		d.count = g.minter.Fill(dst, p.floor(), min(lead, ceiling))
-		d.fromReserve = p.onReserve && d.count > 0
+		res.count = g.minter.Fill(dst, p.floor(), min(lead, ceiling))
+		res.fromReserve = p.onReserve && res.count > 0
 	}
-	if d.count == len(dst) {
+	if res.count == len(dst) {
 		if usable {
 			g.openWindowIfBusy(p.at)
 		}
-		return d
+		return res
 	}
 
-	d.changed = g.changed
+	res.changed = g.changed
 	switch next := g.minter.NextTick(); {
 	case max(p.now, next) > g.minter.FinalTick():
-		d.err = fmt.Errorf("assigner: %w", errRanOut(g.cfg.layout))
+		res.err = fmt.Errorf("assigner: %w", errRanOut(g.cfg.layout))
 	case usable && next > lead:
-		d.pause = time.Duration(next-g.cfg.leadTicks)*g.cfg.layout.Tick - p.elapsed
+		res.pause = time.Duration(next-g.cfg.leadTicks)*g.cfg.layout.Tick - p.elapsed
 	default:
-		d.forStore, d.cause, d.pause = true, cmp.Or(g.failure, errNoAnswer), g.askForRenewal(p.at)
+		res.forStore, res.cause, res.pause = true, cmp.Or(g.failure, errNoAnswer), g.askForRenewal(p.at)
 	}
-	return d
+	return res
 }
 
 // askForRenewal starts the grace period if it has not begun, and returns how long
@@ -107,5 +107,5 @@ func (g *Generator) askForRenewal(t instant) time.Duration {
 }
 
 func errRanOut(l snowflake.Layout) error {
-	return fmt.Errorf("%w: %v runs out at %s", errUnusable, l, formatTime(l.End()))
+	return fmt.Errorf("%w: %v runs out at %s", ErrLayoutExhausted, l, formatTime(l.End()))
 }

@@ -1,3 +1,5 @@
+//go:build go1.25
+
 package assigner
 
 import (
@@ -34,7 +36,7 @@ func TestOneIDATickSpreadsEvenlyOverShards(t *testing.T) {
 		counts := map[sqltype.ID][]int{4: make([]int, 4), 16: make([]int, 16), 64: make([]int, 64)}
 		for range n {
 			time.Sleep(time.Millisecond)
-			ids, _ := r.draw(g, 1)
+			ids, _ := r.take(g, 1)
 			for shards, count := range counts {
 				count[ids[0]%shards]++
 			}
@@ -51,7 +53,7 @@ func TestABurstRunsAtMostTheLeadAheadAndThenAtTheCeiling(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
 		r.layout.SequenceBits = 6
 		g := r.open()
-		if _, took := r.draw(g, 1000<<6); took != 0 {
+		if _, took := r.take(g, 1000<<6); took != 0 {
 			t.Errorf("a second's worth took %v", took)
 		}
 		start := time.Now()
@@ -74,7 +76,7 @@ func TestTimestampsAreFreshAfterAShortBurst(t *testing.T) {
 		g := r.open()
 		for range 5 {
 			for range 100 {
-				r.draw(g, 1)
+				r.take(g, 1)
 			}
 			time.Sleep(5 * time.Millisecond)
 			r.wantFresh(g)
@@ -101,13 +103,13 @@ func TestAnOutageCostsOneWaitAndThenTheReserve(t *testing.T) {
 		if s.Healthy || !errors.Is(s.Err, errDown) || s.Reserve != 5000<<4 {
 			t.Fatalf("an hour into the outage the status is %+v", s)
 		}
-		ids, took := r.draw(g, 1)
+		ids, took := r.take(g, 1)
 		if took != time.Second || ids[0] <= last {
 			t.Errorf("the first ID of the reserve took %v, and is %d after %d", took, ids[0], last)
 		}
 		time.Sleep(time.Hour)
 		left := g.Status().Reserve
-		rest, took := r.draw(g, int(left))
+		rest, took := r.take(g, int(left))
 		if took != 0 || left < 4999<<4 || rest[0] <= ids[0] || !slices.IsSorted(rest) {
 			t.Errorf("the other %d took %v", left, took)
 		}
@@ -140,7 +142,7 @@ func TestABurstThatReachesTheReserveWaitsOnlyOnce(t *testing.T) {
 		g := r.open()
 		r.down.Store(true)
 		for range 29_000 << 2 {
-			if _, took := r.draw(g, 1); took > time.Second+time.Millisecond {
+			if _, took := r.take(g, 1); took > time.Second+time.Millisecond {
 				t.Fatalf("an ID took %v", took)
 			}
 		}
@@ -158,7 +160,7 @@ func TestTheLayoutsEndIsAnErrorAndNeverANegativeID(t *testing.T) {
 				for {
 					id, err := g.Next(t.Context())
 					if err != nil {
-						if !strings.Contains(err.Error(), "runs out at 2000-01-01T00:00:00.100Z") {
+						if !errors.Is(err, ErrLayoutExhausted) || !strings.Contains(err.Error(), "runs out at 2000-01-01T00:00:00.100Z") {
 							t.Fatal(err)
 						}
 						break
@@ -169,7 +171,7 @@ func TestTheLayoutsEndIsAnErrorAndNeverANegativeID(t *testing.T) {
 					last = id
 				}
 				time.Sleep(100 * time.Millisecond)
-				if _, err := r.tryOpen(t.Context()); err == nil || !strings.Contains(err.Error(), "runs out") || g.Status().Healthy {
+				if _, err := r.tryOpen(t.Context()); !errors.Is(err, ErrLayoutExhausted) || g.Status().Healthy {
 					t.Errorf("past the end, Open gave %v and the status is %+v", err, g.Status())
 				}
 			})
@@ -181,7 +183,7 @@ func TestCloseWakesAWaitingCallerAndOutlastsTheLead(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
 		r.layout.SequenceBits = 2
 		g := r.open()
-		ids, _ := r.draw(g, 1000<<2)
+		ids, _ := r.take(g, 1000<<2)
 		waiting := make(chan error)
 		go func() { waiting <- g.Fill(t.Context(), make([]sqltype.ID, 1<<20)) }()
 		time.Sleep(10 * time.Millisecond)
