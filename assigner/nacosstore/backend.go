@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/md5"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -94,8 +95,13 @@ func (b backend) Replace(ctx context.Context, key kv.Key, old kv.Item, value str
 // prove checks the conditional write by its effects. Before 2.3.0 Nacos ignores the
 // MD5, and 2.3.0 and 2.3.1 compare the stored one with that of the new content.
 func prove(ctx context.Context, c *client) error {
+	if _, err := md5.New().Write(nil); err != nil {
+		return fmt.Errorf("a conditional write in Nacos needs MD5: %w", err)
+	}
 	id := "scratch." + rand.Text()
-	if _, err := c.publish(ctx, id, "first", noContent); err != nil {
+	if _, err := c.publish(ctx, id, "first", noContent); errors.Is(err, errServerFault) {
+		return fmt.Errorf("%w; %s", err, addressAdvice) // The console of 3.x answers so to an unknown path.
+	} else if err != nil {
 		return err
 	}
 	defer c.remove(ctx, id)

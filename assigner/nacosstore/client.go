@@ -3,6 +3,7 @@ package nacosstore
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -13,6 +14,10 @@ import (
 
 // maxReply is far above a full page of records.
 const maxReply = 8 << 20
+
+const addressAdvice = "check the path, and that the port is the server's and not the console's"
+
+var errServerFault = errors.New("status 500")
 
 // A client gets requests to Nacos, in the API that it speaks and with a live token.
 type client struct {
@@ -112,7 +117,7 @@ func (c *client) negotiate(ctx context.Context, req request) (reply, error) {
 			return r, nil
 		}
 	}
-	return reply{}, fmt.Errorf("%s has neither the API of 2.x nor that of 3.x; check the path, and that the port is the server's and not the console's", c)
+	return reply{}, fmt.Errorf("%s has neither the API of 2.x nor that of 3.x; %s", c, addressAdvice)
 }
 
 func (c *client) send(ctx context.Context, a *api, req request) (reply, error) {
@@ -152,5 +157,9 @@ func (r reply) unexpected() error {
 	if r.to.token != "" {
 		text = strings.ReplaceAll(text, r.to.token, "[token]")
 	}
-	return fmt.Errorf("%s answered %s %s with status %d: %.300q", r.from, r.to.method, r.to.subject, r.status, text)
+	status := fmt.Errorf("status %d", r.status)
+	if r.status == http.StatusInternalServerError {
+		status = errServerFault
+	}
+	return fmt.Errorf("%s answered %s %s with %w: %.300q", r.from, r.to.method, r.to.subject, status, text)
 }

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"os"
+	"os/exec"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -144,6 +146,30 @@ func TestAddressesAndIDsAsPeopleTypeThem(t *testing.T) {
 	}
 	_, err := nacosstore.New(t.Context(), server.URL+"/console")
 	kvtest.WantError(t, err, "check the path")
+}
+
+// The console of 3.x answers 500 to a path that it does not have.
+func TestTheConsolesPortGetsAHint(t *testing.T) {
+	address, breakWith := front(t, http.NotFoundHandler())
+	breakWith(func(w http.ResponseWriter, r *http.Request) {
+		http.Error(w, "No static resource "+r.URL.Path, http.StatusInternalServerError)
+	})
+	_, err := nacosstore.New(t.Context(), address)
+	kvtest.WantError(t, err, "status 500", "not the console's")
+}
+
+func TestFIPSOnlyModeIsAnErrorAndNoPanic(t *testing.T) {
+	const mode = "fips140=only"
+	if os.Getenv("GODEBUG") == mode {
+		_, err := nacosstore.New(t.Context(), nacostest.Start(t, nacostest.Config{}).URL)
+		kvtest.WantError(t, err, "needs MD5", "FIPS")
+		return
+	}
+	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+	child.Env = append(os.Environ(), "GODEBUG="+mode)
+	if out, err := child.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, out)
+	}
 }
 
 func TestTLSWorksThroughTheCallersClient(t *testing.T) {
