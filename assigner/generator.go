@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/firnid/firn/assigner/internal/mint"
@@ -37,6 +38,7 @@ type Generator struct {
 	stopped chan struct{} // closed once it has
 	stopErr error         // set before stopped is closed
 	reserve health.Alarm
+	waited  atomic.Int64 // by callers, as a Duration
 
 	mu       sync.Mutex
 	minter   mint.Minter
@@ -112,6 +114,8 @@ func (g *Generator) fill(ctx context.Context, dst []sqltype.ID) (err error) {
 
 		start := g.sys.now().mono
 		g.sys.wait(ctx, res.changed, res.pause)
+		took := g.sys.now().mono - start
+		g.waited.Add(int64(took))
 		if err := ctx.Err(); err != nil {
 			if res.forStore {
 				return fmt.Errorf("assigner: %w while waiting for the store: %w", err, res.cause)
@@ -120,7 +124,7 @@ func (g *Generator) fill(ctx context.Context, dst []sqltype.ID) (err error) {
 		}
 		if res.forStore {
 			// Time that the process spent paused is not the store's fault.
-			waited += min(g.sys.now().mono-start, res.pause)
+			waited += min(took, res.pause)
 		}
 	}
 }

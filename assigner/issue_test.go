@@ -179,6 +179,36 @@ func TestTheLayoutsEndIsAnErrorAndNeverANegativeID(t *testing.T) {
 	}
 }
 
+func TestA64BitLayoutEndsBeforeItsSignBit(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.layout.TimeBits, r.layout.Epoch = 42, time.Now().Add((100-1<<41)*time.Millisecond)
+		g := r.open()
+		r.wantFresh(g)
+		time.Sleep(100 * time.Millisecond)
+		if id, err := g.Next(t.Context()); !errors.Is(err, ErrLayoutExhausted) {
+			t.Errorf("Next gave %d, %v", id, err)
+		}
+		if layout := r.layouts["default"]; !strings.Contains(layout, `"format":1`) || !strings.Contains(layout, "[41,0,10,12]") {
+			t.Errorf("the layout is stored as %s", layout)
+		}
+	})
+}
+
+func TestStatusCountsIDsAndWaits(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.layout.SequenceBits = 6
+		g := r.open()
+		var want Status
+		for _, n := range slices.Concat(slices.Repeat([]int{1}, 500), []int{7, 3000 << 6, 1}) {
+			_, took := r.take(g, n)
+			want.Issued, want.Waited = want.Issued+uint64(n), want.Waited+took
+		}
+		if s := g.Status(); s.Issued != want.Issued || s.Waited != want.Waited || s.Waited < time.Second {
+			t.Errorf("the status is %+v; want %d IDs after waits of %v", s, want.Issued, want.Waited)
+		}
+	})
+}
+
 func TestCloseWakesAWaitingCallerAndOutlastsTheLead(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
 		r.layout.SequenceBits = 2

@@ -21,7 +21,9 @@ func WithLayout(layout snowflake.Layout) Option {
 	return func(c *config) error {
 		c.layout = layout
 		c.layout.Epoch = layout.Epoch.UTC() // without any monotonic reading
-		return c.layout.Validate()
+		// The top bit of a 64-bit layout is the sign, which is never set.
+		c.layout.TimeBits = min(layout.TimeBits, 63-layout.DatacenterBits-layout.WorkerBits-layout.SequenceBits)
+		return layout.Validate()
 	}
 }
 

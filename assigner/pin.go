@@ -9,8 +9,8 @@ import (
 	"github.com/firnid/firn/snowflake"
 )
 
-// format is the version of what Firn stores for a namespace.
-const format = 1
+// newestFormat is the newest version of the layout record that this code reads.
+const newestFormat = 2
 
 // pinned is what a namespace's first generator decides for all, as it is stored.
 type pinned struct {
@@ -19,11 +19,22 @@ type pinned struct {
 	Tick    time.Duration `json:"tick_ns"`
 	Bits    [4]int        `json:"bits"`
 	Workers *[2]int       `json:"workers,omitempty"` // the first and the last; nil for all
+
+	WorkerLast bool `json:"worker_last,omitempty"`
+}
+
+// format is the oldest version that can hold p. A release that would misread p
+// refuses that version.
+func (p pinned) format() int {
+	if p.WorkerLast {
+		return 2
+	}
+	return 1
 }
 
 func (p pinned) layout() snowflake.Layout {
 	return snowflake.Layout{
-		Epoch: p.Epoch, Tick: p.Tick,
+		Epoch: p.Epoch, Tick: p.Tick, WorkerLast: p.WorkerLast,
 		TimeBits: p.Bits[0], DatacenterBits: p.Bits[1], WorkerBits: p.Bits[2], SequenceBits: p.Bits[3],
 	}
 }
@@ -36,7 +47,7 @@ func (p pinned) workers() (first, last int) {
 }
 
 func (p pinned) sound() bool {
-	if p.Format != format || p.layout().Validate() != nil {
+	if p.Format != p.format() || p.layout().Validate() != nil {
 		return false
 	}
 	first, last := p.workers()
@@ -50,7 +61,11 @@ func (s namespaceStore) pin(ctx context.Context, cfg *config) error {
 	want := cfg.layout
 	got, found, err := s.pinned(ctx)
 	if err == nil && !found {
-		p := pinned{format, want.Epoch, want.Tick, [4]int{want.TimeBits, want.DatacenterBits, want.WorkerBits, want.SequenceBits}, nil}
+		p := pinned{
+			Epoch: want.Epoch, Tick: want.Tick, WorkerLast: want.WorkerLast,
+			Bits: [4]int{want.TimeBits, want.DatacenterBits, want.WorkerBits, want.SequenceBits},
+		}
+		p.Format = p.format()
 		if _, count := cfg.pool(); count < 1<<want.WorkerBits {
 			p.Workers = &[2]int{cfg.firstWorker, cfg.lastWorker}
 		}
@@ -84,9 +99,9 @@ func (s namespaceStore) pinned(ctx context.Context) (p pinned, found bool, err e
 		return p, false, nil
 	}
 	switch err := json.Unmarshal([]byte(text), &p); {
-	case p.Format > format:
+	case p.Format > newestFormat:
 		return p, false, fmt.Errorf("%w: namespace %q is in format %d and this version reads format %d; upgrade Firn",
-			errUnusable, s.namespace, p.Format, format)
+			errUnusable, s.namespace, p.Format, newestFormat)
 	case err != nil || !p.sound():
 		return p, false, fmt.Errorf("%w: the layout record of namespace %q is damaged: %.200q", errUnusable, s.namespace, text)
 	}

@@ -26,6 +26,12 @@ type Status struct {
 
 	// Failures counts the attempts to renew or claim since the last success.
 	Failures int
+
+	// Issued counts the IDs issued since Open.
+	Issued uint64
+
+	// Waited is the total time that callers have waited, for the store or the clock.
+	Waited time.Duration
 }
 
 // Status reports on the generator. It never waits for the store.
@@ -39,6 +45,8 @@ func (g *Generator) Status() Status {
 		Err:         g.failure,
 		ClockOffset: g.cfg.layout.Epoch.Add(p.elapsed).Sub(p.at.time()),
 		Failures:    g.failures,
+		Issued:      g.minter.Issued(),
+		Waited:      time.Duration(g.waited.Load()),
 	}
 	switch {
 	case g.closed:

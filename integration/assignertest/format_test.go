@@ -47,11 +47,26 @@ func TestTablesOfFormat1Open(t *testing.T) {
 	})
 }
 
+// The dump is what format 2 wrote. Never change it.
+func TestALayoutWithTheWorkerLastIsInFormat2(t *testing.T) {
+	const dump = `{"format":2,"epoch":"2014-09-01T00:00:00Z","tick_ns":10000000,"bits":[39,0,16,8],"worker_last":true}`
+	db := testdb.New(t, testdb.SQLite).Open(t)
+	open(t, db, assigner.WithLayout(snowflake.Sonyflake()))
+	var stored string
+	if err := db.QueryRow("SELECT layout FROM firn_workers_layout").Scan(&stored); err != nil || stored != dump {
+		t.Errorf("the layout record is %s, %v", stored, err)
+	}
+	workerFirst := snowflake.Sonyflake()
+	workerFirst.WorkerLast = false
+	_, err := assigner.Open(t.Context(), db, assigner.WithLayout(workerFirst))
+	wantError(t, err, "layout mismatch", "with the worker last")
+}
+
 func TestALayoutRecordThatCannotBeReadIsAnError(t *testing.T) {
 	db := testdb.New(t, testdb.SQLite).Open(t)
 	open(t, db)
 	for stored, want := range map[string]string{
-		`{"format":2,"bits":"new"}`: "in format 2",
+		`{"format":3,"bits":"new"}`: "in format 3",
 		`{"format":1}`:              "damaged",
 		`{"format":1,"epoch":"2010-11-04T01:42:54.657Z","tick_ns":1000000,"bits":[41,0,10,12],"workers":[5,1024]}`: "damaged",
 

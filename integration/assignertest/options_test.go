@@ -13,10 +13,10 @@ import (
 func TestBadInputIsAnErrorThatNamesTheValue(t *testing.T) {
 	db := testdb.New(t, testdb.SQLite).Open(t)
 	wide, future := snowflake.Twitter(), snowflake.Twitter()
-	wide.SequenceBits, future.Epoch = 13, time.Date(2999, 1, 1, 0, 0, 0, 0, time.UTC)
+	wide.SequenceBits, future.Epoch = 14, time.Date(2999, 1, 1, 0, 0, 0, 0, time.UTC)
 	for want, opt := range map[string]assigner.Option{
 		"an Option is nil":            nil,
-		"41/0/10/13":                  assigner.WithLayout(wide),
+		"41/0/10/14":                  assigner.WithLayout(wide),
 		"set Epoch":                   assigner.WithLayout(snowflake.Layout{}),
 		"2999-01-01T00:00:00Z has no": assigner.WithLayout(future),
 		"runs out at 2024-11-20":      assigner.WithLayout(snowflake.UIDGenerator(time.UnixMilli(1463673600000))),

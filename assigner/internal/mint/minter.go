@@ -18,11 +18,13 @@ type Span struct {
 type Minter struct {
 	timeShift, workerShift int
 	perTick, finalTick     int64
+	workerLast             bool
 	random                 func(n int64) int64
 
 	span      Span
 	tick      int64 // the last one used, in this span or an earlier one
 	last, end int64 // the IDs (last, end] are what is left of that tick
+	issued    uint64
 }
 
 // New returns a Minter with no span. The layout must be valid, and random must
@@ -33,6 +35,7 @@ func New(l snowflake.Layout, random func(n int64) int64) Minter {
 		workerShift: l.SequenceBits,
 		perTick:     1 << l.SequenceBits,
 		finalTick:   1<<l.TimeBits - 1,
+		workerLast:  l.WorkerLast,
 		random:      random,
 	}
 }
@@ -72,11 +75,22 @@ func (m *Minter) Fill(dst []sqltype.ID, now, ceiling int64) int {
 			m.start(tick)
 		}
 		run := dst[n:][:min(int64(len(dst)-n), m.end-m.last)]
-		Count(run, m.last+1)
+		if Count(run, m.last+1); m.workerLast {
+			m.moveWorkerLast(run)
+		}
 		m.last += int64(len(run))
 		n += len(run)
 	}
+	m.issued += uint64(n)
 	return n
+}
+
+// moveWorkerLast swaps the worker and the sequence, which keeps one worker's IDs in order.
+func (m *Minter) moveWorkerLast(ids []sqltype.ID) {
+	for i, id := range ids {
+		sequence := int64(id) & (m.perTick - 1)
+		ids[i] = sqltype.ID(m.tick<<m.timeShift | sequence<<(m.timeShift-m.workerShift) | int64(m.span.Worker))
+	}
 }
 
 func (m *Minter) start(tick int64) {
@@ -90,12 +104,21 @@ func (m *Minter) start(tick int64) {
 	m.tick, m.last, m.end = tick, first+skip-1, first+m.perTick-1
 }
 
-// Rest returns the IDs (last, end] that are left of the current tick. A caller
-// that issues some of them itself must call Used before any other method.
-func (m *Minter) Rest() (last, end int64) { return m.last, m.end }
+// Rest returns the IDs (last, end] that are left of the current tick, or none if the
+// layout's IDs are not consecutive. A caller that issues some of them itself must call
+// Used before any other method.
+func (m *Minter) Rest() (last, end int64) {
+	if m.workerLast {
+		return 0, 0
+	}
+	return m.last, m.end
+}
 
 // Used records that the IDs up to last are taken.
-func (m *Minter) Used(last int64) { m.last = last }
+func (m *Minter) Used(last int64) { m.issued, m.last = m.issued+uint64(last-m.last), last }
+
+// Issued counts the IDs from Fill and Used.
+func (m *Minter) Issued() uint64 { return m.issued }
 
 // Left returns about how many IDs the span has from the tick now on.
 func (m *Minter) Left(now int64) int64 {
