@@ -1,4 +1,5 @@
-// Package firntest helps to test code that takes a [sqltype.Source].
+// Package firntest helps to test an application that uses Firn: it has a
+// [sqltype.Source] that needs no database, and a check for JSON responses.
 package firntest
 
 import (
