@@ -27,22 +27,24 @@ func checkCommand(s *settings) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [TABLE...]",
 		Short: "Audit a database before it takes Firn's IDs",
-		Long: `Audit a database before it takes Firn's IDs, and print the SQL or the option that mends
-each finding. It only reads. Name the tables that Firn will fill, or none for all.
+		Long: `Audit a database before it takes Firn's IDs, and print the SQL or the option that fixes
+each finding. It only reads. Name the tables that Firn will fill, or none to audit all.
 
 The SQL comes as two scripts. The first keeps old writers working, and runs before any
-writer uses Firn. The second runs once every writer sets the key itself.
+writer uses Firn. The second runs once every writer sets the key itself. It changes only
+the tables that you name, or else those that hold a key from Firn.
 
 The exit status is 0 with no findings, 2 with some, and 1 after an error.`,
 		Example: `  firn check --store postgres://app@db.internal/shop
   firn check users orders --sql before > before.sql
+  firn check --except audit_log,countries --sql after > after.sql
   firn check --store redis://leases.internal --database mysql://app@db.internal/shop`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, tables []string) error {
 			if c.cfg.Recent <= 0 || c.cfg.MaxSkew <= 0 {
 				return errors.New("--recent and --max-skew must be positive")
 			}
-			c.cfg.Tables = tables
+			c.cfg.Tables, c.cfg.Except = tableNames(tables), tableNames(c.cfg.Except)
 			report, err := c.audit(cmd.Context())
 			if err != nil {
 				return err
@@ -51,11 +53,23 @@ The exit status is 0 with no findings, 2 with some, and 1 after an error.`,
 		},
 	}
 	cmd.Flags().StringVar(&c.database, "database", "", "the `URL` of the database to audit (default the store)")
+	cmd.Flags().StringArrayVar(&c.cfg.Except, "except", nil, "the `TABLES` that Firn does not fill, separated by commas")
+	cmd.Flags().BoolVar(&c.cfg.DropSequences, "drop-sequences", false, "have the second script take sequences and identities off the keys too")
 	cmd.Flags().DurationVar(&c.cfg.Recent, "recent", 24*time.Hour, "how far back to look for other generators' IDs")
 	cmd.Flags().DurationVar(&c.cfg.MaxSkew, "max-skew", 5*time.Second, "how far the store's clock may be from this host's")
 	c.script.addFlag(cmd, "sql", "print only this script", "before", "after")
 	s.addPoolFlags(cmd)
 	return cmd
+}
+
+// tableNames splits arguments that hold lists.
+func tableNames(args []string) (names []string) {
+	for name := range strings.FieldsFuncSeq(strings.Join(args, ","), func(r rune) bool { return r == ',' || r == '\n' || r == '\r' }) {
+		if name = strings.TrimSpace(name); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func (c *checker) audit(ctx context.Context) (report audit.Report, err error) {
@@ -89,7 +103,7 @@ func (c *checker) audit(ctx context.Context) (report audit.Report, err error) {
 		if err != nil {
 			return report, err
 		}
-		if roster.Layout.String() == cfg.Layout.String() {
+		if roster.Layout.Equal(cfg.Layout) {
 			cfg.FirstWorker, cfg.LastWorker = roster.FirstWorker, roster.LastWorker
 		}
 	}
@@ -97,7 +111,15 @@ func (c *checker) audit(ctx context.Context) (report audit.Report, err error) {
 }
 
 func (c *checker) print(report audit.Report) (err error) {
-	script := map[string][]string{"before": report.Before, "after": report.After}[c.script.value]
+	script, notes := report.Before, report.Warnings
+	if c.script.value == "after" {
+		script, notes = report.After, stillFilled(report)
+	}
+	if c.script.value != "" { // The script goes to a file, and these to its reader.
+		for _, note := range notes {
+			warn("%s", wrap(note, "  "))
+		}
+	}
 	switch {
 	case c.script.value != "" && c.json:
 		return printJSON(script)
@@ -114,8 +136,18 @@ func (c *checker) print(report audit.Report) (err error) {
 	return err
 }
 
+func stillFilled(report audit.Report) []string {
+	if len(report.StillFilled) == 0 {
+		return nil
+	}
+	return []string{"Still filled by the database after the second script: " + strings.Join(report.StillFilled, ", ") + "."}
+}
+
 func printReport(report audit.Report) error {
 	fmt.Printf("Keys audited: %d. Findings: %d.\n", report.Keys, len(report.Findings))
+	for _, warning := range report.Warnings {
+		fmt.Printf("\n%s\n", wrap("Warning: "+warning, "  "))
+	}
 	for i, f := range report.Findings {
 		fmt.Printf("\n[%s] %s", f.Kind, wrap(f.Problem, "  "))
 		// Many tables have the same finding, and their advice is given once.
@@ -129,6 +161,9 @@ func printReport(report audit.Report) error {
 		if f.Flags != "" {
 			fmt.Printf("    Flags:  %s\n", f.Flags)
 		}
+	}
+	for _, note := range stillFilled(report) {
+		fmt.Printf("\n%s\n", wrap(note, "  "))
 	}
 	if err := printScript("First script (--sql before). Run it in one session, before any writer uses Firn.", report.Before); err != nil {
 		return err

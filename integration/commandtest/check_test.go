@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sony/sonyflake"
+
 	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/snowflake"
 	"github.com/firnid/firn/sqltype"
@@ -19,9 +21,10 @@ type finding struct {
 }
 
 type report struct {
-	Keys          int
-	Findings      []finding
-	Before, After []string
+	Keys                    int
+	Findings                []finding
+	Before, After, Warnings []string
+	StillFilled             []string `json:"still_filled"`
 }
 
 func (sh shell) check(args ...string) report {
@@ -112,6 +115,32 @@ func TestCheckFindsAnotherGenerator(t *testing.T) {
 	})
 }
 
+func TestCheckAdvisesNoWorkersThatSonyflakeMayUse(t *testing.T) {
+	t.Parallel()
+	d := testdb.New(t, testdb.SQLite)
+	machine, err := sonyflake.New(sonyflake.Settings{MachineID: func() (uint16, error) { return 517, nil }})
+	must(t, err)
+	ids := make([]sqltype.ID, 3)
+	for i := range ids {
+		id, err := machine.NextID()
+		must(t, err)
+		ids[i] = sqltype.ID(id)
+	}
+	withKeys(t, d, ids...)
+	sh := on(t, storeURL(d))
+
+	// With the worker before the sequence, a busy sonyflake reaches every range.
+	for _, workers := range []string{"0-65535", "40000-65535"} {
+		f := sh.finds("other-generator", "--layout", "39/16/8", "--tick", "10ms", "--epoch", "2014-09-01", "--workers", workers)
+		equal(t, f.Flags, "--layout sonyflake")
+	}
+	// Its next machine can have any number, so only its settings can give a range.
+	f := sh.finds("other-generator", "--layout", "sonyflake")
+	contains(t, f.Problem, "(517)")
+	equal(t, f.Flags+f.Option, "")
+	sh.findsNothing("--layout", "sonyflake", "--workers", "1024-2047")
+}
+
 func TestCheckFindsIDsAhead(t *testing.T) {
 	each(t, testdb.Kinds, func(t *testing.T, d testdb.Database, sh shell) {
 		db := withKeys(t, d, snowflakeAt(time.Hour, 0))
@@ -181,6 +210,10 @@ func TestCheckAuditsOnlyTheNamedTables(t *testing.T) {
 		sh.fails(`no table "post"`, "check", "posts", "post")
 
 		text := sh.run("check", "countries").stdout
-		contains(t, text, "[narrow] Too narrow for an ID: countries.id is smallint", "-- First script", sh.ok("check", "countries", "--sql", "before"))
+		contains(t, text, "[narrow] Too narrow for an ID: countries.id is smallint", "-- First script", sh.run("check", "countries", "--sql", "before").stdout)
+
+		// A table that is left out keeps its key, but can still refer to the others.
+		equal(t, sh.check("--except", " countries ,\r\nposts,", "--except=notes").columns("narrow"), "categories.id categories.parent_id posts.category_id")
+		sh.fails(`no table "contries"`, "check", "--except", "contries")
 	})
 }

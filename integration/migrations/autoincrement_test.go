@@ -35,7 +35,7 @@ func (s *shop) leaveAutoIncrement(old writer, next func() writer) (stop func()) 
 	s.script("before")
 	stop = s.deploy(next())
 	stopOld()
-	s.script("after")
+	s.script("after", "users", "orders", "--drop-sequences")
 	if old("straggler") == nil {
 		s.Error("an old writer could still store a row")
 	}
@@ -110,7 +110,7 @@ func TestRunningBothScriptsFirstShutsOldWritersOut(t *testing.T) {
 		old := s.oldGORM()
 		must(s.T, old("early"))
 		s.script("before")
-		s.script("after")
+		s.script("after", "users", "orders", "--drop-sequences")
 		must(s.T, s.newGORM(s.snowflakes())("new"))
 		if old("late") == nil {
 			s.Error("an old writer could still store a row")

@@ -116,13 +116,13 @@ func (s *shop) finds(kind string, flags ...string) bool {
 }
 
 // script runs one of the check's scripts in one session, and again after a lock timeout.
-func (s *shop) script(name string) {
+func (s *shop) script(name string, args ...string) {
 	s.Helper()
 	session := s.database.Open(s)
 	defer session.Close()
 	session.SetMaxOpenConns(1)
 	eventually(s.T, "the script gets its locks", func() bool {
-		for statement := range strings.Lines(s.firn("check", "--sql", name)) {
+		for statement := range strings.Lines(s.firn(append([]string{"check", "--sql", name}, args...)...)) {
 			if _, err := session.Exec(statement); err != nil {
 				if !strings.Contains(err.Error(), "timeout") {
 					s.Fatalf("%s: %v", statement, err)

@@ -1,5 +1,5 @@
 // Package audit finds what stands between a database and Firn's IDs, and writes the
-// SQL that mends it. It only reads.
+// SQL that fixes it. It only reads.
 package audit
 
 import (
@@ -17,7 +17,11 @@ import (
 type Config struct {
 	DB      *sql.DB
 	Dialect sqldb.Dialect
-	Tables  []string // none means all
+	Tables  []string // those that Firn fills; none means that it may fill any
+	Except  []string // those that it does not
+
+	// DropSequences has the second script take sequences off the keys too.
+	DropSequences bool
 
 	Layout                  snowflake.Layout
 	Datacenter              int
@@ -39,7 +43,9 @@ type Kind string
 // The kinds of finding.
 const (
 	Narrow         Kind = "narrow"
+	TextKey        Kind = "text-key"
 	AutoIncrement  Kind = "auto-increment"
+	Computed       Kind = "computed-key"
 	Ahead          Kind = "ids-ahead"
 	OtherGenerator Kind = "other-generator"
 	ClockSkew      Kind = "clock-skew"
@@ -47,14 +53,14 @@ const (
 	LayoutMismatch Kind = "layout-mismatch"
 )
 
-// A Finding is one problem and its mend.
+// A Finding is one problem and its fix.
 type Finding struct {
 	Kind    Kind     `json:"kind"`
 	Columns []string `json:"columns,omitzero"`
 	Problem string   `json:"problem"`
 	Advice  string   `json:"advice"`
 
-	// Option is the mend in Go, and Flags the same for the firn command.
+	// Option is the fix in Go, and Flags the same for the firn command.
 	Option string `json:"option,omitzero"`
 	Flags  string `json:"flags,omitzero"`
 
@@ -66,6 +72,12 @@ type Report struct {
 	Keys     int       `json:"keys"` // how many were audited
 	Findings []Finding `json:"findings"`
 
+	// Warnings are what longer keys can break outside the schema.
+	Warnings []string `json:"warnings"`
+
+	// StillFilled lists the keys that the database fills even after both scripts.
+	StillFilled []string `json:"still_filled"`
+
 	// Before keeps old writers working, and must run before the first Firn writer
 	// starts. After breaks writers that leave a key to the database. Each is the
 	// statements for one session, in order.
@@ -75,18 +87,17 @@ type Report struct {
 
 // A database is what differs between dialects.
 type database interface {
-	// catalog reads the integer columns and the foreign keys.
+	// catalog reads the integer and text columns, and the foreign keys.
 	catalog(context.Context) (*catalog, error)
 
 	// session prepares a session for a script.
 	session() []string
 
-	// widen makes a family's narrow columns 64 bits wide.
-	widen(context.Context, family) (Finding, error)
+	// widen makes a group's narrow columns 64 bits wide.
+	widen(context.Context, group) (Finding, error)
 
-	// stopCounting mends a key that the database fills. bridge says whether the keys
-	// leave room for one.
-	stopCounting(_ context.Context, key *column, bridge bool) (Finding, error)
+	// stopFilling returns the statements that make it an error to leave a key out.
+	stopFilling(_ context.Context, key *column) ([]string, error)
 }
 
 type audit struct {
@@ -94,7 +105,8 @@ type audit struct {
 	reader
 	database
 	*catalog
-	keys []*column
+	keys, excepted []*column
+	bridge         bool // the keys leave room for one
 }
 
 // Run audits a database.
@@ -112,15 +124,19 @@ func Run(ctx context.Context, cfg Config) (Report, error) {
 	if a.catalog, err = a.database.catalog(ctx); err != nil {
 		return Report{}, fmt.Errorf("read the schema: %w", err)
 	}
-	if a.keys, err = a.findKeys(cfg.Tables); err != nil {
+	if err := a.findKeys(ctx); err != nil {
 		return Report{}, err
 	}
 	if err := a.measure(ctx); err != nil {
 		return Report{}, err
 	}
+	a.bridge = a.canBridge()
 
-	report := Report{Keys: len(a.keys), Findings: []Finding{}}
-	for _, check := range []func(context.Context) ([]Finding, error){a.narrow, a.autoIncrement, a.againstStore} {
+	report := Report{Keys: len(a.keys), Findings: []Finding{}, StillFilled: a.stillFilled()}
+	if report.Warnings, err = a.warnings(ctx); err != nil {
+		return Report{}, err
+	}
+	for _, check := range []func(context.Context) ([]Finding, error){a.narrow, a.textKeys, a.filled, a.againstStore} {
 		findings, err := check(ctx)
 		if err != nil {
 			return Report{}, err

@@ -14,19 +14,30 @@ type table struct {
 	schema, name string // schema is empty for the MySQL or SQLite database that is open
 }
 
-// A column is one of an integer type.
+// isCalled reports whether a user's name means t.
+func (t table) isCalled(name string) bool { return name == t.name || name == t.schema+"."+t.name }
+
+// A column is one of an integer or a text type.
 type column struct {
 	table      table
 	name, kind string
+	text       bool
+	length     int // of bounded text, in characters
 	narrow     bool
-	primary    int  // how many columns its primary key has, or zero if it is not in one
-	counts     bool // the database fills it
-	identity   string
+	primary    int    // how many columns its primary key has, or zero if it is not in one
+	keyless    bool   // its table has no primary key
 	obstacle   string // why its type cannot simply be changed
+
+	filler        filler
+	next          sqltype.ID // MySQL's AUTO_INCREMENT
+	identity      string     // PostgreSQL's: "a" for always, "d" for by default
+	domainDefault string     // the default that it has from a PostgreSQL domain
+	trigger       string     // the name of one that sets it
 
 	// For keys only:
 	largest sqltype.ID
-	inGap   bool // some key is where the bridge's would be
+	inGap   sqltype.ID // the largest key that is where the bridge's would be
+	issued  bool       // some key came from Firn
 }
 
 // A foreignKey has a pair of names for each of its columns.
@@ -37,7 +48,6 @@ type foreignKey struct {
 }
 
 type catalog struct {
-	dialect     sqldb.Dialect
 	columns     []*column
 	foreignKeys []*foreignKey
 }
@@ -49,39 +59,6 @@ func (c *catalog) link(key foreignKey, from, to string) {
 	}
 	last := c.foreignKeys[len(c.foreignKeys)-1]
 	last.from, last.to = append(last.from, from), append(last.to, to)
-}
-
-// bookkeeping has the tables of migration tools and of other ID services, which go on
-// filling their own keys.
-var bookkeeping = []string{
-	"goose_db_version", "schema_migrations", "atlas_schema_revisions", "flyway_schema_history", "gorp_migrations",
-	"ent_types", "leaf_alloc", "tiny_id_info", "tiny_id_token",
-}
-
-// owns reports whether t is audited when no table is named.
-func (c *catalog) owns(t table) bool {
-	return !slices.Contains(bookkeeping, t.name) && (c.dialect != sqldb.MySQL || t.schema == "")
-}
-
-// isKey reports whether Firn would fill the column.
-func (c *column) isKey() bool {
-	return c.primary == 1 || c.primary > 1 && (c.counts || strings.EqualFold(c.name, "id"))
-}
-
-// findKeys returns the keys of the named tables, or of all.
-func (c *catalog) findKeys(names []string) (keys []*column, err error) {
-	unmatched := slices.Clone(names)
-	for _, col := range c.columns {
-		matches := func(name string) bool { return name == col.table.name || name == col.table.schema+"."+col.table.name }
-		if col.isKey() && (len(names) == 0 && c.owns(col.table) || slices.ContainsFunc(names, matches)) {
-			keys = append(keys, col)
-			unmatched = slices.DeleteFunc(unmatched, matches)
-		}
-	}
-	if len(unmatched) > 0 {
-		return nil, fmt.Errorf("there is no table %q with an integer primary key", unmatched[0])
-	}
-	return keys, nil
 }
 
 func quoteTable(d sqldb.Dialect, t table) string {
@@ -105,6 +82,19 @@ func (c *column) String() string {
 		}
 	}
 	return strings.Join(parts, ".")
+}
+
+func names(columns []*column) []string {
+	all := []string{}
+	for _, c := range columns {
+		all = append(all, c.String())
+	}
+	return all
+}
+
+// where returns the columns that pass a test.
+func where(columns []*column, test func(*column) bool) []*column {
+	return slices.DeleteFunc(slices.Clone(columns), func(c *column) bool { return !test(c) })
 }
 
 // byTable groups columns, keeping their order.

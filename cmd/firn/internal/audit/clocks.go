@@ -25,7 +25,7 @@ func (a *audit) againstStore(ctx context.Context) ([]Finding, error) {
 	}
 	findings := a.clockSkew(sent, roster.Now, time.Now())
 	now, pinned := roster.Now, roster.Layout != snowflake.Layout{}
-	if pinned && roster.Layout.String() != a.Layout.String() {
+	if pinned && !roster.Layout.Equal(a.Layout) {
 		return append(findings, Finding{
 			Kind:    LayoutMismatch,
 			Problem: fmt.Sprintf("The namespace is pinned to %v, so Firn will not open with %v.", roster.Layout, a.Layout),
@@ -48,7 +48,7 @@ func (a *audit) againstStore(ctx context.Context) ([]Finding, error) {
 	if roster, err = a.Roster(ctx); err != nil {
 		return nil, err
 	}
-	return append(findings, a.otherGenerators(recent, roster)...), nil
+	return append(findings, a.otherGenerators(recent, newLeases(roster))...), nil
 }
 
 // clockSkew judges a sample of the store's clock that was taken between two of the host's.
@@ -94,10 +94,13 @@ func (a *audit) lifetime(now time.Time) *Finding {
 		f.Option = fmt.Sprintf("layout.TimeBits = %d", wider.TimeBits)
 		f.Flags = fmt.Sprintf("--layout %d/%d/%d/%d --epoch %s --tick %v", wider.TimeBits, l.DatacenterBits, l.WorkerBits, l.SequenceBits,
 			l.Epoch.UTC().Format(time.RFC3339Nano), l.Tick)
+		if l.WorkerLast {
+			f.Flags += " --worker-last"
+		}
 		return f
 	}
 	f.Advice = "It has no bits to spare. If none of its IDs is stored, use the default layout. Otherwise move to a segment counter, " +
-		"started with segment.WithStart in a stretch that has no keys; its keys will sort before the old ones."
+		"started with segment.WithStart in a range that has no keys; its keys will sort before the old ones."
 	f.Option, f.Flags = "assigner.WithLayout(snowflake.Twitter())", "--layout twitter"
 	return f
 }

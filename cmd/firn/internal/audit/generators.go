@@ -8,22 +8,25 @@ import (
 	"strings"
 	"time"
 
-	"github.com/firnid/firn/assigner"
+	"github.com/firnid/firn/snowflake"
 )
 
 // otherGenerators finds recent IDs that no lease accounts for, on workers that Firn
 // may lease.
-func (a *audit) otherGenerators(recent map[worker]sighting, roster assigner.Roster) []Finding {
-	leasedUntil := map[worker]time.Time{}
-	for _, w := range roster.Workers {
-		leasedUntil[worker{w.Datacenter, w.Worker}] = w.Until
-	}
+func (a *audit) otherGenerators(recent map[worker]sighting, leases leases) []Finding {
+	l := a.Layout
+	lowBits := l.DatacenterBits + l.WorkerBits + l.SequenceBits
+	// Where the other generator's fields lie elsewhere, its workers are misread, and it
+	// may use any of Firn's.
+	sony := snowflake.Sonyflake()
+	misread := l.Tick == sony.Tick && lowBits == sony.WorkerBits+sony.SequenceBits && (!l.WorkerLast || l.SequenceBits != sony.SequenceBits)
+
 	var taken []int
 	var example sighting
 	f := Finding{Kind: OtherGenerator}
 	for w, s := range recent {
 		inRange := w.datacenter == a.Datacenter && w.number >= a.FirstWorker && w.number <= a.LastWorker
-		if inRange && !a.Layout.Decode(s.id).Time.Before(leasedUntil[w]) {
+		if (inRange || misread) && !leases.cover(s.id) {
 			taken, f.Columns = append(taken, w.number), append(f.Columns, s.key.String())
 			if s.id > example.id {
 				example = s
@@ -36,10 +39,27 @@ func (a *audit) otherGenerators(recent map[worker]sighting, roster assigner.Rost
 	slices.Sort(taken)
 	slices.Sort(f.Columns)
 	f.Columns = slices.Compact(f.Columns)
+	if misread {
+		f.Problem = fmt.Sprintf("Another generator is writing: no lease accounts for recent IDs such as %d in %v.", example.id, example.key)
+		f.Advice = "Its clock is that of sonyflake, which puts the sequence before the worker. On this layout it can use any of Firn's workers. " +
+			"Use its layout, and check again."
+		f.Option, f.Flags = "layout := snowflake.Sonyflake()", "--layout sonyflake"
+		if !l.Epoch.Equal(sony.Epoch) {
+			f.Option += fmt.Sprintf("; layout.Epoch = time.UnixMilli(%d)", l.Epoch.UnixMilli())
+			f.Flags += " --epoch " + l.Epoch.UTC().Format(time.RFC3339Nano)
+		}
+		return []Finding{f}
+	}
 	f.Problem = fmt.Sprintf("Another generator is writing: recent IDs, such as %d in %v, come from workers that Firn had not leased (%s).",
 		example.id, example.key, listSome(taken))
 
-	const fixFirst = "Give each of its processes a fixed worker, if it picks one by hashing as MyBatis-Plus does"
+	const fixFirst = "Give each of its processes a fixed worker, if it picks one itself as MyBatis-Plus and sonyflake do"
+	// Only on Twitter's fields do the well-known generators agree where the worker is.
+	if twitter := snowflake.Twitter(); l.WorkerLast || l.Tick != twitter.Tick || l.SequenceBits != twitter.SequenceBits || lowBits != twitter.WorkerBits+twitter.SequenceBits {
+		f.Advice = "Make sure from its settings that it has exactly this layout, since IDs do not show it. " + fixFirst +
+			". Then give Firn a range of other workers, and check again with --workers."
+		return []Finding{f}
+	}
 	first, last := widestGap(taken, a.FirstWorker, a.LastWorker)
 	if first > last {
 		f.Advice = "It has used every worker. " + fixFirst + ", and check again."
@@ -86,7 +106,7 @@ func listSome(numbers []int) string {
 // and could one day repeat them.
 func (a *audit) ahead(now time.Time, pinned bool) []Finding {
 	next := a.Layout.MinID(now.Add(a.lead()))
-	keys := slices.DeleteFunc(slices.Clone(a.keys), func(c *column) bool { return c.largest < max(next, 1) })
+	keys := where(a.keys, func(c *column) bool { return c.largest >= max(next, 1) })
 	if len(keys) == 0 {
 		return nil
 	}
@@ -94,10 +114,8 @@ func (a *audit) ahead(now time.Time, pinned bool) []Finding {
 	reached := a.Layout.Decode(top.largest).Time.Add(a.Layout.Tick)
 	f := Finding{
 		Kind:    Ahead,
+		Columns: names(keys),
 		Problem: fmt.Sprintf("%v holds %d, above the %d or so that Firn would issue next, so a new key could repeat an old one.", top, top.largest, a.Layout.MinID(now)),
-	}
-	for _, key := range keys {
-		f.Columns = append(f.Columns, key.String())
 	}
 
 	// Whole days keep the epoch readable, and leave a day or more to deploy in.

@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// A family is narrow columns that foreign keys tie together, so that they hold the
+// A group is narrow columns that foreign keys link, so that they hold the
 // same IDs and must be widened as one.
-type family struct {
+type group struct {
 	columns     []*column
 	foreignKeys []*foreignKey
 }
@@ -23,22 +23,22 @@ func (a *audit) narrow(ctx context.Context) (findings []Finding, err error) {
 			seeds = append(seeds, c)
 		}
 	}
-	ties, seen := a.ties(), map[*column]bool{}
+	links, seen := a.links(), map[*column]bool{}
 	for _, seed := range seeds {
-		f := ties.family(seed, seen)
-		if len(f.columns) == 0 {
+		g := links.group(seed, seen)
+		if len(g.columns) == 0 {
 			continue
 		}
-		finding, err := a.widen(ctx, f)
+		finding, err := a.widen(ctx, g)
 		if err != nil {
 			return nil, err
 		}
 		var kinds []string
-		for _, c := range f.columns {
-			finding.Columns = append(finding.Columns, c.String())
+		for _, c := range g.columns {
 			kinds = append(kinds, fmt.Sprintf("%v is %s", c, c.kind))
 		}
-		finding.Kind, finding.Problem = Narrow, "Too narrow for an ID: "+strings.Join(kinds, ", ")+"."
+		finding.Kind, finding.Columns = Narrow, names(g.columns)
+		finding.Problem = "Too narrow for an ID: " + strings.Join(kinds, ", ") + "."
 		if !slices.Contains(a.keys, seed) {
 			finding.Problem += " Only its name suggests that it refers to a key."
 		}
@@ -47,35 +47,36 @@ func (a *audit) narrow(ctx context.Context) (findings []Finding, err error) {
 	return findings, nil
 }
 
-var referenceName = regexp.MustCompile(`^(.+?)(?:_id|_ID|Id|ID)$`)
+var referenceName = regexp.MustCompile(`^(.+?)(?:_id|_ID|Id|ID|_by|By)$`)
 
-// namedLikeReference finds foreign keys in the many schemas that declare none. When
-// tables are named, only their own names count.
+// namedLikeReference finds foreign keys in the many schemas that declare none. A name
+// that suggests no table counts only if Firn may fill any.
 func (a *audit) namedLikeReference(c *column) bool {
 	match := referenceName.FindStringSubmatch(c.name)
-	if !c.narrow || match == nil || c.isKey() || !a.owns(c.table) || a.declared(c) {
+	if !c.narrow || match == nil || c.isKey() || !a.isApplications(c.table) || a.declared(c) {
 		return false
 	}
 	stem := strings.ToLower(match[1])
-	return len(a.Tables) == 0 || slices.ContainsFunc(a.keys, func(key *column) bool {
-		names := []string{stem, stem + "s", stem + "es", strings.TrimSuffix(stem, "y") + "ies"}
-		return stem == "parent" && key.table == c.table || slices.Contains(names, strings.ToLower(key.table.name))
-	})
+	tables := []string{stem, stem + "s", stem + "es", strings.TrimSuffix(stem, "y") + "ies"}
+	suggested := func(other *column) bool {
+		return stem == "parent" && other.table == c.table || slices.Contains(tables, strings.ToLower(other.table.name))
+	}
+	return slices.ContainsFunc(a.keys, suggested) || len(a.Tables) == 0 && !slices.ContainsFunc(a.excepted, suggested)
 }
 
 func (c *catalog) declared(col *column) bool {
 	return slices.ContainsFunc(c.foreignKeys, func(k *foreignKey) bool { return k.child == col.table && slices.Contains(k.from, col.name) })
 }
 
-// ties has, for each column, the other ends of its foreign keys.
-type ties map[*column][]tie
+// links has, for each column, the other ends of its foreign keys.
+type links map[*column][]link
 
-type tie struct {
+type link struct {
 	other *column
 	key   *foreignKey
 }
 
-func (c *catalog) ties() ties {
+func (c *catalog) links() links {
 	type place struct {
 		table table
 		name  string
@@ -84,21 +85,21 @@ func (c *catalog) ties() ties {
 	for _, col := range c.columns {
 		columns[place{col.table, col.name}] = col
 	}
-	t := ties{}
+	l := links{}
 	for _, key := range c.foreignKeys {
 		for i := range key.from {
 			from, to := columns[place{key.child, key.from[i]}], columns[place{key.parent, key.to[i]}]
 			if from != nil && to != nil {
-				t[from], t[to] = append(t[from], tie{to, key}), append(t[to], tie{from, key})
+				l[from], l[to] = append(l[from], link{to, key}), append(l[to], link{from, key})
 			}
 		}
 	}
-	return t
+	return l
 }
 
-// family returns the narrow columns that seed is tied to, however remotely, unless it
+// group returns the narrow columns that seed is linked to, however remotely, unless it
 // has been seen.
-func (t ties) family(seed *column, seen map[*column]bool) (f family) {
+func (l links) group(seed *column, seen map[*column]bool) (g group) {
 	for queue := []*column{seed}; len(queue) > 0; queue = queue[1:] {
 		c := queue[0]
 		if seen[c] {
@@ -106,14 +107,14 @@ func (t ties) family(seed *column, seen map[*column]bool) (f family) {
 		}
 		seen[c] = true
 		if c.narrow {
-			f.columns = append(f.columns, c)
+			g.columns = append(g.columns, c)
 		}
-		for _, tie := range t[c] {
-			queue = append(queue, tie.other)
-			if !slices.Contains(f.foreignKeys, tie.key) {
-				f.foreignKeys = append(f.foreignKeys, tie.key)
+		for _, link := range l[c] {
+			queue = append(queue, link.other)
+			if !slices.Contains(g.foreignKeys, link.key) {
+				g.foreignKeys = append(g.foreignKeys, link.key)
 			}
 		}
 	}
-	return f
+	return g
 }

@@ -19,32 +19,64 @@ func (postgres) session() []string {
 }
 
 // postgresColumns leaves out inherited columns, a partition's included, which change
-// with their parent's. An obstacle is what makes PostgreSQL refuse a change of type.
+// with their parent's. An obstacle is what makes PostgreSQL refuse a change of type, in
+// the table or in any that inherits from it.
 const postgresColumns = `
+	WITH RECURSIVE descendants (root, member) AS (
+		SELECT oid, oid FROM pg_class WHERE relkind IN ('r', 'p') AND NOT relispartition
+		UNION SELECT root, inhrelid FROM descendants JOIN pg_inherits ON inhparent = member
+	), trees AS (SELECT root, array_agg(member) AS members FROM descendants GROUP BY root)
 	SELECT n.nspname, c.relname, a.attname, format_type(a.atttypid, a.atttypmod),
-		b.type IN ('int2'::regtype, 'int4'::regtype) OR b.type = 'numeric'::regtype AND b.mod >= 4 AND (b.mod - 4) >> 16 < 19,
-		COALESCE((SELECT cardinality(k.conkey) FROM pg_constraint k WHERE k.conrelid = c.oid AND k.contype = 'p' AND a.attnum = ANY (k.conkey)), 0),
-		a.attidentity <> '' OR COALESCE(pg_get_expr(d.adbin, d.adrelid) LIKE 'nextval(%', false),
-		a.attidentity::text,
-		concat_ws(', ',
-			(SELECT 'the partition key' FROM pg_partitioned_table p WHERE p.partrelid = c.oid AND a.attnum = ANY (p.partattrs)),
-			(SELECT string_agg(DISTINCT regexp_replace(pg_describe_object(e.classid, e.objid, e.objsubid), '^rule _RETURN on ', ''), ', ')
-				FROM pg_depend e
-				WHERE e.refclassid = 'pg_class'::regclass AND e.refobjid = c.oid AND e.refobjsubid = a.attnum AND (
+		b.text, CASE WHEN b.text THEN GREATEST(b.mod - 4, 0) ELSE 0 END, b.narrow,
+		CASE WHEN a.attnum = ANY (k.conkey) THEN cardinality(k.conkey) ELSE 0 END, k.oid IS NULL,
+		a.attidentity::text, a.attgenerated <> '', COALESCE(pg_get_expr(d.adbin, d.adrelid), ''),
+		CASE WHEN d.oid IS NULL THEN COALESCE(pg_get_expr(t.typdefaultbin, 0), '') ELSE '' END,
+		CASE WHEN b.narrow THEN COALESCE((
+			SELECT string_agg(DISTINCT obstacle, ', ')
+			FROM pg_attribute m JOIN pg_class mc ON mc.oid = m.attrelid, LATERAL (
+				SELECT 'the partition key of ' || mc.oid::regclass FROM pg_depend e
+				WHERE e.classid = 'pg_class'::regclass AND e.objid = mc.oid AND e.objsubid = m.attnum AND e.deptype = 'i'
+				UNION ALL
+				SELECT regexp_replace(pg_describe_object(e.classid, e.objid, e.objsubid), '^rule _RETURN on ', '') FROM pg_depend e
+				WHERE e.refclassid = 'pg_class'::regclass AND e.refobjid = mc.oid AND e.refobjsubid = m.attnum AND (
 					e.classid IN ('pg_rewrite'::regclass, 'pg_trigger'::regclass, 'pg_policy'::regclass, 'pg_proc'::regclass, 'pg_publication_rel'::regclass)
-					OR e.classid = 'pg_attrdef'::regclass AND e.objid IS DISTINCT FROM d.oid
-					OR e.classid = 'pg_class'::regclass AND e.objid = c.oid)))
-	FROM pg_attribute a
-		JOIN pg_class c ON c.oid = a.attrelid
+					OR e.classid = 'pg_attrdef'::regclass AND e.objid NOT IN (SELECT oid FROM pg_attrdef WHERE adrelid = mc.oid AND adnum = m.attnum)
+					OR e.classid = 'pg_class'::regclass AND e.objid = mc.oid)
+				UNION ALL
+				SELECT pg_describe_object(e.classid, e.objid, e.objsubid) FROM pg_depend e JOIN pg_class holder ON holder.oid = e.objid
+				WHERE e.refclassid = 'pg_type'::regclass AND e.refobjid IN (mc.reltype, (SELECT typarray FROM pg_type WHERE oid = mc.reltype))
+					AND e.classid = 'pg_class'::regclass AND holder.relkind IN ('r', 'p', 'm')
+				UNION ALL
+				SELECT 'type ' || mc.reloftype::regtype WHERE mc.reloftype <> 0
+				UNION ALL
+				SELECT 'another parent of ' || mc.oid::regclass WHERE m.attinhcount > 1
+			) found (obstacle)
+			WHERE m.attrelid = ANY (trees.members) AND m.attname = a.attname), '') ELSE '' END
+	FROM trees
+		JOIN pg_class c ON c.oid = trees.root
+		JOIN pg_attribute a ON a.attrelid = c.oid
 		JOIN pg_namespace n ON n.oid = c.relnamespace
 		JOIN pg_type t ON t.oid = a.atttypid
-		LEFT JOIN pg_attrdef d ON d.adrelid = c.oid AND d.adnum = a.attnum,
-		LATERAL (SELECT COALESCE(NULLIF(t.typbasetype, 0), t.oid) AS type, GREATEST(a.atttypmod, t.typtypmod) AS mod) b
-	WHERE c.relkind IN ('r', 'p') AND a.attnum > 0 AND NOT a.attisdropped AND a.attinhcount = 0
-		AND n.nspname !~ '^(pg_|information_schema$)'
+		LEFT JOIN pg_attrdef d ON d.adrelid = c.oid AND d.adnum = a.attnum
+		LEFT JOIN pg_constraint k ON k.conrelid = c.oid AND k.contype = 'p',
+		LATERAL (
+			SELECT type, mod, type IN ('varchar'::regtype, 'bpchar'::regtype, 'text'::regtype) AS text,
+				type IN ('int2'::regtype, 'int4'::regtype) OR type = 'numeric'::regtype AND mod >= 4 AND (mod - 4) >> 16 < 19 AS narrow
+			FROM (SELECT COALESCE(NULLIF(t.typbasetype, 0), t.oid), GREATEST(a.atttypmod, t.typtypmod)) base (type, mod)) b
+	WHERE a.attnum > 0 AND NOT a.attisdropped AND a.attinhcount = 0 AND n.nspname !~ '^(pg_|information_schema$)'
 		AND NOT EXISTS (SELECT FROM pg_depend x WHERE x.classid = 'pg_class'::regclass AND x.objid = c.oid AND x.deptype = 'e')
-		AND (b.type IN ('int2'::regtype, 'int4'::regtype, 'int8'::regtype) OR b.type = 'numeric'::regtype AND (b.mod < 4 OR (b.mod - 4) & 65535 = 0))
+		AND (b.text OR b.type IN ('int2'::regtype, 'int4'::regtype, 'int8'::regtype)
+			OR b.type = 'numeric'::regtype AND (b.mod < 4 OR (b.mod - 4) & 65535 = 0))
 	ORDER BY 1, 2, a.attnum`
+
+// postgresTriggers lists those that run before each row is inserted.
+const postgresTriggers = `
+	SELECT n.nspname, c.relname, g.tgname, p.prosrc
+	FROM pg_trigger g
+		JOIN pg_proc p ON p.oid = g.tgfoid
+		JOIN pg_class c ON c.oid = COALESCE(pg_partition_root(g.tgrelid), g.tgrelid)
+		JOIN pg_namespace n ON n.oid = c.relnamespace
+	WHERE g.tgtype & 7 = 7 AND g.tgenabled IN ('O', 'A')`
 
 // postgresForeignKeys counts a partition's own foreign key as its root's.
 const postgresForeignKeys = `
@@ -61,12 +93,28 @@ const postgresForeignKeys = `
 	ORDER BY 2, 3, k.oid`
 
 func (p postgres) catalog(ctx context.Context) (*catalog, error) {
-	c := &catalog{dialect: pg}
+	c := new(catalog)
 	var col column
-	err := p.each(ctx, postgresColumns, nil,
-		[]any{&col.table.schema, &col.table.name, &col.name, &col.kind, &col.narrow, &col.primary, &col.counts, &col.identity, &col.obstacle},
-		func() { c.columns = append(c.columns, new(col)) })
+	var generated bool
+	var fallback string
+	err := p.each(ctx, postgresColumns, nil, []any{
+		&col.table.schema, &col.table.name, &col.name, &col.kind, &col.text, &col.length, &col.narrow,
+		&col.primary, &col.keyless, &col.identity, &generated, &fallback, &col.domainDefault, &col.obstacle,
+	}, func() {
+		switch col.filler = fillerOf(fallback + col.domainDefault); {
+		case generated:
+			col.filler = otherColumns
+		case col.identity != "":
+			col.filler = sequence
+		}
+		c.columns = append(c.columns, new(col))
+	})
 	if err != nil {
+		return nil, err
+	}
+	var t table
+	var name, body string
+	if err := p.each(ctx, postgresTriggers, nil, []any{&t.schema, &t.name, &name, &body}, func() { c.addTrigger(t, name, body) }); err != nil {
 		return nil, err
 	}
 	var key foreignKey
@@ -77,10 +125,10 @@ func (p postgres) catalog(ctx context.Context) (*catalog, error) {
 }
 
 // widen needs no lock of its own: a foreign key works between integers of any widths.
-func (postgres) widen(_ context.Context, f family) (Finding, error) {
+func (postgres) widen(_ context.Context, g group) (Finding, error) {
 	finding := Finding{Advice: "The first script widens the columns. PostgreSQL rewrites each table, and locks it meanwhile. " +
 		"A prepared statement that returns one then fails once on each connection; with pgx, first set default_query_exec_mode=exec in the old writers' DSN."}
-	for _, columns := range byTable(f.columns) {
+	for _, columns := range byTable(g.columns) {
 		var clauses []string
 		for _, c := range columns {
 			if c.obstacle != "" {
@@ -89,6 +137,9 @@ func (postgres) widen(_ context.Context, f family) (Finding, error) {
 				continue
 			}
 			clauses = append(clauses, "ALTER COLUMN "+pg.Quote(c.name)+" TYPE bigint")
+			if c.domainDefault != "" {
+				clauses = append(clauses, "ALTER COLUMN "+pg.Quote(c.name)+" SET DEFAULT "+c.domainDefault)
+			}
 		}
 		if len(clauses) > 0 {
 			finding.before = append(finding.before, "ALTER TABLE "+quoteTable(pg, columns[0].table)+" "+strings.Join(clauses, ", "))
@@ -97,21 +148,16 @@ func (postgres) widen(_ context.Context, f family) (Finding, error) {
 	return finding, nil
 }
 
-// stopCounting needs no bridge: a sequence takes no notice of the keys that are stored.
-func (postgres) stopCounting(_ context.Context, key *column, _ bool) (Finding, error) {
-	alter := "ALTER TABLE " + quoteTable(pg, key.table) + " ALTER COLUMN " + pg.Quote(key.name)
-	f := Finding{
-		Advice: "Old and new writers can run together, since the sequence stays far below Firn's IDs; never set it to the largest key. " +
-			"The second script makes a missing key an error.",
-		after: []string{alter + " DROP DEFAULT"},
+func (postgres) stopFilling(_ context.Context, key *column) ([]string, error) {
+	switch {
+	case key.identity != "":
+		return []string{alterColumn(key, "DROP IDENTITY")}, nil
+	case key.domainDefault != "":
+		return []string{alterColumn(key, "SET DEFAULT NULL")}, nil
 	}
-	if key.identity != "" {
-		f.Advice += " Until then, Ent's automatic migration fails on an identity column, unless schema.WithSkipChanges has it skip ModifyColumn."
-		f.after = []string{alter + " DROP IDENTITY"}
-	}
-	if key.identity == "a" {
-		f.Advice = "GENERATED ALWAYS refuses Firn's keys, and the first script lets them in. " + f.Advice
-		f.before = []string{alter + " SET GENERATED BY DEFAULT"}
-	}
-	return f, nil
+	return []string{alterColumn(key, "DROP DEFAULT")}, nil
+}
+
+func alterColumn(c *column, change string) string {
+	return "ALTER TABLE " + quoteTable(pg, c.table) + " ALTER COLUMN " + pg.Quote(c.name) + " " + change
 }

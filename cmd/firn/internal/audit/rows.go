@@ -4,32 +4,70 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"regexp"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/firnid/firn/sqltype"
 )
 
-// maxRecent is how many of a table's newest keys are looked at.
-const maxRecent = 1_000_000
+// How many of a table's newest keys are searched for another generator's, and for Firn's.
+const (
+	maxRecent = 1_000_000
+	maxIssued = 10_000
+)
 
 // scan calls f with up to limit keys from low to high, largest first. That is one
 // walk along the primary key's index.
 func (a *audit) scan(ctx context.Context, key *column, low, high sqltype.ID, limit int, f func(sqltype.ID)) error {
-	var id sqltype.ID
-	query := fmt.Sprintf("SELECT %[1]s FROM %[2]s WHERE %[1]s BETWEEN %[3]d AND %[4]d ORDER BY %[1]s DESC LIMIT %[5]d",
-		a.Dialect.Quote(key.name), quoteTable(a.Dialect, key.table), low, high, limit)
-	if err := a.each(ctx, query, nil, []any{&id}, func() { f(id) }); err != nil {
+	bounds := "%d AND %d"
+	if key.text { // The order of text is right among keys of one length.
+		bounds = "'%d' AND '%d'"
+	}
+	var text string
+	query := fmt.Sprintf("SELECT %[1]s FROM %[2]s WHERE %[1]s BETWEEN %[3]s ORDER BY %[1]s DESC LIMIT %[4]d",
+		a.Dialect.Quote(key.name), quoteTable(a.Dialect, key.table), fmt.Sprintf(bounds, low, high), limit)
+	err := a.each(ctx, query, nil, []any{&text}, func() {
+		n, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
+		if id := sqltype.ID(n); err == nil && id >= low && id <= high {
+			f(id)
+		}
+	})
+	if err != nil {
 		return fmt.Errorf("read %v: %w", key, err)
 	}
 	return nil
 }
 
-// measure finds how far each key has got.
+// holdsOnly reports whether a text column has values, and a sample of them all match.
+func (a *audit) holdsOnly(ctx context.Context, c *column, pattern *regexp.Regexp) (bool, error) {
+	// The outer limit alone would read all of a table whose column is always empty.
+	query := fmt.Sprintf("SELECT v FROM (SELECT %s AS v FROM %s LIMIT 1000) sample WHERE v <> '' LIMIT 50",
+		a.Dialect.Quote(c.name), quoteTable(a.Dialect, c.table))
+	var value string
+	some, all := false, true
+	if err := a.each(ctx, query, nil, []any{&value}, func() { some, all = true, all && pattern.MatchString(value) }); err != nil {
+		return false, fmt.Errorf("read %v: %w", c, err)
+	}
+	return some && all, nil
+}
+
+// measure finds how far each key has got, and whether Firn issued any.
 func (a *audit) measure(ctx context.Context) error {
+	roster, err := a.Roster(ctx)
+	if err != nil {
+		return err
+	}
+	leases := newLeases(roster)
 	for _, key := range a.keys {
 		err := a.scan(ctx, key, 0, math.MaxInt64, 1, func(id sqltype.ID) { key.largest = id })
-		if err == nil && key.counts && key.largest >= gapStart {
-			err = a.scan(ctx, key, gapStart, raisedTo-1, 1, func(sqltype.ID) { key.inGap = true })
+		if err == nil && key.filler == largestPlusOne && key.largest >= gapStart {
+			err = a.scan(ctx, key, gapStart, raisedTo-1, 1, func(id sqltype.ID) { key.inGap = id })
+			key.issued = key.inGap >= bridgeStart && key.next >= raisedTo
+		}
+		if err == nil && key.largest >= leases.low {
+			err = a.scan(ctx, key, leases.low, leases.high, maxIssued, func(id sqltype.ID) { key.issued = key.issued || leases.cover(id) })
 		}
 		if err != nil {
 			return err
@@ -37,9 +75,6 @@ func (a *audit) measure(ctx context.Context) error {
 	}
 	return nil
 }
-
-// A worker is numbered within its datacenter.
-type worker struct{ datacenter, number int }
 
 // A sighting is the newest ID of a worker.
 type sighting struct {

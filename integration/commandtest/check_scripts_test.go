@@ -18,8 +18,8 @@ import (
 
 // These tests run the SQL that "firn check" prints.
 
-// mend runs a script in one session, and repeats a statement that gave way to writers.
-func mend(t *testing.T, d testdb.Database, script []string) {
+// runScript runs a script in one session, and repeats a statement that gave way to writers.
+func runScript(t *testing.T, d testdb.Database, script []string) {
 	t.Helper()
 	db := d.Open(t)
 	db.SetMaxOpenConns(1)
@@ -59,7 +59,7 @@ func refuses(t *testing.T, db *sql.DB, statements ...string) {
 	}
 }
 
-func TestCheckMendsKeysAndForeignKeys(t *testing.T) {
+func TestCheckFixesKeysAndForeignKeys(t *testing.T) {
 	const odd, oddKey = "«se`le\"ct?; -- 'é\nx»", "«i`d\" ?»"
 	each(t, testdb.Kinds, func(t *testing.T, d testdb.Database, sh shell) {
 		db := d.Open(t)
@@ -76,15 +76,17 @@ func TestCheckMendsKeysAndForeignKeys(t *testing.T) {
 		)...)
 
 		oddName := `"se` + "`" + `le\"ct?; -- 'é\nx"`
-		r := sh.check()
-		equal(t, r.columns("auto-increment"), oddName+`."i`+"`"+`d\" ?" users.id`)
+		r := sh.check("--drop-sequences")
+		equal(t, len(r.After), 0)
+		equal(t, strings.Join(r.StillFilled, " "), strings.Join(sh.check().StillFilled, " "))
+		equal(t, strings.Join(r.StillFilled, " "), oddName+`."i`+"`"+`d\" ?" users.id`)
 		if d.Kind != testdb.SQLite {
 			equal(t, r.columns("narrow"), oddName+`."i`+"`"+`d\" ?" `+oddName+".by Order.a photos.who profiles.owner users.boss users.id")
-			equal(t, fmt.Sprint(on(t, storeURL(asReader(t, d))).check()), fmt.Sprint(r))
+			equal(t, fmt.Sprint(on(t, storeURL(asReader(t, d))).check("--drop-sequences")), fmt.Sprint(r))
 		}
 
 		// After the first script, old and new keys both work.
-		mend(t, d, r.Before)
+		runScript(t, d, r.Before)
 		equal(t, sh.check().columns("narrow"), "")
 		id := strings.TrimSpace(sh.ok("new"))
 		testdb.Exec(t, db, q("INSERT INTO users (tenant) VALUES (2)",
@@ -93,8 +95,8 @@ func TestCheckMendsKeysAndForeignKeys(t *testing.T) {
 			"INSERT INTO "+odd+" VALUES ("+id+", "+id+")", "INSERT INTO «Order» VALUES ("+id+")", "DELETE FROM «Order» WHERE a = "+id,
 		)...)
 
-		// The second script, as it was printed before the first ran, leaves nothing to find.
-		mend(t, d, r.After)
+		// Both tables now hold a key from Firn, so the second script leaves nothing to find.
+		runScript(t, d, sh.check("--drop-sequences").After)
 		sh.findsNothing()
 		refuses(t, db, q("INSERT INTO users (tenant) VALUES (3)", "INSERT INTO "+odd+" («by») VALUES (1)")...)
 
@@ -129,17 +131,17 @@ func TestCheckKeepsAllElseOfAMySQLTable(t *testing.T) {
 		}
 		want := strings.ReplaceAll(strings.Replace(tables(), " AUTO_INCREMENT ", " ", 1), " int unsigned", " bigint unsigned")
 
-		r := on(t, storeURL(d)+"?sql_mode='ANSI'&charset=latin1").check()
+		r := on(t, storeURL(d)+"?sql_mode='ANSI'&charset=latin1").check("users")
 		equal(t, r.columns("narrow"), other.Name()+".logins.who users.id")
-		mend(t, d.With("charset", "latin1").With("sql_mode", "'TRADITIONAL,NO_BACKSLASH_ESCAPES'"), append(r.Before, r.After...))
+		runScript(t, d.With("charset", "latin1").With("sql_mode", "'TRADITIONAL,NO_BACKSLASH_ESCAPES'"), append(r.Before, r.After...))
 		sh.findsNothing()
 		equal(t, tables(), want)
 		equal(t, count(t, db, "SELECT sum(id) FROM users"), 5)
 	})
 }
 
-func TestCheckMendsPostgresIdentitiesAndPartitions(t *testing.T) {
-	each(t, []testdb.Kind{testdb.Postgres}, func(t *testing.T, d testdb.Database, sh shell) {
+func TestCheckFixesPostgresIdentitiesAndPartitions(t *testing.T) {
+	each(t, onlyPostgres, func(t *testing.T, d testdb.Database, sh shell) {
 		db := d.Open(t)
 		testdb.Exec(t, db, "CREATE SCHEMA shop", "CREATE DOMAIN ref AS int",
 			"CREATE TABLE shop.users (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY)",
@@ -152,11 +154,11 @@ func TestCheckMendsPostgresIdentitiesAndPartitions(t *testing.T) {
 		contains(t, sh.finds("narrow", "seen").Advice, "while view all_seen uses it")
 		contains(t, sh.finds("narrow", "public.hashed").Advice, "the partition key")
 
-		mend(t, d, r.Before)
+		runScript(t, d, r.Before)
 		id := strings.TrimSpace(sh.ok("new"))
 		old := []string{"INSERT INTO shop.users DEFAULT VALUES", "INSERT INTO events (day) VALUES (1)"}
 		testdb.Exec(t, db, append(old, "INSERT INTO shop.users VALUES ("+id+")", "INSERT INTO events VALUES ("+id+", 1, "+id+")")...)
-		mend(t, d, r.After)
+		runScript(t, d, sh.check("--drop-sequences").After)
 		refuses(t, db, old...)
 		sh.findsNothing("users", "events")
 	})
@@ -230,8 +232,7 @@ func TestCheckAdviceIsSafeInARollingDeploy(t *testing.T) {
 		defer snowflakes.Close()
 
 		stopOld := writers(t, d, nil)
-		r := sh.check()
-		mend(t, d, r.Before)
+		runScript(t, d, sh.check().Before)
 
 		var first sqltype.Source = snowflakes
 		if d.Kind.IsMySQL() {
@@ -244,8 +245,8 @@ func TestCheckAdviceIsSafeInARollingDeploy(t *testing.T) {
 		stopFirst := writers(t, d, first)
 		stopOld()
 		// Halfway, a second check must not offer the same gap again.
-		equal(t, sh.finds("auto-increment").Option, "")
-		mend(t, d, r.After)
+		equal(t, sh.finds("auto-increment", "--drop-sequences").Option, "")
+		runScript(t, d, sh.check().After)
 		stopSecond := writers(t, d, snowflakes)
 		stopFirst()
 		stopSecond()

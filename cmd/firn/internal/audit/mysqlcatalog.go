@@ -1,0 +1,133 @@
+package audit
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/firnid/firn/sqltype"
+)
+
+func (m *mysql) catalog(ctx context.Context) (*catalog, error) {
+	for _, statement := range append(m.session(), "SET SESSION sql_quote_show_create = 1") {
+		if _, err := m.conn.ExecContext(ctx, statement); err != nil {
+			return nil, err
+		}
+	}
+	var home string
+	if err := m.conn.QueryRowContext(ctx, "SELECT DATABASE()").Scan(&home); err != nil {
+		return nil, err
+	}
+	c, schemas := new(catalog), []string{home}
+	local := func(t table) table {
+		if !slices.Contains(schemas, t.schema) {
+			schemas = append(schemas, t.schema)
+		}
+		if t.schema == home {
+			t.schema = ""
+		}
+		return t
+	}
+
+	var key foreignKey
+	var from, to string
+	err := m.each(ctx, `
+		SELECT constraint_name, table_schema, table_name, column_name, referenced_table_schema, referenced_table_name, referenced_column_name
+		FROM information_schema.key_column_usage
+		WHERE referenced_table_name IS NOT NULL AND DATABASE() IN (table_schema, referenced_table_schema)
+		ORDER BY table_schema, table_name, constraint_name, ordinal_position`, nil,
+		[]any{&key.name, &key.child.schema, &key.child.name, &from, &key.parent.schema, &key.parent.name, &to},
+		func() {
+			c.link(foreignKey{name: key.name, child: local(key.child), parent: local(key.parent)}, from, to)
+		})
+	for _, schema := range schemas {
+		if err == nil {
+			err = m.readColumns(ctx, c, schema, local)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	m.links, m.created = c.links(), map[table]string{}
+
+	var t table
+	var name, body string
+	err = m.each(ctx, `
+		SELECT event_object_table, trigger_name, COALESCE(action_statement, '') FROM information_schema.triggers
+		WHERE event_object_schema = DATABASE() AND event_manipulation = 'INSERT' AND action_timing = 'BEFORE'`,
+		nil, []any{&t.name, &name, &body}, func() { c.addTrigger(t, name, body) })
+	if err != nil {
+		return nil, err
+	}
+	return c, m.readAutoIncrements(ctx, c)
+}
+
+// readColumns joins in Go, because joining information_schema's tables is slow on MariaDB.
+func (m *mysql) readColumns(ctx context.Context, c *catalog, schema string, local func(table) table) error {
+	var name, kind string
+	isTable := map[string]bool{}
+	err := m.each(ctx, `SELECT table_name, table_type FROM information_schema.tables WHERE table_schema = ? AND table_type IN ('BASE TABLE', 'SYSTEM VERSIONED')`,
+		[]any{schema}, []any{&name, &kind}, func() { isTable[name], m.versioned = true, m.versioned || kind != "BASE TABLE" })
+	if err != nil {
+		return err
+	}
+	primary := map[string][]string{}
+	var col column
+	err = m.each(ctx, `SELECT table_name, column_name FROM information_schema.statistics WHERE table_schema = ? AND index_name = 'PRIMARY'`,
+		[]any{schema}, []any{&name, &col.name}, func() { primary[name] = append(primary[name], col.name) })
+	if err != nil {
+		return err
+	}
+
+	var columns []*column
+	var integer bool
+	var extra, fallback, generation string
+	err = m.each(ctx, `
+		SELECT table_name, column_name, column_type, data_type IN ('char', 'varchar'), COALESCE(character_maximum_length, 0),
+			COALESCE(numeric_scale = 0 AND data_type IN ('tinyint', 'smallint', 'mediumint', 'int', 'bigint', 'decimal'), 0),
+			COALESCE(data_type <> 'bigint' AND numeric_precision < 19, 0), extra, COALESCE(column_default, ''), COALESCE(generation_expression, '')
+		FROM information_schema.columns WHERE table_schema = ? ORDER BY table_name, ordinal_position`,
+		[]any{schema}, []any{&name, &col.name, &col.kind, &col.text, &col.length, &integer, &col.narrow, &extra, &fallback, &generation}, func() {
+			// The server adds these to a primary key by itself, and no model has them.
+			if generation == "ROW END" || col.name == "my_row_id" && strings.Contains(extra, "auto_increment") {
+				primary[name] = slices.DeleteFunc(primary[name], func(other string) bool { return other == col.name })
+				return
+			}
+			switch col.table, col.filler = local(table{schema, name}), fillerOf(fallback); {
+			case strings.Contains(extra, "auto_increment"):
+				col.filler = largestPlusOne
+			case generation != "":
+				col.filler = otherColumns
+			case col.text && !strings.Contains(fallback, "("): // MySQL does not quote a constant.
+				col.filler = nobody
+			}
+			if isTable[name] && (integer || col.text) {
+				columns = append(columns, new(col))
+			}
+		})
+	for _, col := range columns {
+		key := primary[col.table.name]
+		if col.keyless = len(key) == 0; slices.Contains(key, col.name) {
+			col.primary = len(key)
+		}
+	}
+	c.columns = append(c.columns, columns...)
+	return err
+}
+
+var nextAutoIncrement = regexp.MustCompile(`\n\) [^\n']*AUTO_INCREMENT=(\d+)`)
+
+// readAutoIncrements reads each key's next value, which information_schema caches for a day.
+func (m *mysql) readAutoIncrements(ctx context.Context, c *catalog) error {
+	for _, col := range where(c.columns, func(c *column) bool { return c.filler == largestPlusOne && c.table.schema == "" }) {
+		ddl, err := m.showCreate(ctx, col.table)
+		if err != nil {
+			return err
+		}
+		if match := nextAutoIncrement.FindStringSubmatch(ddl); match != nil {
+			col.next, _ = sqltype.Parse(match[1]) // Zero for a value above every ID, where no bridge is offered.
+		}
+	}
+	return nil
+}
