@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
+	"sync"
+	"sync/atomic"
 
 	"entgo.io/ent"
 
@@ -13,75 +16,175 @@ import (
 
 var (
 	errNilSource = errors.New("the hook's source is nil: pass it a generator, such as the one from assigner.Open")
-	errNoMixin   = errors.New(`its schema declares the key by hand: list entid.Mixin there instead (with field.Int64("id"), CreateBulk links the wrong rows on MySQL)`)
+	errNoMixin   = errors.New(`its schema declares the key without entid: list entid.Mixin there instead (with field.Int64("id"), CreateBulk links the wrong rows on MySQL)`)
+	errNoDriver  = errors.New("the client does not use Firn's driver, which keeps upserts and bulk creates from storing the wrong keys: " +
+		"replace ent.Open(name, dsn) with ent.NewClient(ent.Driver(entid.OpenDB(name, db))), or ent.Driver(drv) with ent.Driver(entid.Wrap(drv))")
 )
 
-// Hook returns a hook for client.Use that gives each new entity with a
-// [sqltype.ID] key an ID from src. It keeps a nonzero key given with SetID, and
-// leaves schemas with other key types alone. Install it first, so that other
-// hooks see the key.
+// maxJSONNumber is the largest integer that JavaScript tells from its neighbours.
+const maxJSONNumber = 1<<53 - 1
+
+// An Option configures [Hook].
+type Option func(*hook) error
+
+// WithLargeNumbers says that clients read 64-bit JSON numbers exactly, or never
+// see a key. Without it, an ID above 2^53 is refused for an [IntMixin] key that
+// is a number in JSON, because JavaScript would round it. The struct tag
+// firn:"fill" says the same for one key.
+func WithLargeNumbers() Option {
+	return func(h *hook) error {
+		h.largeNumbers = true
+		return nil
+	}
+}
+
+// Hook returns a hook for client.Use that gives an ID from src to each new entity
+// whose schema has [Mixin] or an integer mixin. It keeps a nonzero key given with
+// SetID, and leaves other schemas alone. Install it first, so that other hooks
+// see the key.
 //
 // A create blocks while src does. It fails and stores nothing if src is nil or
-// fails, or if the key was not declared with [Mixin] or [Field]. The hook is
+// fails. It also fails if the client does not use the driver from [OpenDB] or
+// [Wrap], when the key is a plain integer or the client can upsert. The hook is
 // safe for concurrent use.
-func Hook(src sqltype.Source) ent.Hook { return HookOf[sqltype.ID](src) }
+func Hook(src sqltype.Source, opts ...Option) ent.Hook {
+	h := newHook(src, accessOf[sqltype.ID]{}, accessOf[int]{}, accessOf[int64]{}, accessOf[uint64]{})
+	h.err = errors.Join(h.err, arg.Apply(h, opts))
+	return h.wrap
+}
 
 // HookOf is [Hook] for keys of type K. A client needs one for each key type.
-func HookOf[K Key](src sqltype.Source) ent.Hook {
+func HookOf[K Key](src sqltype.Source) ent.Hook { return newHook(src, accessOf[K]{}).wrap }
+
+type hook struct {
+	src          sqltype.Source
+	err          error // a mistake in the arguments, reported when an ID is needed
+	largeNumbers bool
+	keyTypes     []keyAccess
+
+	schemas sync.Map // a mutation's reflect.Type to its *schemaHook
+}
+
+func newHook(src sqltype.Source, keyTypes ...keyAccess) *hook {
+	h := &hook{src: src, keyTypes: keyTypes}
 	if arg.IsNil(src) {
-		src = nil
+		h.err = errNilSource
 	}
-	return func(next ent.Mutator) ent.Mutator {
-		return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {
-			row, ok := m.(keyed[K])
-			if !ok || !m.Op().Is(ent.OpCreate) {
-				return next.Mutate(ctx, m)
-			}
-			before, filled, err := fill(ctx, src, row)
-			if err != nil {
-				return nil, err
-			}
-			value, err := next.Mutate(ctx, m)
-			if err != nil && filled {
-				row.SetID(before) // Leave the builder no key that is in no row.
-			}
-			return value, err
-		})
-	}
+	return h
 }
 
-// keyed is a generated mutation whose key is a K.
-type keyed[K Key] interface {
-	Type() string
-	ID() (K, bool)
-	SetID(K)
+func (h *hook) wrap(next ent.Mutator) ent.Mutator { return &mutator{hook: h, next: next} }
+
+// A schemaHook is a hook's state for one schema.
+type schemaHook struct {
+	entity
+	key       keyAccess // nil if this hook does not fill the key
+	conflicts conflicts
 }
 
-// fill gives row a key unless it has one. It is apart from the hook because CreateBulk
-// nests a call of that for every row, so each byte of its frame counts.
-func fill[K Key](ctx context.Context, src sqltype.Source, row keyed[K]) (before K, filled bool, err error) {
-	before, exists := row.ID()
-	if before != keyOf[K](sqltype.Unset) && before != keyOf[K](0) {
-		return before, false, nil
+func (h *hook) schemaOf(m ent.Mutation) *schemaHook {
+	s, ok := h.schemas.Load(reflect.TypeOf(m))
+	if !ok {
+		found := &schemaHook{entity: inspect(m)}
+		for _, key := range h.keyTypes {
+			if found.firn && key.fits(m) {
+				found.key = key
+			}
+		}
+		s, _ = h.schemas.LoadOrStore(reflect.TypeOf(m), found)
 	}
-	if !exists { // The mixin's default would have set it.
-		return before, false, fmt.Errorf("entid: create %s: %w", row.Type(), errNoMixin)
-	}
-	id, err := draw(ctx, src)
+	return s.(*schemaHook)
+}
+
+// Ent builds a mutator for each row and calls it once, so one allocation serves
+// for both the mutator and its first create.
+type mutator struct {
+	hook  *hook
+	next  ent.Mutator
+	first create
+	used  atomic.Bool
+}
+
+// Mutate leaves the work to begin and end, because CreateBulk nests a call for
+// every row, so each byte of this frame counts.
+func (w *mutator) Mutate(ctx context.Context, m ent.Mutation) (ent.Value, error) {
+	c, err := w.begin(ctx, m)
 	if err != nil {
-		return before, false, fmt.Errorf("entid: create %s: %w", row.Type(), err)
+		return nil, err
 	}
-	row.SetID(keyOf[K](id))
-	return before, true, nil
+	if c == nil {
+		return w.next.Mutate(ctx, m)
+	}
+	value, err := w.next.Mutate(c, m)
+	c.end(value, err)
+	return value, err
 }
 
-func draw(ctx context.Context, src sqltype.Source) (sqltype.ID, error) {
-	if src == nil {
-		return 0, errNilSource
+// begin fills the key of a create. It returns nil for a mutation that it leaves to others.
+func (w *mutator) begin(ctx context.Context, m ent.Mutation) (*create, error) {
+	if !m.Op().Is(ent.OpCreate) {
+		return nil, nil
 	}
-	id, err := src.Next(ctx)
-	if err == nil && id <= 0 {
-		err = fmt.Errorf("the source, a %T, gave %d, but a new ID must be positive", src, id)
+	s := w.hook.schemaOf(m)
+	if s.firn && s.key == nil {
+		return nil, nil
 	}
-	return id, err
+	c := &w.first
+	if w.used.Swap(true) {
+		c = new(create)
+	}
+	c.Context, c.schema = ctx, s
+	if !s.firn {
+		return c, nil // The driver then leaves it alone too.
+	}
+	c.mutation = m
+	if err := w.hook.fill(c); err != nil {
+		return nil, fmt.Errorf("entid: create %s: %w", m.Type(), err)
+	}
+	if !c.filled {
+		if outer := createOf(ctx); outer != nil && outer.mutation == m { // The hook is installed twice.
+			return nil, nil
+		}
+	}
+	return c, nil
+}
+
+// fill gives c's row a key unless it has one.
+func (h *hook) fill(c *create) error {
+	s := c.schema
+	if s.needsDriver && !reachesFirn(reflect.ValueOf(c.mutation).Elem().FieldByIndex(s.driverField), 0) {
+		return errNoDriver
+	}
+	before, exists := s.key.get(c.mutation)
+	if !exists && !s.integer { // The mixin's default would have set it.
+		return errNoMixin
+	}
+	if before != 0 && before != int64(sqltype.Unset) && before != unfilledInteger {
+		return nil
+	}
+	id, err := h.next(c.Context, s)
+	if err != nil {
+		return err
+	}
+	s.key.set(c.mutation, int64(id))
+	c.filled, c.before = true, before
+	return nil
+}
+
+func (h *hook) next(ctx context.Context, s *schemaHook) (sqltype.ID, error) {
+	if h.err != nil {
+		return 0, h.err
+	}
+	id, err := h.src.Next(ctx)
+	switch {
+	case err != nil:
+		return 0, err
+	case id <= 0:
+		return 0, fmt.Errorf("the source, a %T, gave %d, but a new ID must be positive", h.src, id)
+	case id > maxJSONNumber && s.jsonNumber && !h.largeNumbers:
+		return 0, fmt.Errorf("the key is a number in JSON, and JavaScript would round the ID %d: "+
+			"use the snowflake.JavaScriptSafe layout, or entid.Mixin, or tag the key `json:\"id,string\"`; "+
+			"if every client reads 64-bit numbers, add entid.WithLargeNumbers() or tag the key `firn:\"fill\"`", id)
+	}
+	return id, nil
 }

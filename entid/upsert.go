@@ -2,243 +2,145 @@ package entid
 
 import (
 	"context"
-	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
-	"math"
+	"slices"
 	"strings"
-	"sync"
 
 	entsql "entgo.io/ent/dialect/sql"
 )
 
-// ErrNotStored is returned through [OpenDB] when a bulk upsert has edges for a
-// row that already existed, and the database does not say which row that is.
-// Ent rolls the upsert back; in a transaction of your own, you do.
+// ErrNotStored is returned when a bulk upsert has edges for a row that already
+// existed, and the database does not say which row that is. Ent rolls the upsert
+// back; in a transaction of your own, you do.
 var ErrNotStored = errors.New("the row already exists under a key that the database did not report: upsert without edges, query the rows, then add the edges")
 
-// A cell is a pointer to a [Key]. Ent passes a new row's key, and no other
-// value, as a pointer: the same one to the insert and then to each statement
-// that adds an edge. So a cell names a row, and writing to it redirects the edges.
-type cell interface {
-	sql.Scanner
-	driver.Valuer
-	GormDataType() string // tells a Key from other scanners, such as sql.NullInt64
-}
+// Ent links a row's edges to whatever key the driver reports for it. Where the
+// stored key is not known, the driver reports a stand-in: firstStandIn plus the
+// row's index. It then replaces or refuses that number in the edge's statement.
+//
+// No generator issues these numbers, and they are far from round ones that a
+// program might store.
+const (
+	firstStandIn int64 = -0x4669726e5c2e9d41
+	maxRows            = 1 << 22
 
-func valueOf(c cell) (int64, bool) {
-	value, _ := c.Value() // The statement itself reports the error.
-	n, ok := value.(int64)
-	return n, ok
-}
+	// unfilledInteger is to an Integer key what sqltype.Unset is to a Key.
+	unfilledInteger = firstStandIn - 1
+)
 
-// An upsert is one INSERT with a conflict clause.
+// An upsert is what is known of a statement that has run.
 type upsert struct {
-	table  string // quoted
-	column string // the key's, quoted
-	cells  []cell
-	sent   []int64        // what the cells held at first
-	stored map[int64]bool // the sent keys that are in a row; nil until known
+	table, column string  // as the statement wrote them
+	sent          []int64 // the key that each row was given
+	reported      []int64 // for each row, its stored key or its stand-in; nil until known
 }
 
-// parseUpsert returns nil for any statement but an upsert of Firn's keys. It
-// reads only what Ent's builder writes, which has values as placeholders.
-func parseUpsert(query string, args any) *upsert {
-	rest, isInsert := strings.CutPrefix(query, "INSERT INTO ")
-	if !isInsert || !strings.Contains(rest, ") ON CONFLICT") && !strings.Contains(rest, ") ON DUPLICATE KEY") {
-		return nil
-	}
-	head, rows, _ := strings.Cut(rest, ") VALUES (")
-	table, columns, _ := strings.Cut(head, " (")
-	u := &upsert{table: table}
-	list, _ := args.([]any)
-	for i, arg := range list {
-		c, ok := arg.(cell)
-		if !ok {
-			continue
-		}
-		if key, ok := valueOf(c); ok {
-			if u.cells == nil {
-				u.column = columnOf(i, columns, rows)
-			}
-			u.cells, u.sent = append(u.cells, c), append(u.sent, key)
-		}
-	}
-	if u.column == "" {
-		return nil
+// record returns the upsert that w was, and keeps it for the edges and the hook.
+func (w *write) record() *upsert {
+	u := &upsert{table: w.Table, column: string(w.Columns[w.column]), sent: w.sent}
+	if w.create != nil {
+		w.create.upsert.Store(u)
 	}
 	return u
 }
 
-// columnOf returns the column that takes argument n of the first row. A value that
-// the row lacks is written as NULL or DEFAULT, and takes no argument.
-func columnOf(n int, columns, rows string) string {
-	firstRow, _, _ := strings.Cut(rows, ")")
-	names, values := strings.Split(columns, ", "), strings.Split(firstRow, ", ")
-	for i, value := range values[:min(len(values), len(names))] {
-		if value == "?" || strings.HasPrefix(value, "$") {
-			if n--; n < 0 {
-				return names[i]
-			}
+// match sets u.reported from stored keys that are in no known order. A row whose
+// new key is among them was inserted, and of the others nothing is known.
+func (u *upsert) match(stored []int64) {
+	slices.Sort(stored)
+	u.reported = make([]int64, len(u.sent))
+	for row, key := range u.sent {
+		if _, found := slices.BinarySearch(stored, key); !found {
+			key = standIn(row)
+		}
+		u.reported[row] = key
+	}
+}
+
+func standIn(row int) int64 { return firstStandIn + int64(row) }
+
+// storedKey returns zero and false if the row's key is not known.
+func (u *upsert) storedKey(row int) (int64, bool) {
+	if row >= len(u.reported) || u.reported[row] == standIn(row) {
+		return 0, false
+	}
+	return u.reported[row], true
+}
+
+// resolve returns args with a stored key for each stand-in, or nil if it has none.
+func (c conn) resolve(ctx context.Context, args []any) (resolved []any, err error) {
+	for i, arg := range args {
+		key, ok := numberIn(arg)
+		if !ok || key < unfilledInteger || key >= standIn(maxRows) {
+			continue
+		}
+		if key == unfilledInteger { // Ent validates no row that it adds to an edge schema.
+			return nil, errNeverFilled
+		}
+		if resolved == nil {
+			resolved = slices.Clone(args)
+		}
+		if resolved[i], err = c.keyOfRow(ctx, int(key-firstStandIn)); err != nil {
+			return nil, fmt.Errorf("entid: add the edges of a bulk upsert: %w", err)
 		}
 	}
-	return ""
+	return resolved, nil
 }
 
-// keepKey undoes what sql.ResolveWithNewValues does to the key, which is to
-// replace the stored one with the one just drawn.
-func (u *upsert) keepKey(query string) string {
-	quote, assign := u.column[:1], " "+u.column+" = "
-	keep := assign + u.table + "." + u.column
-	query = strings.Replace(query, assign+"VALUES("+u.column+")", keep, 1)
-	return strings.Replace(query, assign+quote+"excluded"+quote+"."+u.column, keep, 1)
-}
-
-// conn runs statements on a pool or in a transaction.
-type conn struct {
-	entsql.Conn
-
-	// doubts maps each cell that may be in no row to its *upsert. It is nil
-	// outside a transaction, where Ent never adds edges.
-	doubts *sync.Map
-}
-
-func (c conn) doubt(u *upsert) {
-	if c.doubts == nil {
-		return
+func (c conn) keyOfRow(ctx context.Context, row int) (int64, error) {
+	var u *upsert
+	if create := createOf(ctx); create != nil {
+		u = create.upsert.Load()
 	}
-	for i, cell := range u.cells {
-		if !u.stored[u.sent[i]] {
-			c.doubts.Store(cell, u)
-		}
-	}
-}
-
-// exec runs the statements that add edges, and MySQL's upserts.
-func (c conn) exec(ctx context.Context, query string, args, v any) error {
-	if err := c.checkEdges(ctx, args); err != nil {
-		return err
-	}
-	result, wanted := v.(*sql.Result)
-	if !wanted { // The insert of a join row has cells and a conflict clause too.
-		return c.Exec(ctx, query, args, v)
-	}
-	u := parseUpsert(query, args)
 	if u == nil {
-		return c.Exec(ctx, query, args, v)
+		return 0, ErrNotStored
 	}
-	query = u.keepKey(query)
-	if len(u.cells) > 1 {
-		c.doubt(u)
-		return c.Exec(ctx, query, args, v)
+	if u.reported == nil {
+		if err := c.lookUp(ctx, u); err != nil {
+			return 0, fmt.Errorf("find the new rows of %s: %w", u.table, err)
+		}
 	}
-
-	// MySQL has no RETURNING, but hands back one number given to LAST_INSERT_ID.
-	// Zero means none, so the sign bit is flipped to let a stored key be zero.
-	query += fmt.Sprintf(", %[1]s = IF(LAST_INSERT_ID(%[1]s ^ (1 << 63)), %[1]s, %[1]s)", u.column)
-	if err := c.Exec(ctx, query, args, v); err != nil {
-		return err
+	key, known := u.storedKey(row)
+	if !known {
+		return 0, ErrNotStored
 	}
-	last, err := (*result).LastInsertId()
-	if err != nil || last == 0 || last == u.sent[0] { // An AUTO_INCREMENT table echoes a new key.
-		return err
-	}
-	return u.cells[0].Scan(last ^ math.MinInt64)
+	return key, nil
 }
 
-// checkEdges refuses a statement that would store a key that is in no row.
-func (c conn) checkEdges(ctx context.Context, args any) error {
-	if c.doubts == nil {
-		return nil
-	}
-	list, _ := args.([]any)
-	for _, arg := range list {
-		cell, ok := arg.(cell)
-		if !ok {
-			continue
-		}
-		doubted, ok := c.doubts.Load(cell)
-		if !ok {
-			continue
-		}
-		u := doubted.(*upsert)
-		if err := c.findStored(ctx, u); err != nil {
-			return fmt.Errorf("entid: find the rows upserted into %s: %w", u.table, err)
-		}
-		if key, _ := valueOf(cell); !u.stored[key] {
-			return fmt.Errorf("entid: upsert into %s: %w", u.table, ErrNotStored)
-		}
-	}
-	return nil
-}
-
-// findStored asks MySQL, once, which keys a bulk upsert stored.
-func (c conn) findStored(ctx context.Context, u *upsert) error {
-	if u.stored != nil {
-		return nil
-	}
+// lookUp asks MySQL which keys a bulk upsert stored.
+func (c conn) lookUp(ctx context.Context, u *upsert) error {
 	args := make([]any, len(u.sent))
 	for i, key := range u.sent {
 		args[i] = key
 	}
-	var rows entsql.Rows
 	query := "SELECT " + u.column + " FROM " + u.table + " WHERE " + u.column + " IN (?" + strings.Repeat(", ?", len(args)-1) + ")"
-	if err := c.Query(ctx, query, args, &rows); err != nil {
-		return err
+	stored, err := c.queryKeys(ctx, query, args, new(entsql.Rows))
+	if err == nil {
+		u.match(stored)
 	}
-	defer rows.Close()
+	return err
+}
+
+// queryKeys runs a statement whose result is one column of keys, and closes rows.
+func (c conn) queryKeys(ctx context.Context, query string, args []any, rows *entsql.Rows) ([]int64, error) {
+	if err := c.inner.Query(ignored(ctx), query, args, rows); err != nil {
+		return nil, err
+	}
 	var keys []int64
-	if err := entsql.ScanSlice(rows, &keys); err != nil {
-		return err
-	}
-	u.stored = make(map[int64]bool, len(keys))
-	for _, key := range keys {
-		u.stored[key] = true
-	}
-	return nil
+	err := entsql.ScanSlice(rows, &keys)
+	return keys, errors.Join(err, rows.Close())
 }
 
-// query runs the upserts of PostgreSQL and SQLite, which return their keys.
-func (c conn) query(ctx context.Context, query string, args, v any) error {
-	rows, ok := v.(*entsql.Rows)
-	u := parseUpsert(query, args)
-	if u == nil || !ok {
-		return c.Query(ctx, query, args, v)
+// keepKey returns w's statement without what sql.ResolveWithNewValues does to the
+// key, which is to replace the stored one with the new one.
+func (w *write) keepKey(lastAssignment string) (string, error) {
+	if len(w.sent) > maxRows {
+		return "", w.wrap(fmt.Errorf("an upsert may have at most %d rows", maxRows))
 	}
-	if err := c.Query(ctx, u.keepKey(query), args, v); err != nil {
-		return err
+	query, err := w.Keep(w.column, lastAssignment)
+	if err != nil {
+		return "", w.wrap(fmt.Errorf("an upsert must not change a stored key, but %w", err))
 	}
-	rows.ColumnScanner = &returned{ColumnScanner: rows.ColumnScanner, conn: c, upsert: u}
-	return nil
-}
-
-// returned is an upsert's result. Ent scans its nth key into the nth cell, so
-// after a skipped row each cell holds the key of some later row.
-type returned struct {
-	entsql.ColumnScanner
-	conn   conn
-	upsert *upsert
-	count  int
-}
-
-// Next gives each cell its own key back if the keys run out early.
-func (r *returned) Next() bool {
-	if r.ColumnScanner.Next() {
-		r.count++
-		return true
-	}
-	u := r.upsert
-	if r.count >= len(u.cells) {
-		return false
-	}
-	u.stored = make(map[int64]bool, r.count)
-	for i, cell := range u.cells {
-		if key, _ := valueOf(cell); i < r.count {
-			u.stored[key] = true
-		}
-		_ = cell.Scan(u.sent[i]) // It held this value before.
-	}
-	r.conn.doubt(u)
-	return false
+	return query, nil
 }

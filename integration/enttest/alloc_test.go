@@ -4,6 +4,8 @@ import (
 	"math"
 	"testing"
 
+	entsql "entgo.io/ent/dialect/sql"
+
 	"github.com/firnid/firn/entid"
 	"github.com/firnid/firn/firntest"
 	"github.com/firnid/firn/integration/enttest"
@@ -15,7 +17,7 @@ import (
 // and sets the default key before a hook can run.
 func TestHookAddsAtMostTwoAllocationsARow(t *testing.T) {
 	db := testdb.New(t, testdb.SQLite).Open(t)
-	plain := ent.NewClient(ent.Driver(plainDriver(enttest.Dialect(testdb.SQLite), db)))
+	plain := ent.NewClient(ent.Driver(entsql.OpenDB(enttest.Dialect(testdb.SQLite), db)))
 	enttest.Migrate(t, plain)
 	hooked := enttest.Client(testdb.SQLite, db)
 	hooked.Use(entid.Hook(firntest.NewCounter(2 * first)))
@@ -25,10 +27,10 @@ func TestHookAddsAtMostTwoAllocationsARow(t *testing.T) {
 		return testing.AllocsPerRun(3, func() { client.Child.MapCreateBulk(rows, set).ExecX(t.Context()) }) / float64(len(rows))
 	}
 	id := first
-	byHand := perRow(plain, func(c *ent.ChildCreate, _ int) { id++; c.SetName("x").SetID(id) })
+	preset := perRow(plain, func(c *ent.ChildCreate, _ int) { id++; c.SetName("x").SetID(id) })
 	byHook := perRow(hooked, func(c *ent.ChildCreate, _ int) { c.SetName("x") })
-	t.Logf("allocations a row: %.2f with the hook, %.2f with SetID", byHook, byHand)
-	if math.Round(byHook-byHand) > 2 { // Rounding drops the pool's few allocations a batch.
+	t.Logf("allocations a row: %.2f with the hook, %.2f with SetID", byHook, preset)
+	if math.Round(byHook-preset) > 2 { // Rounding drops the pool's few allocations a batch.
 		t.Error("the hook adds more than two")
 	}
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/firnid/firn/integration/generated/club/ent"
 	"github.com/firnid/firn/integration/generated/club/ent/child"
 	"github.com/firnid/firn/integration/generated/club/ent/parent"
+	"github.com/firnid/firn/integration/generated/club/ent/place"
 	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/sqltype"
 )
@@ -61,7 +62,7 @@ var createCases = []testCase{
 		c := e.Child.CreateBulk(e.child("x"), e.child("y")).SaveX(ctx)
 		p := e.Parent.CreateBulk(e.parent("a").AddChildren(c[1]), e.parent("b"), e.parent("c").AddChildren(c[0])).SaveX(ctx)
 		e.Child.CreateBulk(e.child("v").SetParent(p[1]), e.child("w").SetParentID(p[2].ID), e.child("z")).ExecX(ctx)
-		equal(t, "family", e.family(ctx), "v:b w:c x:c y:a z:")
+		equal(t, "links", e.links(ctx), "v:b w:c x:c y:a z:")
 		loaded := e.Parent.Query().Where(parent.ID(p[2].ID)).WithChildren().OnlyX(ctx)
 		equal(t, "children loaded", len(loaded.Edges.Children), 2)
 	}},
@@ -106,6 +107,20 @@ var createCases = []testCase{
 		equal(t, "friend's friend", m[1].QueryFriends().OnlyIDX(ctx), a.ID)
 		equal(t, "owner", locker.QueryOwner().OnlyIDX(ctx), m[1].ID)
 	}},
+	{"typed keys come back from every query, whatever they embed and their column is called", func(t *testing.T, e env) {
+		ctx := t.Context()
+		team := e.Team.Create().SaveX(ctx)
+		p, m := e.place("a").AddTeams(team).SaveX(ctx), e.member("a").SaveX(ctx)
+		equal(t, "OnlyID", e.Place.Query().OnlyIDX(ctx), p.ID)
+		equal(t, "FirstID", team.QueryPlaces().FirstIDX(ctx), p.ID)
+		equal(t, "IDs", e.Place.Query().Where(place.IDIn(p.ID)).IDsX(ctx)[0], p.ID)
+		equal(t, "Exist", e.Place.Query().ExistX(ctx), true)
+		equal(t, "loaded edge", e.Team.Query().WithPlaces().OnlyX(ctx).Edges.Places[0].ID, p.ID)
+		equal(t, "a member's IDs", e.Member.Query().IDsX(ctx)[0], m.ID)
+		ids, err := e.Place.Update().Mutation().IDs(ctx)
+		is(t, err, nil)
+		equal(t, "a mutation's IDs", ids[0], p.ID)
+	}},
 	{"an edge schema with a composite key takes edges from both ends", func(t *testing.T, e env) {
 		ctx := t.Context()
 		red := e.Team.Create().SaveX(ctx)
@@ -127,7 +142,7 @@ var createCases = []testCase{
 		equal(t, "team", member.QueryTeams().OnlyIDX(ctx), team.ID)
 		equal(t, "required edge field", seat.MemberID, member.ID)
 	}},
-	{"other schemas, updates and deletes draw no ID", func(t *testing.T, e env) {
+	{"other schemas, updates and deletes use no ID", func(t *testing.T, e env) {
 		ctx := t.Context()
 		p := e.parent("a").SaveX(ctx)
 		if locker := e.Locker.Create().SaveX(ctx); locker.ID < 1 || locker.ID > 1000 {
@@ -150,7 +165,7 @@ var createCases = []testCase{
 		tx.Parent.Create().SetName("a").AddChildren(tx.Child.Create().SetName("x").SaveX(ctx)).ExecX(ctx)
 		is(t, tx.Commit(), nil)
 		equal(t, "key", e.keyOf(ctx, "a"), first+2)
-		equal(t, "family", e.family(ctx), "x:a")
+		equal(t, "links", e.links(ctx), "x:a")
 	}},
 	{"a privacy rule sees the key", func(t *testing.T, e env) {
 		ctx := context.WithValue(t.Context(), schema.Banned{}, sqltype.Base58ID(first))
@@ -175,11 +190,13 @@ var createCases = []testCase{
 	{"concurrent creates get their own keys", func(t *testing.T, e env) {
 		var wg sync.WaitGroup
 		for i := range 8 {
-			wg.Go(func() {
+			wg.Add(1)
+			go func() {
+				defer wg.Done()
 				if err := e.parent(fmt.Sprint(i)).Exec(t.Context()); err != nil {
 					t.Error(err)
 				}
-			})
+			}()
 		}
 		wg.Wait()
 		equal(t, "rows", e.Parent.Query().Where(parent.IDGTE(first), parent.IDLT(first+8)).CountX(t.Context()), 8)

@@ -45,28 +45,21 @@ func TestEveryDatabase(t *testing.T) {
 		}
 		db := d.Open(t)
 		enttest.Migrate(t, enttest.Client(d.Kind, db))
-		run(t, d, db, entid.OpenDB, slices.Concat(createCases, mistakeCases, upsertCases, guardedUpsertCases))
-		t.Run("with Ent's own driver", func(t *testing.T) {
-			run(t, d, db, plainDriver, slices.Concat(createCases, upsertCases))
-		})
+		run(t, d, db, slices.Concat(createCases, mistakeCases, integerCases, driverCases, upsertCases, edgeCases))
 		t.Run("without foreign keys", func(t *testing.T) {
 			d := testdb.New(t, d.Kind)
 			db := d.Open(t)
 			enttest.Migrate(t, enttest.Client(d.Kind, db), schema.WithForeignKeys(false))
-			run(t, d, db, entid.OpenDB, guardedUpsertCases)
+			run(t, d, db, slices.Concat(edgeCases, propertyCases))
 		})
 	})
 }
 
-func plainDriver(name string, db *sql.DB) dialect.Driver { return entsql.OpenDB(name, db) }
-
-func run(t *testing.T, d testdb.Database, db *sql.DB, open func(string, *sql.DB) dialect.Driver, cases []testCase) {
+func run(t *testing.T, d testdb.Database, db *sql.DB, cases []testCase) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
-			for _, table := range []string{"seats", "likes", "member_friends", "lockers", "members", "teams", "childs", "parents", "tickets"} {
-				testdb.Exec(t, db, "DELETE FROM "+table)
-			}
-			e := env{database: d, db: db, driver: open(enttest.Dialect(d.Kind), db)}
+			e := env{database: d, db: db, driver: entid.OpenDB(enttest.Dialect(d.Kind), db)}
+			e.empty(t, "grants", "account_teams", "place_teams", "seats", "likes", "member_friends", "lockers", "members", "teams", "childs", "parents", "accounts", "places", "tickets")
 			e.Client = e.clientWith(firntest.NewCounter(first))
 			c.run(t, e)
 		})
@@ -81,13 +74,30 @@ type env struct {
 	driver   dialect.Driver
 }
 
+func (e env) empty(t *testing.T, tables ...string) {
+	for _, table := range tables {
+		testdb.Exec(t, e.db, "DELETE FROM "+table)
+	}
+}
+
+// entDriver is Ent's own driver on the same database.
+func (e env) entDriver() dialect.Driver { return entsql.OpenDB(e.driver.Dialect(), e.db) }
+
+// through returns e with another driver, and IDs that e does not reach.
+func (e env) through(driver dialect.Driver) env {
+	e.driver = driver
+	e.Client = e.clientWith(firntest.NewCounter(2 * first))
+	return e
+}
+
 func (e env) bareClient() *ent.Client { return ent.NewClient(ent.Driver(e.driver)) }
 
 func (e env) clientWith(ids sqltype.Source) *ent.Client {
 	client := e.bareClient()
 	client.Use(
-		entid.Hook(ids),
+		entid.Hook(ids, entid.WithLargeNumbers()),
 		entid.HookOf[keys.MemberID](ids),
+		entid.HookOf[keys.PlaceID](ids),
 		entid.HookOf[sqltype.Base58ID](ids),
 	)
 	return client
@@ -97,14 +107,17 @@ func (e env) parent(name string) *ent.ParentCreate { return e.Parent.Create().Se
 func (e env) child(name string) *ent.ChildCreate   { return e.Child.Create().SetName(name) }
 func (e env) member(name string) *ent.MemberCreate { return e.Member.Create().SetName(name) }
 
+func (e env) account(name string) *ent.AccountCreate { return e.Account.Create().SetName(name) }
+func (e env) place(name string) *ent.PlaceCreate     { return e.Place.Create().SetName(name) }
+
 // keyOf is the stored key of the parent with the name.
 func (e env) keyOf(ctx context.Context, name string) sqltype.ID {
 	return e.Parent.Query().Where(parent.Name(name)).OnlyIDX(ctx)
 }
 
-// family describes every child as "child:parent". An orphan's parent is blank,
+// links describes every child as "child:parent". An orphan's parent is blank,
 // and a parent that is in no row is "?".
-func (e env) family(ctx context.Context) string {
+func (e env) links(ctx context.Context) string {
 	var links []string
 	for _, c := range e.Child.Query().WithParent().Order(child.ByName()).AllX(ctx) {
 		link := c.Name + ":"

@@ -63,7 +63,7 @@ var mistakeCases = []testCase{
 		mentions(t, err, "create Parent")
 		equal(t, "rows", e.Parent.Query().CountX(t.Context()), 0)
 	}},
-	{"a hook installed twice draws once", func(t *testing.T, e env) {
+	{"a hook installed twice uses one ID", func(t *testing.T, e env) {
 		e.Use(entid.Hook(firntest.NewCounter(1)))
 		equal(t, "key", e.parent("a").SaveX(t.Context()).ID, first)
 	}},

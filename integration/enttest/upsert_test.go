@@ -3,16 +3,13 @@ package enttest_test
 import (
 	"context"
 	"database/sql"
-	"errors"
-	"fmt"
-	"strings"
 	"testing"
 
 	entsql "entgo.io/ent/dialect/sql"
 	"entgo.io/ent/dialect/sql/schema"
-	"pgregory.net/rapid"
 
 	"github.com/firnid/firn/entid"
+	"github.com/firnid/firn/firntest"
 	"github.com/firnid/firn/integration/enttest"
 	"github.com/firnid/firn/integration/generated/club/ent"
 	"github.com/firnid/firn/integration/generated/club/ent/member"
@@ -21,7 +18,6 @@ import (
 	"github.com/firnid/firn/sqltype"
 )
 
-// upsertCases hold with any driver.
 var upsertCases = []testCase{
 	{"an upsert keeps the first key", func(t *testing.T, e env) {
 		ctx := t.Context()
@@ -63,16 +59,45 @@ var upsertCases = []testCase{
 			equal(t, "key", id, first)
 		}
 	}},
+	{"after a bulk upsert, a row has its stored key or none", func(t *testing.T, e env) {
+		ctx := t.Context()
+		e.Use(entid.Hook(firntest.NewCounter(1))) // A second hook must not get in the way.
+		e.parent("a").ExecX(ctx)
+		creates := []*ent.ParentCreate{e.parent("a"), e.parent("b"), e.parent("c").SetID(7)}
+		bulk := e.Parent.CreateBulk(creates...)
+		bulk.OnConflictColumns("name").UpdateNewValues()
+		want := []sqltype.ID{first, first + 2, 7}
+		if e.database.Kind.IsMySQL() {
+			want = []sqltype.ID{0, 0, 7}
+		}
+		for i, row := range bulk.SaveX(ctx) {
+			id, _ := creates[i].Mutation().ID()
+			equal(t, "entity's key", row.ID, want[i])
+			equal(t, "builder's key", id, want[i])
+		}
+	}},
+	{"an upsert that assigns the key is refused", func(t *testing.T, e env) {
+		ctx := t.Context()
+		e.parent("a").ExecX(ctx)
+		for _, set := range []func(*ent.ParentUpsert){
+			func(u *ent.ParentUpsert) { u.Set("id", 7) },
+			func(u *ent.ParentUpsert) { u.Add("id", 1) },
+			func(u *ent.ParentUpsert) { u.SetNull("id") },
+		} {
+			mentions(t, e.parent("a").OnConflictColumns("name").Update(set).Exec(ctx), "must not change a stored key")
+		}
+		equal(t, "key", e.keyOf(ctx, "a"), first)
+	}},
 	{"edges added after an upsert reach the stored rows", func(t *testing.T, e env) {
 		ctx := t.Context()
 		e.parent("a").ExecX(ctx)
-		is(t, upsertFamilies(ctx, e.Client, []string{"a", "b"}), nil)
-		equal(t, "family", e.family(ctx), "a junior:a b junior:b")
+		is(t, upsertWithChildren(ctx, e.Client, []string{"a", "b"}), nil)
+		equal(t, "links", e.links(ctx), "a junior:a b junior:b")
 	}},
 }
 
-// upsertFamilies is the manual's recipe.
-func upsertFamilies(ctx context.Context, client *ent.Client, names []string) error {
+// upsertWithChildren is the manual's recipe.
+func upsertWithChildren(ctx context.Context, client *ent.Client, names []string) error {
 	err := client.Parent.MapCreateBulk(names, func(c *ent.ParentCreate, i int) {
 		c.SetName(names[i])
 	}).OnConflictColumns(parent.FieldName).UpdateNewValues().Exec(ctx)
@@ -88,8 +113,8 @@ func upsertFamilies(ctx context.Context, client *ent.Client, names []string) err
 	}).Exec(ctx)
 }
 
-// guardedUpsertCases need entid.OpenDB, and must not lean on foreign keys.
-var guardedUpsertCases = []testCase{
+// edgeCases must not rely on foreign keys.
+var edgeCases = []testCase{
 	{"one upsert's edges and builder get the stored key", func(t *testing.T, e env) {
 		ctx := t.Context()
 		for _, key := range []sqltype.ID{first - 1, 1, 0, -1} {
@@ -140,7 +165,7 @@ var guardedUpsertCases = []testCase{
 			never := entsql.UpdateWhere(entsql.EQ("age", 99))
 			is(t, upsert().OnConflict(entsql.ConflictColumns("name"), never).UpdateNewValues().Exec(ctx), entid.ErrNotStored)
 		}
-		equal(t, "family", e.family(ctx), "x:")
+		equal(t, "links", e.links(ctx), "x:")
 		equal(t, "parents", e.Parent.Query().CountX(ctx), 1)
 	}},
 	{"new rows beside a skipped one keep their edges, in a transaction too", func(t *testing.T, e env) {
@@ -153,10 +178,7 @@ var guardedUpsertCases = []testCase{
 		in := env{Client: tx.Client()}
 		tx.Parent.CreateBulk(in.parent("a"), in.parent("b").AddChildren(x), in.parent("c").AddChildren(y)).OnConflictColumns("name").DoNothing().ExecX(ctx)
 		is(t, tx.Commit(), nil)
-		equal(t, "family", e.family(ctx), "x:b y:c")
-	}},
-	{"any bulk upsert links the right rows or changes nothing", func(t *testing.T, e env) {
-		rapid.Check(t, func(rt *rapid.T) { checkBulkUpsert(t, rt, e) })
+		equal(t, "links", e.links(ctx), "x:b y:c")
 	}},
 	{"an upsert leaves an auto-increment key to the database", func(t *testing.T, e env) {
 		ctx := t.Context()
@@ -165,43 +187,6 @@ var guardedUpsertCases = []testCase{
 		e.Locker.Create().SetID(locker.ID).SetOwner(owner).OnConflictColumns("id").UpdateNewValues().ExecX(ctx)
 		equal(t, "locker", owner.QueryLocker().OnlyIDX(ctx), locker.ID)
 	}},
-}
-
-func checkBulkUpsert(t *testing.T, rt *rapid.T, e env) {
-	ctx := t.Context()
-	testdb.Exec(t, e.db, "DELETE FROM childs", "DELETE FROM parents")
-	var (
-		creates        []*ent.ParentCreate
-		linked, orphan []string
-		conflicts      bool // whether an existing row has an edge
-	)
-	for i := range rapid.IntRange(2, 4).Draw(rt, "rows") {
-		name := fmt.Sprint(i)
-		exists := rapid.Bool().Draw(rt, "exists")
-		if exists {
-			e.parent(name).ExecX(ctx)
-		}
-		creates = append(creates, e.parent(name))
-		if rapid.Bool().Draw(rt, "has a child") {
-			creates[i].AddChildren(e.child(name).SaveX(ctx))
-			linked, orphan = append(linked, name+":"+name), append(orphan, name+":")
-			conflicts = conflicts || exists
-		}
-	}
-	upsert := e.Parent.CreateBulk(creates...).OnConflictColumns("name")
-	skips := rapid.Bool().Draw(rt, "DoNothing")
-	if skips {
-		upsert.DoNothing()
-	} else {
-		upsert.UpdateNewValues()
-	}
-	want, wantErr := linked, error(nil)
-	if conflicts && (skips || e.database.Kind.IsMySQL()) {
-		want, wantErr = orphan, entid.ErrNotStored
-	}
-	if err, got := upsert.Exec(ctx), e.family(ctx); !errors.Is(err, wantErr) || got != strings.Join(want, " ") {
-		rt.Fatalf("family %q and error %v, want %q and %v", got, err, want, wantErr)
-	}
 }
 
 // A table that came to Firn from auto-increment often still has it.
@@ -213,7 +198,15 @@ func TestUpsertIntoAnAutoIncrementTable(t *testing.T) {
 			db := d.Open(t)
 			enttest.Migrate(t, enttest.Client(kind, db), schema.WithForeignKeys(false))
 			testdb.Exec(t, db, "ALTER TABLE parents MODIFY id BIGINT NOT NULL AUTO_INCREMENT")
-			run(t, d, db, entid.OpenDB, guardedUpsertCases[:1])
+			run(t, d, db, edgeCases[:1])
 		})
 	}
+}
+
+func TestUpsertBesideAnotherAutoIncrementColumn(t *testing.T) {
+	d := testdb.New(t, testdb.MariaDB)
+	db := d.Open(t)
+	enttest.Migrate(t, enttest.Client(d.Kind, db), schema.WithForeignKeys(false))
+	testdb.Exec(t, db, "ALTER TABLE parents ADD position BIGINT NOT NULL AUTO_INCREMENT UNIQUE")
+	run(t, d, db, edgeCases[:1])
 }

@@ -31,6 +31,7 @@ func (Member) Edges() []ent.Edge {
 		edge.To("locker", Locker.Type).Unique(),
 		edge.To("teams", Team.Type).Through("seats", Seat.Type),
 		edge.To("favourites", Team.Type).Through("likes", Like.Type),
+		edge.From("accounts", Account.Type).Ref("members"),
 	}
 }
 
@@ -45,6 +46,8 @@ func (Team) Edges() []ent.Edge {
 	return []ent.Edge{
 		edge.From("members", Member.Type).Ref("teams").Through("seats", Seat.Type),
 		edge.From("fans", Member.Type).Ref("favourites").Through("likes", Like.Type),
+		edge.From("accounts", Account.Type).Ref("teams"),
+		edge.From("places", Place.Type).Ref("teams"),
 	}
 }
 

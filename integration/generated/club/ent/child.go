@@ -8,6 +8,7 @@ import (
 
 	"entgo.io/ent"
 	"entgo.io/ent/dialect/sql"
+	"github.com/firnid/firn/integration/enttest/keys"
 	"github.com/firnid/firn/integration/generated/club/ent/child"
 	"github.com/firnid/firn/integration/generated/club/ent/parent"
 	"github.com/firnid/firn/sqltype"
@@ -25,6 +26,8 @@ type Child struct {
 	// Edges holds the relations/edges for other nodes in the graph.
 	// The values are being populated by the ChildQuery when eager-loading is set.
 	Edges        ChildEdges `json:"edges"`
+	account_id   *int
+	place_id     *keys.PlaceID
 	selectValues sql.SelectValues
 }
 
@@ -59,6 +62,10 @@ func (*Child) scanValues(columns []string) ([]any, error) {
 			values[i] = new(sql.NullString)
 		case child.FieldID:
 			values[i] = new(sqltype.ID)
+		case child.ForeignKeys[0]: // account_id
+			values[i] = new(sql.NullInt64)
+		case child.ForeignKeys[1]: // place_id
+			values[i] = &sql.NullScanner{S: new(keys.PlaceID)}
 		default:
 			values[i] = new(sql.UnknownType)
 		}
@@ -92,6 +99,20 @@ func (_m *Child) assignValues(columns []string, values []any) error {
 			} else if value.Valid {
 				_m.ParentID = new(sqltype.ID)
 				*_m.ParentID = *value.S.(*sqltype.ID)
+			}
+		case child.ForeignKeys[0]:
+			if value, ok := values[i].(*sql.NullInt64); !ok {
+				return fmt.Errorf("unexpected type %T for edge-field account_id", value)
+			} else if value.Valid {
+				_m.account_id = new(int)
+				*_m.account_id = int(value.Int64)
+			}
+		case child.ForeignKeys[1]:
+			if value, ok := values[i].(*sql.NullScanner); !ok {
+				return fmt.Errorf("unexpected type %T for field place_id", values[i])
+			} else if value.Valid {
+				_m.place_id = new(keys.PlaceID)
+				*_m.place_id = *value.S.(*keys.PlaceID)
 			}
 		default:
 			_m.selectValues.Set(columns[i], values[i])

@@ -25,6 +25,7 @@ type ChildQuery struct {
 	inters     []Interceptor
 	predicates []predicate.Child
 	withParent *ParentQuery
+	withFKs    bool
 	// intermediate query (i.e. traversal path).
 	sql  *sql.Selector
 	path func(context.Context) (*sql.Selector, error)
@@ -370,11 +371,15 @@ func (_q *ChildQuery) prepareQuery(ctx context.Context) error {
 func (_q *ChildQuery) sqlAll(ctx context.Context, hooks ...queryHook) ([]*Child, error) {
 	var (
 		nodes       = []*Child{}
+		withFKs     = _q.withFKs
 		_spec       = _q.querySpec()
 		loadedTypes = [1]bool{
 			_q.withParent != nil,
 		}
 	)
+	if withFKs {
+		_spec.Node.Columns = append(_spec.Node.Columns, child.ForeignKeys...)
+	}
 	_spec.ScanValues = func(columns []string) ([]any, error) {
 		return (*Child).scanValues(nil, columns)
 	}

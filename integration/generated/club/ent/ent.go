@@ -12,11 +12,14 @@ import (
 	"entgo.io/ent"
 	"entgo.io/ent/dialect/sql"
 	"entgo.io/ent/dialect/sql/sqlgraph"
+	"github.com/firnid/firn/integration/generated/club/ent/account"
 	"github.com/firnid/firn/integration/generated/club/ent/child"
+	"github.com/firnid/firn/integration/generated/club/ent/grant"
 	"github.com/firnid/firn/integration/generated/club/ent/like"
 	"github.com/firnid/firn/integration/generated/club/ent/locker"
 	"github.com/firnid/firn/integration/generated/club/ent/member"
 	"github.com/firnid/firn/integration/generated/club/ent/parent"
+	"github.com/firnid/firn/integration/generated/club/ent/place"
 	"github.com/firnid/firn/integration/generated/club/ent/seat"
 	"github.com/firnid/firn/integration/generated/club/ent/team"
 	"github.com/firnid/firn/integration/generated/club/ent/ticket"
@@ -80,14 +83,17 @@ var (
 func checkColumn(t, c string) error {
 	initCheck.Do(func() {
 		columnCheck = sql.NewColumnCheck(map[string]func(string) bool{
-			child.Table:  child.ValidColumn,
-			like.Table:   like.ValidColumn,
-			locker.Table: locker.ValidColumn,
-			member.Table: member.ValidColumn,
-			parent.Table: parent.ValidColumn,
-			seat.Table:   seat.ValidColumn,
-			team.Table:   team.ValidColumn,
-			ticket.Table: ticket.ValidColumn,
+			account.Table: account.ValidColumn,
+			child.Table:   child.ValidColumn,
+			grant.Table:   grant.ValidColumn,
+			like.Table:    like.ValidColumn,
+			locker.Table:  locker.ValidColumn,
+			member.Table:  member.ValidColumn,
+			parent.Table:  parent.ValidColumn,
+			place.Table:   place.ValidColumn,
+			seat.Table:    seat.ValidColumn,
+			team.Table:    team.ValidColumn,
+			ticket.Table:  ticket.ValidColumn,
 		})
 	})
 	return columnCheck(t, c)

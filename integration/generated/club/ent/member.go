@@ -39,13 +39,15 @@ type MemberEdges struct {
 	Teams []*Team `json:"teams,omitempty"`
 	// Favourites holds the value of the favourites edge.
 	Favourites []*Team `json:"favourites,omitempty"`
+	// Accounts holds the value of the accounts edge.
+	Accounts []*Account `json:"accounts,omitempty"`
 	// Seats holds the value of the seats edge.
 	Seats []*Seat `json:"seats,omitempty"`
 	// Likes holds the value of the likes edge.
 	Likes []*Like `json:"likes,omitempty"`
 	// loadedTypes holds the information for reporting if a
 	// type was loaded (or requested) in eager-loading or not.
-	loadedTypes [7]bool
+	loadedTypes [8]bool
 }
 
 // SpouseOrErr returns the Spouse value or an error if the edge
@@ -97,10 +99,19 @@ func (e MemberEdges) FavouritesOrErr() ([]*Team, error) {
 	return nil, &NotLoadedError{edge: "favourites"}
 }
 
+// AccountsOrErr returns the Accounts value or an error if the edge
+// was not loaded in eager-loading.
+func (e MemberEdges) AccountsOrErr() ([]*Account, error) {
+	if e.loadedTypes[5] {
+		return e.Accounts, nil
+	}
+	return nil, &NotLoadedError{edge: "accounts"}
+}
+
 // SeatsOrErr returns the Seats value or an error if the edge
 // was not loaded in eager-loading.
 func (e MemberEdges) SeatsOrErr() ([]*Seat, error) {
-	if e.loadedTypes[5] {
+	if e.loadedTypes[6] {
 		return e.Seats, nil
 	}
 	return nil, &NotLoadedError{edge: "seats"}
@@ -109,7 +120,7 @@ func (e MemberEdges) SeatsOrErr() ([]*Seat, error) {
 // LikesOrErr returns the Likes value or an error if the edge
 // was not loaded in eager-loading.
 func (e MemberEdges) LikesOrErr() ([]*Like, error) {
-	if e.loadedTypes[6] {
+	if e.loadedTypes[7] {
 		return e.Likes, nil
 	}
 	return nil, &NotLoadedError{edge: "likes"}
@@ -196,6 +207,11 @@ func (_m *Member) QueryTeams() *TeamQuery {
 // QueryFavourites queries the "favourites" edge of the Member entity.
 func (_m *Member) QueryFavourites() *TeamQuery {
 	return NewMemberClient(_m.config).QueryFavourites(_m)
+}
+
+// QueryAccounts queries the "accounts" edge of the Member entity.
+func (_m *Member) QueryAccounts() *AccountQuery {
+	return NewMemberClient(_m.config).QueryAccounts(_m)
 }
 
 // QuerySeats queries the "seats" edge of the Member entity.

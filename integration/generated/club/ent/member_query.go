@@ -13,6 +13,7 @@ import (
 	"entgo.io/ent/dialect/sql/sqlgraph"
 	"entgo.io/ent/schema/field"
 	"github.com/firnid/firn/integration/enttest/keys"
+	"github.com/firnid/firn/integration/generated/club/ent/account"
 	"github.com/firnid/firn/integration/generated/club/ent/like"
 	"github.com/firnid/firn/integration/generated/club/ent/locker"
 	"github.com/firnid/firn/integration/generated/club/ent/member"
@@ -34,6 +35,7 @@ type MemberQuery struct {
 	withLocker     *LockerQuery
 	withTeams      *TeamQuery
 	withFavourites *TeamQuery
+	withAccounts   *AccountQuery
 	withSeats      *SeatQuery
 	withLikes      *LikeQuery
 	withFKs        bool
@@ -176,6 +178,28 @@ func (_q *MemberQuery) QueryFavourites() *TeamQuery {
 			sqlgraph.From(member.Table, member.FieldID, selector),
 			sqlgraph.To(team.Table, team.FieldID),
 			sqlgraph.Edge(sqlgraph.M2M, false, member.FavouritesTable, member.FavouritesPrimaryKey...),
+		)
+		fromU = sqlgraph.SetNeighbors(_q.driver.Dialect(), step)
+		return fromU, nil
+	}
+	return query
+}
+
+// QueryAccounts chains the current query on the "accounts" edge.
+func (_q *MemberQuery) QueryAccounts() *AccountQuery {
+	query := (&AccountClient{config: _q.config}).Query()
+	query.path = func(ctx context.Context) (fromU *sql.Selector, err error) {
+		if err := _q.prepareQuery(ctx); err != nil {
+			return nil, err
+		}
+		selector := _q.sqlQuery(ctx)
+		if err := selector.Err(); err != nil {
+			return nil, err
+		}
+		step := sqlgraph.NewStep(
+			sqlgraph.From(member.Table, member.FieldID, selector),
+			sqlgraph.To(account.Table, account.FieldID),
+			sqlgraph.Edge(sqlgraph.M2M, true, member.AccountsTable, member.AccountsPrimaryKey...),
 		)
 		fromU = sqlgraph.SetNeighbors(_q.driver.Dialect(), step)
 		return fromU, nil
@@ -424,6 +448,7 @@ func (_q *MemberQuery) Clone() *MemberQuery {
 		withLocker:     _q.withLocker.Clone(),
 		withTeams:      _q.withTeams.Clone(),
 		withFavourites: _q.withFavourites.Clone(),
+		withAccounts:   _q.withAccounts.Clone(),
 		withSeats:      _q.withSeats.Clone(),
 		withLikes:      _q.withLikes.Clone(),
 		// clone intermediate query.
@@ -484,6 +509,17 @@ func (_q *MemberQuery) WithFavourites(opts ...func(*TeamQuery)) *MemberQuery {
 		opt(query)
 	}
 	_q.withFavourites = query
+	return _q
+}
+
+// WithAccounts tells the query-builder to eager-load the nodes that are connected to
+// the "accounts" edge. The optional arguments are used to configure the query builder of the edge.
+func (_q *MemberQuery) WithAccounts(opts ...func(*AccountQuery)) *MemberQuery {
+	query := (&AccountClient{config: _q.config}).Query()
+	for _, opt := range opts {
+		opt(query)
+	}
+	_q.withAccounts = query
 	return _q
 }
 
@@ -588,12 +624,13 @@ func (_q *MemberQuery) sqlAll(ctx context.Context, hooks ...queryHook) ([]*Membe
 		nodes       = []*Member{}
 		withFKs     = _q.withFKs
 		_spec       = _q.querySpec()
-		loadedTypes = [7]bool{
+		loadedTypes = [8]bool{
 			_q.withSpouse != nil,
 			_q.withFriends != nil,
 			_q.withLocker != nil,
 			_q.withTeams != nil,
 			_q.withFavourites != nil,
+			_q.withAccounts != nil,
 			_q.withSeats != nil,
 			_q.withLikes != nil,
 		}
@@ -652,6 +689,13 @@ func (_q *MemberQuery) sqlAll(ctx context.Context, hooks ...queryHook) ([]*Membe
 		if err := _q.loadFavourites(ctx, query, nodes,
 			func(n *Member) { n.Edges.Favourites = []*Team{} },
 			func(n *Member, e *Team) { n.Edges.Favourites = append(n.Edges.Favourites, e) }); err != nil {
+			return nil, err
+		}
+	}
+	if query := _q.withAccounts; query != nil {
+		if err := _q.loadAccounts(ctx, query, nodes,
+			func(n *Member) { n.Edges.Accounts = []*Account{} },
+			func(n *Member, e *Account) { n.Edges.Accounts = append(n.Edges.Accounts, e) }); err != nil {
 			return nil, err
 		}
 	}
@@ -908,6 +952,67 @@ func (_q *MemberQuery) loadFavourites(ctx context.Context, query *TeamQuery, nod
 		nodes, ok := nids[n.ID]
 		if !ok {
 			return fmt.Errorf(`unexpected "favourites" node returned %v`, n.ID)
+		}
+		for kn := range nodes {
+			assign(kn, n)
+		}
+	}
+	return nil
+}
+func (_q *MemberQuery) loadAccounts(ctx context.Context, query *AccountQuery, nodes []*Member, init func(*Member), assign func(*Member, *Account)) error {
+	edgeIDs := make([]driver.Value, len(nodes))
+	byID := make(map[keys.MemberID]*Member)
+	nids := make(map[int]map[*Member]struct{})
+	for i, node := range nodes {
+		edgeIDs[i] = node.ID
+		byID[node.ID] = node
+		if init != nil {
+			init(node)
+		}
+	}
+	query.Where(func(s *sql.Selector) {
+		joinT := sql.Table(member.AccountsTable)
+		s.Join(joinT).On(s.C(account.FieldID), joinT.C(member.AccountsPrimaryKey[0]))
+		s.Where(sql.InValues(joinT.C(member.AccountsPrimaryKey[1]), edgeIDs...))
+		columns := s.SelectedColumns()
+		s.Select(joinT.C(member.AccountsPrimaryKey[1]))
+		s.AppendSelect(columns...)
+		s.SetDistinct(false)
+	})
+	if err := query.prepareQuery(ctx); err != nil {
+		return err
+	}
+	qr := QuerierFunc(func(ctx context.Context, q Query) (Value, error) {
+		return query.sqlAll(ctx, func(_ context.Context, spec *sqlgraph.QuerySpec) {
+			assign := spec.Assign
+			values := spec.ScanValues
+			spec.ScanValues = func(columns []string) ([]any, error) {
+				values, err := values(columns[1:])
+				if err != nil {
+					return nil, err
+				}
+				return append([]any{new(keys.MemberID)}, values...), nil
+			}
+			spec.Assign = func(columns []string, values []any) error {
+				outValue := *values[0].(*keys.MemberID)
+				inValue := int(values[1].(*sql.NullInt64).Int64)
+				if nids[inValue] == nil {
+					nids[inValue] = map[*Member]struct{}{byID[outValue]: {}}
+					return assign(columns[1:], values[1:])
+				}
+				nids[inValue][byID[outValue]] = struct{}{}
+				return nil
+			}
+		})
+	})
+	neighbors, err := withInterceptors[[]*Account](ctx, query, qr, query.inters)
+	if err != nil {
+		return err
+	}
+	for _, n := range neighbors {
+		nodes, ok := nids[n.ID]
+		if !ok {
+			return fmt.Errorf(`unexpected "accounts" node returned %v`, n.ID)
 		}
 		for kn := range nodes {
 			assign(kn, n)

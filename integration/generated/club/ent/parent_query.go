@@ -414,6 +414,7 @@ func (_q *ParentQuery) loadChildren(ctx context.Context, query *ChildQuery, node
 			init(nodes[i])
 		}
 	}
+	query.withFKs = true
 	if len(query.ctx.Fields) > 0 {
 		query.ctx.AppendFieldOnce(child.FieldParentID)
 	}

@@ -29,13 +29,17 @@ type TeamEdges struct {
 	Members []*Member `json:"members,omitempty"`
 	// Fans holds the value of the fans edge.
 	Fans []*Member `json:"fans,omitempty"`
+	// Accounts holds the value of the accounts edge.
+	Accounts []*Account `json:"accounts,omitempty"`
+	// Places holds the value of the places edge.
+	Places []*Place `json:"places,omitempty"`
 	// Seats holds the value of the seats edge.
 	Seats []*Seat `json:"seats,omitempty"`
 	// Likes holds the value of the likes edge.
 	Likes []*Like `json:"likes,omitempty"`
 	// loadedTypes holds the information for reporting if a
 	// type was loaded (or requested) in eager-loading or not.
-	loadedTypes [4]bool
+	loadedTypes [6]bool
 }
 
 // MembersOrErr returns the Members value or an error if the edge
@@ -56,10 +60,28 @@ func (e TeamEdges) FansOrErr() ([]*Member, error) {
 	return nil, &NotLoadedError{edge: "fans"}
 }
 
+// AccountsOrErr returns the Accounts value or an error if the edge
+// was not loaded in eager-loading.
+func (e TeamEdges) AccountsOrErr() ([]*Account, error) {
+	if e.loadedTypes[2] {
+		return e.Accounts, nil
+	}
+	return nil, &NotLoadedError{edge: "accounts"}
+}
+
+// PlacesOrErr returns the Places value or an error if the edge
+// was not loaded in eager-loading.
+func (e TeamEdges) PlacesOrErr() ([]*Place, error) {
+	if e.loadedTypes[3] {
+		return e.Places, nil
+	}
+	return nil, &NotLoadedError{edge: "places"}
+}
+
 // SeatsOrErr returns the Seats value or an error if the edge
 // was not loaded in eager-loading.
 func (e TeamEdges) SeatsOrErr() ([]*Seat, error) {
-	if e.loadedTypes[2] {
+	if e.loadedTypes[4] {
 		return e.Seats, nil
 	}
 	return nil, &NotLoadedError{edge: "seats"}
@@ -68,7 +90,7 @@ func (e TeamEdges) SeatsOrErr() ([]*Seat, error) {
 // LikesOrErr returns the Likes value or an error if the edge
 // was not loaded in eager-loading.
 func (e TeamEdges) LikesOrErr() ([]*Like, error) {
-	if e.loadedTypes[3] {
+	if e.loadedTypes[5] {
 		return e.Likes, nil
 	}
 	return nil, &NotLoadedError{edge: "likes"}
@@ -123,6 +145,16 @@ func (_m *Team) QueryMembers() *MemberQuery {
 // QueryFans queries the "fans" edge of the Team entity.
 func (_m *Team) QueryFans() *MemberQuery {
 	return NewTeamClient(_m.config).QueryFans(_m)
+}
+
+// QueryAccounts queries the "accounts" edge of the Team entity.
+func (_m *Team) QueryAccounts() *AccountQuery {
+	return NewTeamClient(_m.config).QueryAccounts(_m)
+}
+
+// QueryPlaces queries the "places" edge of the Team entity.
+func (_m *Team) QueryPlaces() *PlaceQuery {
+	return NewTeamClient(_m.config).QueryPlaces(_m)
 }
 
 // QuerySeats queries the "seats" edge of the Team entity.

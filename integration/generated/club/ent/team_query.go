@@ -14,8 +14,10 @@ import (
 	"entgo.io/ent/dialect/sql/sqlgraph"
 	"entgo.io/ent/schema/field"
 	"github.com/firnid/firn/integration/enttest/keys"
+	"github.com/firnid/firn/integration/generated/club/ent/account"
 	"github.com/firnid/firn/integration/generated/club/ent/like"
 	"github.com/firnid/firn/integration/generated/club/ent/member"
+	"github.com/firnid/firn/integration/generated/club/ent/place"
 	"github.com/firnid/firn/integration/generated/club/ent/predicate"
 	"github.com/firnid/firn/integration/generated/club/ent/seat"
 	"github.com/firnid/firn/integration/generated/club/ent/team"
@@ -25,14 +27,16 @@ import (
 // TeamQuery is the builder for querying Team entities.
 type TeamQuery struct {
 	config
-	ctx         *QueryContext
-	order       []team.OrderOption
-	inters      []Interceptor
-	predicates  []predicate.Team
-	withMembers *MemberQuery
-	withFans    *MemberQuery
-	withSeats   *SeatQuery
-	withLikes   *LikeQuery
+	ctx          *QueryContext
+	order        []team.OrderOption
+	inters       []Interceptor
+	predicates   []predicate.Team
+	withMembers  *MemberQuery
+	withFans     *MemberQuery
+	withAccounts *AccountQuery
+	withPlaces   *PlaceQuery
+	withSeats    *SeatQuery
+	withLikes    *LikeQuery
 	// intermediate query (i.e. traversal path).
 	sql  *sql.Selector
 	path func(context.Context) (*sql.Selector, error)
@@ -106,6 +110,50 @@ func (_q *TeamQuery) QueryFans() *MemberQuery {
 			sqlgraph.From(team.Table, team.FieldID, selector),
 			sqlgraph.To(member.Table, member.FieldID),
 			sqlgraph.Edge(sqlgraph.M2M, true, team.FansTable, team.FansPrimaryKey...),
+		)
+		fromU = sqlgraph.SetNeighbors(_q.driver.Dialect(), step)
+		return fromU, nil
+	}
+	return query
+}
+
+// QueryAccounts chains the current query on the "accounts" edge.
+func (_q *TeamQuery) QueryAccounts() *AccountQuery {
+	query := (&AccountClient{config: _q.config}).Query()
+	query.path = func(ctx context.Context) (fromU *sql.Selector, err error) {
+		if err := _q.prepareQuery(ctx); err != nil {
+			return nil, err
+		}
+		selector := _q.sqlQuery(ctx)
+		if err := selector.Err(); err != nil {
+			return nil, err
+		}
+		step := sqlgraph.NewStep(
+			sqlgraph.From(team.Table, team.FieldID, selector),
+			sqlgraph.To(account.Table, account.FieldID),
+			sqlgraph.Edge(sqlgraph.M2M, true, team.AccountsTable, team.AccountsPrimaryKey...),
+		)
+		fromU = sqlgraph.SetNeighbors(_q.driver.Dialect(), step)
+		return fromU, nil
+	}
+	return query
+}
+
+// QueryPlaces chains the current query on the "places" edge.
+func (_q *TeamQuery) QueryPlaces() *PlaceQuery {
+	query := (&PlaceClient{config: _q.config}).Query()
+	query.path = func(ctx context.Context) (fromU *sql.Selector, err error) {
+		if err := _q.prepareQuery(ctx); err != nil {
+			return nil, err
+		}
+		selector := _q.sqlQuery(ctx)
+		if err := selector.Err(); err != nil {
+			return nil, err
+		}
+		step := sqlgraph.NewStep(
+			sqlgraph.From(team.Table, team.FieldID, selector),
+			sqlgraph.To(place.Table, place.FieldID),
+			sqlgraph.Edge(sqlgraph.M2M, true, team.PlacesTable, team.PlacesPrimaryKey...),
 		)
 		fromU = sqlgraph.SetNeighbors(_q.driver.Dialect(), step)
 		return fromU, nil
@@ -344,15 +392,17 @@ func (_q *TeamQuery) Clone() *TeamQuery {
 		return nil
 	}
 	return &TeamQuery{
-		config:      _q.config,
-		ctx:         _q.ctx.Clone(),
-		order:       append([]team.OrderOption{}, _q.order...),
-		inters:      append([]Interceptor{}, _q.inters...),
-		predicates:  append([]predicate.Team{}, _q.predicates...),
-		withMembers: _q.withMembers.Clone(),
-		withFans:    _q.withFans.Clone(),
-		withSeats:   _q.withSeats.Clone(),
-		withLikes:   _q.withLikes.Clone(),
+		config:       _q.config,
+		ctx:          _q.ctx.Clone(),
+		order:        append([]team.OrderOption{}, _q.order...),
+		inters:       append([]Interceptor{}, _q.inters...),
+		predicates:   append([]predicate.Team{}, _q.predicates...),
+		withMembers:  _q.withMembers.Clone(),
+		withFans:     _q.withFans.Clone(),
+		withAccounts: _q.withAccounts.Clone(),
+		withPlaces:   _q.withPlaces.Clone(),
+		withSeats:    _q.withSeats.Clone(),
+		withLikes:    _q.withLikes.Clone(),
 		// clone intermediate query.
 		sql:  _q.sql.Clone(),
 		path: _q.path,
@@ -378,6 +428,28 @@ func (_q *TeamQuery) WithFans(opts ...func(*MemberQuery)) *TeamQuery {
 		opt(query)
 	}
 	_q.withFans = query
+	return _q
+}
+
+// WithAccounts tells the query-builder to eager-load the nodes that are connected to
+// the "accounts" edge. The optional arguments are used to configure the query builder of the edge.
+func (_q *TeamQuery) WithAccounts(opts ...func(*AccountQuery)) *TeamQuery {
+	query := (&AccountClient{config: _q.config}).Query()
+	for _, opt := range opts {
+		opt(query)
+	}
+	_q.withAccounts = query
+	return _q
+}
+
+// WithPlaces tells the query-builder to eager-load the nodes that are connected to
+// the "places" edge. The optional arguments are used to configure the query builder of the edge.
+func (_q *TeamQuery) WithPlaces(opts ...func(*PlaceQuery)) *TeamQuery {
+	query := (&PlaceClient{config: _q.config}).Query()
+	for _, opt := range opts {
+		opt(query)
+	}
+	_q.withPlaces = query
 	return _q
 }
 
@@ -465,9 +537,11 @@ func (_q *TeamQuery) sqlAll(ctx context.Context, hooks ...queryHook) ([]*Team, e
 	var (
 		nodes       = []*Team{}
 		_spec       = _q.querySpec()
-		loadedTypes = [4]bool{
+		loadedTypes = [6]bool{
 			_q.withMembers != nil,
 			_q.withFans != nil,
+			_q.withAccounts != nil,
+			_q.withPlaces != nil,
 			_q.withSeats != nil,
 			_q.withLikes != nil,
 		}
@@ -501,6 +575,20 @@ func (_q *TeamQuery) sqlAll(ctx context.Context, hooks ...queryHook) ([]*Team, e
 		if err := _q.loadFans(ctx, query, nodes,
 			func(n *Team) { n.Edges.Fans = []*Member{} },
 			func(n *Team, e *Member) { n.Edges.Fans = append(n.Edges.Fans, e) }); err != nil {
+			return nil, err
+		}
+	}
+	if query := _q.withAccounts; query != nil {
+		if err := _q.loadAccounts(ctx, query, nodes,
+			func(n *Team) { n.Edges.Accounts = []*Account{} },
+			func(n *Team, e *Account) { n.Edges.Accounts = append(n.Edges.Accounts, e) }); err != nil {
+			return nil, err
+		}
+	}
+	if query := _q.withPlaces; query != nil {
+		if err := _q.loadPlaces(ctx, query, nodes,
+			func(n *Team) { n.Edges.Places = []*Place{} },
+			func(n *Team, e *Place) { n.Edges.Places = append(n.Edges.Places, e) }); err != nil {
 			return nil, err
 		}
 	}
@@ -636,6 +724,128 @@ func (_q *TeamQuery) loadFans(ctx context.Context, query *MemberQuery, nodes []*
 		nodes, ok := nids[n.ID]
 		if !ok {
 			return fmt.Errorf(`unexpected "fans" node returned %v`, n.ID)
+		}
+		for kn := range nodes {
+			assign(kn, n)
+		}
+	}
+	return nil
+}
+func (_q *TeamQuery) loadAccounts(ctx context.Context, query *AccountQuery, nodes []*Team, init func(*Team), assign func(*Team, *Account)) error {
+	edgeIDs := make([]driver.Value, len(nodes))
+	byID := make(map[sqltype.Base58ID]*Team)
+	nids := make(map[int]map[*Team]struct{})
+	for i, node := range nodes {
+		edgeIDs[i] = node.ID
+		byID[node.ID] = node
+		if init != nil {
+			init(node)
+		}
+	}
+	query.Where(func(s *sql.Selector) {
+		joinT := sql.Table(team.AccountsTable)
+		s.Join(joinT).On(s.C(account.FieldID), joinT.C(team.AccountsPrimaryKey[0]))
+		s.Where(sql.InValues(joinT.C(team.AccountsPrimaryKey[1]), edgeIDs...))
+		columns := s.SelectedColumns()
+		s.Select(joinT.C(team.AccountsPrimaryKey[1]))
+		s.AppendSelect(columns...)
+		s.SetDistinct(false)
+	})
+	if err := query.prepareQuery(ctx); err != nil {
+		return err
+	}
+	qr := QuerierFunc(func(ctx context.Context, q Query) (Value, error) {
+		return query.sqlAll(ctx, func(_ context.Context, spec *sqlgraph.QuerySpec) {
+			assign := spec.Assign
+			values := spec.ScanValues
+			spec.ScanValues = func(columns []string) ([]any, error) {
+				values, err := values(columns[1:])
+				if err != nil {
+					return nil, err
+				}
+				return append([]any{new(sqltype.Base58ID)}, values...), nil
+			}
+			spec.Assign = func(columns []string, values []any) error {
+				outValue := *values[0].(*sqltype.Base58ID)
+				inValue := int(values[1].(*sql.NullInt64).Int64)
+				if nids[inValue] == nil {
+					nids[inValue] = map[*Team]struct{}{byID[outValue]: {}}
+					return assign(columns[1:], values[1:])
+				}
+				nids[inValue][byID[outValue]] = struct{}{}
+				return nil
+			}
+		})
+	})
+	neighbors, err := withInterceptors[[]*Account](ctx, query, qr, query.inters)
+	if err != nil {
+		return err
+	}
+	for _, n := range neighbors {
+		nodes, ok := nids[n.ID]
+		if !ok {
+			return fmt.Errorf(`unexpected "accounts" node returned %v`, n.ID)
+		}
+		for kn := range nodes {
+			assign(kn, n)
+		}
+	}
+	return nil
+}
+func (_q *TeamQuery) loadPlaces(ctx context.Context, query *PlaceQuery, nodes []*Team, init func(*Team), assign func(*Team, *Place)) error {
+	edgeIDs := make([]driver.Value, len(nodes))
+	byID := make(map[sqltype.Base58ID]*Team)
+	nids := make(map[keys.PlaceID]map[*Team]struct{})
+	for i, node := range nodes {
+		edgeIDs[i] = node.ID
+		byID[node.ID] = node
+		if init != nil {
+			init(node)
+		}
+	}
+	query.Where(func(s *sql.Selector) {
+		joinT := sql.Table(team.PlacesTable)
+		s.Join(joinT).On(s.C(place.FieldID), joinT.C(team.PlacesPrimaryKey[0]))
+		s.Where(sql.InValues(joinT.C(team.PlacesPrimaryKey[1]), edgeIDs...))
+		columns := s.SelectedColumns()
+		s.Select(joinT.C(team.PlacesPrimaryKey[1]))
+		s.AppendSelect(columns...)
+		s.SetDistinct(false)
+	})
+	if err := query.prepareQuery(ctx); err != nil {
+		return err
+	}
+	qr := QuerierFunc(func(ctx context.Context, q Query) (Value, error) {
+		return query.sqlAll(ctx, func(_ context.Context, spec *sqlgraph.QuerySpec) {
+			assign := spec.Assign
+			values := spec.ScanValues
+			spec.ScanValues = func(columns []string) ([]any, error) {
+				values, err := values(columns[1:])
+				if err != nil {
+					return nil, err
+				}
+				return append([]any{new(sqltype.Base58ID)}, values...), nil
+			}
+			spec.Assign = func(columns []string, values []any) error {
+				outValue := *values[0].(*sqltype.Base58ID)
+				inValue := *values[1].(*keys.PlaceID)
+				if nids[inValue] == nil {
+					nids[inValue] = map[*Team]struct{}{byID[outValue]: {}}
+					return assign(columns[1:], values[1:])
+				}
+				nids[inValue][byID[outValue]] = struct{}{}
+				return nil
+			}
+		})
+	})
+	neighbors, err := withInterceptors[[]*Place](ctx, query, qr, query.inters)
+	if err != nil {
+		return err
+	}
+	for _, n := range neighbors {
+		nodes, ok := nids[n.ID]
+		if !ok {
+			return fmt.Errorf(`unexpected "places" node returned %v`, n.ID)
 		}
 		for kn := range nodes {
 			assign(kn, n)

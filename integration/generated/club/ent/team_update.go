@@ -11,7 +11,9 @@ import (
 	"entgo.io/ent/dialect/sql/sqlgraph"
 	"entgo.io/ent/schema/field"
 	"github.com/firnid/firn/integration/enttest/keys"
+	"github.com/firnid/firn/integration/generated/club/ent/account"
 	"github.com/firnid/firn/integration/generated/club/ent/member"
+	"github.com/firnid/firn/integration/generated/club/ent/place"
 	"github.com/firnid/firn/integration/generated/club/ent/predicate"
 	"github.com/firnid/firn/integration/generated/club/ent/seat"
 	"github.com/firnid/firn/integration/generated/club/ent/team"
@@ -59,6 +61,36 @@ func (_u *TeamUpdate) AddFans(v ...*Member) *TeamUpdate {
 		ids[i] = v[i].ID
 	}
 	return _u.AddFanIDs(ids...)
+}
+
+// AddAccountIDs adds the "accounts" edge to the Account entity by IDs.
+func (_u *TeamUpdate) AddAccountIDs(ids ...int) *TeamUpdate {
+	_u.mutation.AddAccountIDs(ids...)
+	return _u
+}
+
+// AddAccounts adds the "accounts" edges to the Account entity.
+func (_u *TeamUpdate) AddAccounts(v ...*Account) *TeamUpdate {
+	ids := make([]int, len(v))
+	for i := range v {
+		ids[i] = v[i].ID
+	}
+	return _u.AddAccountIDs(ids...)
+}
+
+// AddPlaceIDs adds the "places" edge to the Place entity by IDs.
+func (_u *TeamUpdate) AddPlaceIDs(ids ...keys.PlaceID) *TeamUpdate {
+	_u.mutation.AddPlaceIDs(ids...)
+	return _u
+}
+
+// AddPlaces adds the "places" edges to the Place entity.
+func (_u *TeamUpdate) AddPlaces(v ...*Place) *TeamUpdate {
+	ids := make([]keys.PlaceID, len(v))
+	for i := range v {
+		ids[i] = v[i].ID
+	}
+	return _u.AddPlaceIDs(ids...)
 }
 
 // AddSeatIDs adds the "seats" edge to the Seat entity by IDs.
@@ -121,6 +153,48 @@ func (_u *TeamUpdate) RemoveFans(v ...*Member) *TeamUpdate {
 		ids[i] = v[i].ID
 	}
 	return _u.RemoveFanIDs(ids...)
+}
+
+// ClearAccounts clears all "accounts" edges to the Account entity.
+func (_u *TeamUpdate) ClearAccounts() *TeamUpdate {
+	_u.mutation.ClearAccounts()
+	return _u
+}
+
+// RemoveAccountIDs removes the "accounts" edge to Account entities by IDs.
+func (_u *TeamUpdate) RemoveAccountIDs(ids ...int) *TeamUpdate {
+	_u.mutation.RemoveAccountIDs(ids...)
+	return _u
+}
+
+// RemoveAccounts removes "accounts" edges to Account entities.
+func (_u *TeamUpdate) RemoveAccounts(v ...*Account) *TeamUpdate {
+	ids := make([]int, len(v))
+	for i := range v {
+		ids[i] = v[i].ID
+	}
+	return _u.RemoveAccountIDs(ids...)
+}
+
+// ClearPlaces clears all "places" edges to the Place entity.
+func (_u *TeamUpdate) ClearPlaces() *TeamUpdate {
+	_u.mutation.ClearPlaces()
+	return _u
+}
+
+// RemovePlaceIDs removes the "places" edge to Place entities by IDs.
+func (_u *TeamUpdate) RemovePlaceIDs(ids ...keys.PlaceID) *TeamUpdate {
+	_u.mutation.RemovePlaceIDs(ids...)
+	return _u
+}
+
+// RemovePlaces removes "places" edges to Place entities.
+func (_u *TeamUpdate) RemovePlaces(v ...*Place) *TeamUpdate {
+	ids := make([]keys.PlaceID, len(v))
+	for i := range v {
+		ids[i] = v[i].ID
+	}
+	return _u.RemovePlaceIDs(ids...)
 }
 
 // ClearSeats clears all "seats" edges to the Seat entity.
@@ -291,6 +365,96 @@ func (_u *TeamUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 		}
 		_spec.Edges.Add = append(_spec.Edges.Add, edge)
 	}
+	if _u.mutation.AccountsCleared() {
+		edge := &sqlgraph.EdgeSpec{
+			Rel:     sqlgraph.M2M,
+			Inverse: true,
+			Table:   team.AccountsTable,
+			Columns: team.AccountsPrimaryKey,
+			Bidi:    false,
+			Target: &sqlgraph.EdgeTarget{
+				IDSpec: sqlgraph.NewFieldSpec(account.FieldID, field.TypeInt),
+			},
+		}
+		_spec.Edges.Clear = append(_spec.Edges.Clear, edge)
+	}
+	if nodes := _u.mutation.RemovedAccountsIDs(); len(nodes) > 0 && !_u.mutation.AccountsCleared() {
+		edge := &sqlgraph.EdgeSpec{
+			Rel:     sqlgraph.M2M,
+			Inverse: true,
+			Table:   team.AccountsTable,
+			Columns: team.AccountsPrimaryKey,
+			Bidi:    false,
+			Target: &sqlgraph.EdgeTarget{
+				IDSpec: sqlgraph.NewFieldSpec(account.FieldID, field.TypeInt),
+			},
+		}
+		for _, k := range nodes {
+			edge.Target.Nodes = append(edge.Target.Nodes, k)
+		}
+		_spec.Edges.Clear = append(_spec.Edges.Clear, edge)
+	}
+	if nodes := _u.mutation.AccountsIDs(); len(nodes) > 0 {
+		edge := &sqlgraph.EdgeSpec{
+			Rel:     sqlgraph.M2M,
+			Inverse: true,
+			Table:   team.AccountsTable,
+			Columns: team.AccountsPrimaryKey,
+			Bidi:    false,
+			Target: &sqlgraph.EdgeTarget{
+				IDSpec: sqlgraph.NewFieldSpec(account.FieldID, field.TypeInt),
+			},
+		}
+		for _, k := range nodes {
+			edge.Target.Nodes = append(edge.Target.Nodes, k)
+		}
+		_spec.Edges.Add = append(_spec.Edges.Add, edge)
+	}
+	if _u.mutation.PlacesCleared() {
+		edge := &sqlgraph.EdgeSpec{
+			Rel:     sqlgraph.M2M,
+			Inverse: true,
+			Table:   team.PlacesTable,
+			Columns: team.PlacesPrimaryKey,
+			Bidi:    false,
+			Target: &sqlgraph.EdgeTarget{
+				IDSpec: sqlgraph.NewFieldSpec(place.FieldID, field.TypeOther),
+			},
+		}
+		_spec.Edges.Clear = append(_spec.Edges.Clear, edge)
+	}
+	if nodes := _u.mutation.RemovedPlacesIDs(); len(nodes) > 0 && !_u.mutation.PlacesCleared() {
+		edge := &sqlgraph.EdgeSpec{
+			Rel:     sqlgraph.M2M,
+			Inverse: true,
+			Table:   team.PlacesTable,
+			Columns: team.PlacesPrimaryKey,
+			Bidi:    false,
+			Target: &sqlgraph.EdgeTarget{
+				IDSpec: sqlgraph.NewFieldSpec(place.FieldID, field.TypeOther),
+			},
+		}
+		for _, k := range nodes {
+			edge.Target.Nodes = append(edge.Target.Nodes, k)
+		}
+		_spec.Edges.Clear = append(_spec.Edges.Clear, edge)
+	}
+	if nodes := _u.mutation.PlacesIDs(); len(nodes) > 0 {
+		edge := &sqlgraph.EdgeSpec{
+			Rel:     sqlgraph.M2M,
+			Inverse: true,
+			Table:   team.PlacesTable,
+			Columns: team.PlacesPrimaryKey,
+			Bidi:    false,
+			Target: &sqlgraph.EdgeTarget{
+				IDSpec: sqlgraph.NewFieldSpec(place.FieldID, field.TypeOther),
+			},
+		}
+		for _, k := range nodes {
+			edge.Target.Nodes = append(edge.Target.Nodes, k)
+		}
+		_spec.Edges.Add = append(_spec.Edges.Add, edge)
+	}
 	if _u.mutation.SeatsCleared() {
 		edge := &sqlgraph.EdgeSpec{
 			Rel:     sqlgraph.O2M,
@@ -386,6 +550,36 @@ func (_u *TeamUpdateOne) AddFans(v ...*Member) *TeamUpdateOne {
 	return _u.AddFanIDs(ids...)
 }
 
+// AddAccountIDs adds the "accounts" edge to the Account entity by IDs.
+func (_u *TeamUpdateOne) AddAccountIDs(ids ...int) *TeamUpdateOne {
+	_u.mutation.AddAccountIDs(ids...)
+	return _u
+}
+
+// AddAccounts adds the "accounts" edges to the Account entity.
+func (_u *TeamUpdateOne) AddAccounts(v ...*Account) *TeamUpdateOne {
+	ids := make([]int, len(v))
+	for i := range v {
+		ids[i] = v[i].ID
+	}
+	return _u.AddAccountIDs(ids...)
+}
+
+// AddPlaceIDs adds the "places" edge to the Place entity by IDs.
+func (_u *TeamUpdateOne) AddPlaceIDs(ids ...keys.PlaceID) *TeamUpdateOne {
+	_u.mutation.AddPlaceIDs(ids...)
+	return _u
+}
+
+// AddPlaces adds the "places" edges to the Place entity.
+func (_u *TeamUpdateOne) AddPlaces(v ...*Place) *TeamUpdateOne {
+	ids := make([]keys.PlaceID, len(v))
+	for i := range v {
+		ids[i] = v[i].ID
+	}
+	return _u.AddPlaceIDs(ids...)
+}
+
 // AddSeatIDs adds the "seats" edge to the Seat entity by IDs.
 func (_u *TeamUpdateOne) AddSeatIDs(ids ...sqltype.ID) *TeamUpdateOne {
 	_u.mutation.AddSeatIDs(ids...)
@@ -446,6 +640,48 @@ func (_u *TeamUpdateOne) RemoveFans(v ...*Member) *TeamUpdateOne {
 		ids[i] = v[i].ID
 	}
 	return _u.RemoveFanIDs(ids...)
+}
+
+// ClearAccounts clears all "accounts" edges to the Account entity.
+func (_u *TeamUpdateOne) ClearAccounts() *TeamUpdateOne {
+	_u.mutation.ClearAccounts()
+	return _u
+}
+
+// RemoveAccountIDs removes the "accounts" edge to Account entities by IDs.
+func (_u *TeamUpdateOne) RemoveAccountIDs(ids ...int) *TeamUpdateOne {
+	_u.mutation.RemoveAccountIDs(ids...)
+	return _u
+}
+
+// RemoveAccounts removes "accounts" edges to Account entities.
+func (_u *TeamUpdateOne) RemoveAccounts(v ...*Account) *TeamUpdateOne {
+	ids := make([]int, len(v))
+	for i := range v {
+		ids[i] = v[i].ID
+	}
+	return _u.RemoveAccountIDs(ids...)
+}
+
+// ClearPlaces clears all "places" edges to the Place entity.
+func (_u *TeamUpdateOne) ClearPlaces() *TeamUpdateOne {
+	_u.mutation.ClearPlaces()
+	return _u
+}
+
+// RemovePlaceIDs removes the "places" edge to Place entities by IDs.
+func (_u *TeamUpdateOne) RemovePlaceIDs(ids ...keys.PlaceID) *TeamUpdateOne {
+	_u.mutation.RemovePlaceIDs(ids...)
+	return _u
+}
+
+// RemovePlaces removes "places" edges to Place entities.
+func (_u *TeamUpdateOne) RemovePlaces(v ...*Place) *TeamUpdateOne {
+	ids := make([]keys.PlaceID, len(v))
+	for i := range v {
+		ids[i] = v[i].ID
+	}
+	return _u.RemovePlaceIDs(ids...)
 }
 
 // ClearSeats clears all "seats" edges to the Seat entity.
@@ -639,6 +875,96 @@ func (_u *TeamUpdateOne) sqlSave(ctx context.Context) (_node *Team, err error) {
 			Bidi:    false,
 			Target: &sqlgraph.EdgeTarget{
 				IDSpec: sqlgraph.NewFieldSpec(member.FieldID, field.TypeOther),
+			},
+		}
+		for _, k := range nodes {
+			edge.Target.Nodes = append(edge.Target.Nodes, k)
+		}
+		_spec.Edges.Add = append(_spec.Edges.Add, edge)
+	}
+	if _u.mutation.AccountsCleared() {
+		edge := &sqlgraph.EdgeSpec{
+			Rel:     sqlgraph.M2M,
+			Inverse: true,
+			Table:   team.AccountsTable,
+			Columns: team.AccountsPrimaryKey,
+			Bidi:    false,
+			Target: &sqlgraph.EdgeTarget{
+				IDSpec: sqlgraph.NewFieldSpec(account.FieldID, field.TypeInt),
+			},
+		}
+		_spec.Edges.Clear = append(_spec.Edges.Clear, edge)
+	}
+	if nodes := _u.mutation.RemovedAccountsIDs(); len(nodes) > 0 && !_u.mutation.AccountsCleared() {
+		edge := &sqlgraph.EdgeSpec{
+			Rel:     sqlgraph.M2M,
+			Inverse: true,
+			Table:   team.AccountsTable,
+			Columns: team.AccountsPrimaryKey,
+			Bidi:    false,
+			Target: &sqlgraph.EdgeTarget{
+				IDSpec: sqlgraph.NewFieldSpec(account.FieldID, field.TypeInt),
+			},
+		}
+		for _, k := range nodes {
+			edge.Target.Nodes = append(edge.Target.Nodes, k)
+		}
+		_spec.Edges.Clear = append(_spec.Edges.Clear, edge)
+	}
+	if nodes := _u.mutation.AccountsIDs(); len(nodes) > 0 {
+		edge := &sqlgraph.EdgeSpec{
+			Rel:     sqlgraph.M2M,
+			Inverse: true,
+			Table:   team.AccountsTable,
+			Columns: team.AccountsPrimaryKey,
+			Bidi:    false,
+			Target: &sqlgraph.EdgeTarget{
+				IDSpec: sqlgraph.NewFieldSpec(account.FieldID, field.TypeInt),
+			},
+		}
+		for _, k := range nodes {
+			edge.Target.Nodes = append(edge.Target.Nodes, k)
+		}
+		_spec.Edges.Add = append(_spec.Edges.Add, edge)
+	}
+	if _u.mutation.PlacesCleared() {
+		edge := &sqlgraph.EdgeSpec{
+			Rel:     sqlgraph.M2M,
+			Inverse: true,
+			Table:   team.PlacesTable,
+			Columns: team.PlacesPrimaryKey,
+			Bidi:    false,
+			Target: &sqlgraph.EdgeTarget{
+				IDSpec: sqlgraph.NewFieldSpec(place.FieldID, field.TypeOther),
+			},
+		}
+		_spec.Edges.Clear = append(_spec.Edges.Clear, edge)
+	}
+	if nodes := _u.mutation.RemovedPlacesIDs(); len(nodes) > 0 && !_u.mutation.PlacesCleared() {
+		edge := &sqlgraph.EdgeSpec{
+			Rel:     sqlgraph.M2M,
+			Inverse: true,
+			Table:   team.PlacesTable,
+			Columns: team.PlacesPrimaryKey,
+			Bidi:    false,
+			Target: &sqlgraph.EdgeTarget{
+				IDSpec: sqlgraph.NewFieldSpec(place.FieldID, field.TypeOther),
+			},
+		}
+		for _, k := range nodes {
+			edge.Target.Nodes = append(edge.Target.Nodes, k)
+		}
+		_spec.Edges.Clear = append(_spec.Edges.Clear, edge)
+	}
+	if nodes := _u.mutation.PlacesIDs(); len(nodes) > 0 {
+		edge := &sqlgraph.EdgeSpec{
+			Rel:     sqlgraph.M2M,
+			Inverse: true,
+			Table:   team.PlacesTable,
+			Columns: team.PlacesPrimaryKey,
+			Bidi:    false,
+			Target: &sqlgraph.EdgeTarget{
+				IDSpec: sqlgraph.NewFieldSpec(place.FieldID, field.TypeOther),
 			},
 		}
 		for _, k := range nodes {

@@ -12,8 +12,12 @@ import (
 // Tx is a transactional client that is created by calling Client.Tx().
 type Tx struct {
 	config
+	// Account is the client for interacting with the Account builders.
+	Account *AccountClient
 	// Child is the client for interacting with the Child builders.
 	Child *ChildClient
+	// Grant is the client for interacting with the Grant builders.
+	Grant *GrantClient
 	// Like is the client for interacting with the Like builders.
 	Like *LikeClient
 	// Locker is the client for interacting with the Locker builders.
@@ -22,6 +26,8 @@ type Tx struct {
 	Member *MemberClient
 	// Parent is the client for interacting with the Parent builders.
 	Parent *ParentClient
+	// Place is the client for interacting with the Place builders.
+	Place *PlaceClient
 	// Seat is the client for interacting with the Seat builders.
 	Seat *SeatClient
 	// Team is the client for interacting with the Team builders.
@@ -159,11 +165,14 @@ func (tx *Tx) Client() *Client {
 }
 
 func (tx *Tx) init() {
+	tx.Account = NewAccountClient(tx.config)
 	tx.Child = NewChildClient(tx.config)
+	tx.Grant = NewGrantClient(tx.config)
 	tx.Like = NewLikeClient(tx.config)
 	tx.Locker = NewLockerClient(tx.config)
 	tx.Member = NewMemberClient(tx.config)
 	tx.Parent = NewParentClient(tx.config)
+	tx.Place = NewPlaceClient(tx.config)
 	tx.Seat = NewSeatClient(tx.config)
 	tx.Team = NewTeamClient(tx.config)
 	tx.Ticket = NewTicketClient(tx.config)
@@ -176,7 +185,7 @@ func (tx *Tx) init() {
 // of them in order to commit or rollback the transaction.
 //
 // If a closed transaction is embedded in one of the generated entities, and the entity
-// applies a query, for example: Child.QueryXXX(), the query will be executed
+// applies a query, for example: Account.QueryXXX(), the query will be executed
 // through the driver which created this transaction.
 //
 // Note that txDriver is not goroutine safe.

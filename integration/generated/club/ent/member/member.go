@@ -25,6 +25,8 @@ const (
 	EdgeTeams = "teams"
 	// EdgeFavourites holds the string denoting the favourites edge name in mutations.
 	EdgeFavourites = "favourites"
+	// EdgeAccounts holds the string denoting the accounts edge name in mutations.
+	EdgeAccounts = "accounts"
 	// EdgeSeats holds the string denoting the seats edge name in mutations.
 	EdgeSeats = "seats"
 	// EdgeLikes holds the string denoting the likes edge name in mutations.
@@ -54,6 +56,11 @@ const (
 	// FavouritesInverseTable is the table name for the Team entity.
 	// It exists in this package in order to avoid circular dependency with the "team" package.
 	FavouritesInverseTable = "teams"
+	// AccountsTable is the table that holds the accounts relation/edge. The primary key declared below.
+	AccountsTable = "grants"
+	// AccountsInverseTable is the table name for the Account entity.
+	// It exists in this package in order to avoid circular dependency with the "account" package.
+	AccountsInverseTable = "accounts"
 	// SeatsTable is the table that holds the seats relation/edge.
 	SeatsTable = "seats"
 	// SeatsInverseTable is the table name for the Seat entity.
@@ -92,6 +99,9 @@ var (
 	// FavouritesPrimaryKey and FavouritesColumn2 are the table columns denoting the
 	// primary key for the favourites relation (M2M).
 	FavouritesPrimaryKey = []string{"member_id", "team_id"}
+	// AccountsPrimaryKey and AccountsColumn2 are the table columns denoting the
+	// primary key for the accounts relation (M2M).
+	AccountsPrimaryKey = []string{"account_id", "member_id"}
 )
 
 // ValidColumn reports if the column name is valid (part of the table columns).
@@ -183,6 +193,20 @@ func ByFavourites(term sql.OrderTerm, terms ...sql.OrderTerm) OrderOption {
 	}
 }
 
+// ByAccountsCount orders the results by accounts count.
+func ByAccountsCount(opts ...sql.OrderTermOption) OrderOption {
+	return func(s *sql.Selector) {
+		sqlgraph.OrderByNeighborsCount(s, newAccountsStep(), opts...)
+	}
+}
+
+// ByAccounts orders the results by accounts terms.
+func ByAccounts(term sql.OrderTerm, terms ...sql.OrderTerm) OrderOption {
+	return func(s *sql.Selector) {
+		sqlgraph.OrderByNeighborTerms(s, newAccountsStep(), append([]sql.OrderTerm{term}, terms...)...)
+	}
+}
+
 // BySeatsCount orders the results by seats count.
 func BySeatsCount(opts ...sql.OrderTermOption) OrderOption {
 	return func(s *sql.Selector) {
@@ -243,6 +267,13 @@ func newFavouritesStep() *sqlgraph.Step {
 		sqlgraph.From(Table, FieldID),
 		sqlgraph.To(FavouritesInverseTable, FieldID),
 		sqlgraph.Edge(sqlgraph.M2M, false, FavouritesTable, FavouritesPrimaryKey...),
+	)
+}
+func newAccountsStep() *sqlgraph.Step {
+	return sqlgraph.NewStep(
+		sqlgraph.From(Table, FieldID),
+		sqlgraph.To(AccountsInverseTable, FieldID),
+		sqlgraph.Edge(sqlgraph.M2M, true, AccountsTable, AccountsPrimaryKey...),
 	)
 }
 func newSeatsStep() *sqlgraph.Step {

@@ -8,11 +8,27 @@ import (
 )
 
 var (
+	// AccountsColumns holds the columns for the "accounts" table.
+	AccountsColumns = []*schema.Column{
+		{Name: "id", Type: field.TypeInt, SchemaType: map[string]string{"sqlite3": "bigint"}},
+		{Name: "name", Type: field.TypeString, Unique: true},
+		{Name: "age", Type: field.TypeInt, Nullable: true},
+		{Name: "area", Type: field.TypeString, Nullable: true},
+		{Name: "former", Type: field.TypeOther, Nullable: true, SchemaType: map[string]string{"mysql": "bigint", "postgres": "bigint", "sqlite3": "bigint"}},
+	}
+	// AccountsTable holds the schema information for the "accounts" table.
+	AccountsTable = &schema.Table{
+		Name:       "accounts",
+		Columns:    AccountsColumns,
+		PrimaryKey: []*schema.Column{AccountsColumns[0]},
+	}
 	// ChildsColumns holds the columns for the "childs" table.
 	ChildsColumns = []*schema.Column{
 		{Name: "id", Type: field.TypeOther, SchemaType: map[string]string{"mysql": "bigint", "postgres": "bigint", "sqlite3": "bigint"}},
 		{Name: "name", Type: field.TypeString},
+		{Name: "account_id", Type: field.TypeInt, Nullable: true, SchemaType: map[string]string{"sqlite3": "bigint"}},
 		{Name: "parent_id", Type: field.TypeOther, Nullable: true, SchemaType: map[string]string{"mysql": "bigint", "postgres": "bigint", "sqlite3": "bigint"}},
+		{Name: "place_id", Type: field.TypeOther, Nullable: true, SchemaType: map[string]string{"mysql": "bigint", "postgres": "bigint", "sqlite3": "bigint"}},
 	}
 	// ChildsTable holds the schema information for the "childs" table.
 	ChildsTable = &schema.Table{
@@ -21,10 +37,55 @@ var (
 		PrimaryKey: []*schema.Column{ChildsColumns[0]},
 		ForeignKeys: []*schema.ForeignKey{
 			{
-				Symbol:     "childs_parents_children",
+				Symbol:     "childs_accounts_children",
 				Columns:    []*schema.Column{ChildsColumns[2]},
+				RefColumns: []*schema.Column{AccountsColumns[0]},
+				OnDelete:   schema.SetNull,
+			},
+			{
+				Symbol:     "childs_parents_children",
+				Columns:    []*schema.Column{ChildsColumns[3]},
 				RefColumns: []*schema.Column{ParentsColumns[0]},
 				OnDelete:   schema.SetNull,
+			},
+			{
+				Symbol:     "childs_places_children",
+				Columns:    []*schema.Column{ChildsColumns[4]},
+				RefColumns: []*schema.Column{PlacesColumns[0]},
+				OnDelete:   schema.SetNull,
+			},
+		},
+	}
+	// GrantsColumns holds the columns for the "grants" table.
+	GrantsColumns = []*schema.Column{
+		{Name: "number", Type: field.TypeUint64, SchemaType: map[string]string{"sqlite3": "bigint"}},
+		{Name: "account_id", Type: field.TypeInt, SchemaType: map[string]string{"sqlite3": "bigint"}},
+		{Name: "member_id", Type: field.TypeOther, SchemaType: map[string]string{"mysql": "bigint", "postgres": "bigint", "sqlite3": "bigint"}},
+	}
+	// GrantsTable holds the schema information for the "grants" table.
+	GrantsTable = &schema.Table{
+		Name:       "grants",
+		Columns:    GrantsColumns,
+		PrimaryKey: []*schema.Column{GrantsColumns[0]},
+		ForeignKeys: []*schema.ForeignKey{
+			{
+				Symbol:     "grants_accounts_account",
+				Columns:    []*schema.Column{GrantsColumns[1]},
+				RefColumns: []*schema.Column{AccountsColumns[0]},
+				OnDelete:   schema.NoAction,
+			},
+			{
+				Symbol:     "grants_members_member",
+				Columns:    []*schema.Column{GrantsColumns[2]},
+				RefColumns: []*schema.Column{MembersColumns[0]},
+				OnDelete:   schema.NoAction,
+			},
+		},
+		Indexes: []*schema.Index{
+			{
+				Name:    "grant_account_id_member_id",
+				Unique:  true,
+				Columns: []*schema.Column{GrantsColumns[1], GrantsColumns[2]},
 			},
 		},
 	}
@@ -104,6 +165,20 @@ var (
 		Columns:    ParentsColumns,
 		PrimaryKey: []*schema.Column{ParentsColumns[0]},
 	}
+	// PlacesColumns holds the columns for the "places" table.
+	PlacesColumns = []*schema.Column{
+		{Name: "oid", Type: field.TypeOther, SchemaType: map[string]string{"mysql": "bigint", "postgres": "bigint", "sqlite3": "bigint"}},
+		{Name: "name", Type: field.TypeString, Unique: true},
+		{Name: "age", Type: field.TypeInt, Nullable: true},
+		{Name: "area", Type: field.TypeString, Nullable: true},
+		{Name: "former", Type: field.TypeOther, Nullable: true, SchemaType: map[string]string{"mysql": "bigint", "postgres": "bigint", "sqlite3": "bigint"}},
+	}
+	// PlacesTable holds the schema information for the "places" table.
+	PlacesTable = &schema.Table{
+		Name:       "places",
+		Columns:    PlacesColumns,
+		PrimaryKey: []*schema.Column{PlacesColumns[0]},
+	}
 	// SeatsColumns holds the columns for the "seats" table.
 	SeatsColumns = []*schema.Column{
 		{Name: "id", Type: field.TypeOther, SchemaType: map[string]string{"mysql": "bigint", "postgres": "bigint", "sqlite3": "bigint"}},
@@ -157,6 +232,31 @@ var (
 		Columns:    TicketsColumns,
 		PrimaryKey: []*schema.Column{TicketsColumns[0]},
 	}
+	// AccountTeamsColumns holds the columns for the "account_teams" table.
+	AccountTeamsColumns = []*schema.Column{
+		{Name: "owner_id", Type: field.TypeInt, SchemaType: map[string]string{"sqlite3": "bigint"}},
+		{Name: "team_id", Type: field.TypeOther, SchemaType: map[string]string{"mysql": "bigint", "postgres": "bigint", "sqlite3": "bigint"}},
+	}
+	// AccountTeamsTable holds the schema information for the "account_teams" table.
+	AccountTeamsTable = &schema.Table{
+		Name:       "account_teams",
+		Columns:    AccountTeamsColumns,
+		PrimaryKey: []*schema.Column{AccountTeamsColumns[0], AccountTeamsColumns[1]},
+		ForeignKeys: []*schema.ForeignKey{
+			{
+				Symbol:     "account_teams_owner_id",
+				Columns:    []*schema.Column{AccountTeamsColumns[0]},
+				RefColumns: []*schema.Column{AccountsColumns[0]},
+				OnDelete:   schema.Cascade,
+			},
+			{
+				Symbol:     "account_teams_team_id",
+				Columns:    []*schema.Column{AccountTeamsColumns[1]},
+				RefColumns: []*schema.Column{TeamsColumns[0]},
+				OnDelete:   schema.Cascade,
+			},
+		},
+	}
 	// MemberFriendsColumns holds the columns for the "member_friends" table.
 	MemberFriendsColumns = []*schema.Column{
 		{Name: "member_id", Type: field.TypeOther, SchemaType: map[string]string{"mysql": "bigint", "postgres": "bigint", "sqlite3": "bigint"}},
@@ -182,28 +282,66 @@ var (
 			},
 		},
 	}
+	// PlaceTeamsColumns holds the columns for the "place_teams" table.
+	PlaceTeamsColumns = []*schema.Column{
+		{Name: "owner_id", Type: field.TypeOther, SchemaType: map[string]string{"mysql": "bigint", "postgres": "bigint", "sqlite3": "bigint"}},
+		{Name: "team_id", Type: field.TypeOther, SchemaType: map[string]string{"mysql": "bigint", "postgres": "bigint", "sqlite3": "bigint"}},
+	}
+	// PlaceTeamsTable holds the schema information for the "place_teams" table.
+	PlaceTeamsTable = &schema.Table{
+		Name:       "place_teams",
+		Columns:    PlaceTeamsColumns,
+		PrimaryKey: []*schema.Column{PlaceTeamsColumns[0], PlaceTeamsColumns[1]},
+		ForeignKeys: []*schema.ForeignKey{
+			{
+				Symbol:     "place_teams_owner_id",
+				Columns:    []*schema.Column{PlaceTeamsColumns[0]},
+				RefColumns: []*schema.Column{PlacesColumns[0]},
+				OnDelete:   schema.Cascade,
+			},
+			{
+				Symbol:     "place_teams_team_id",
+				Columns:    []*schema.Column{PlaceTeamsColumns[1]},
+				RefColumns: []*schema.Column{TeamsColumns[0]},
+				OnDelete:   schema.Cascade,
+			},
+		},
+	}
 	// Tables holds all the tables in the schema.
 	Tables = []*schema.Table{
+		AccountsTable,
 		ChildsTable,
+		GrantsTable,
 		LikesTable,
 		LockersTable,
 		MembersTable,
 		ParentsTable,
+		PlacesTable,
 		SeatsTable,
 		TeamsTable,
 		TicketsTable,
+		AccountTeamsTable,
 		MemberFriendsTable,
+		PlaceTeamsTable,
 	}
 )
 
 func init() {
-	ChildsTable.ForeignKeys[0].RefTable = ParentsTable
+	ChildsTable.ForeignKeys[0].RefTable = AccountsTable
+	ChildsTable.ForeignKeys[1].RefTable = ParentsTable
+	ChildsTable.ForeignKeys[2].RefTable = PlacesTable
+	GrantsTable.ForeignKeys[0].RefTable = AccountsTable
+	GrantsTable.ForeignKeys[1].RefTable = MembersTable
 	LikesTable.ForeignKeys[0].RefTable = MembersTable
 	LikesTable.ForeignKeys[1].RefTable = TeamsTable
 	LockersTable.ForeignKeys[0].RefTable = MembersTable
 	MembersTable.ForeignKeys[0].RefTable = MembersTable
 	SeatsTable.ForeignKeys[0].RefTable = MembersTable
 	SeatsTable.ForeignKeys[1].RefTable = TeamsTable
+	AccountTeamsTable.ForeignKeys[0].RefTable = AccountsTable
+	AccountTeamsTable.ForeignKeys[1].RefTable = TeamsTable
 	MemberFriendsTable.ForeignKeys[0].RefTable = MembersTable
 	MemberFriendsTable.ForeignKeys[1].RefTable = MembersTable
+	PlaceTeamsTable.ForeignKeys[0].RefTable = PlacesTable
+	PlaceTeamsTable.ForeignKeys[1].RefTable = TeamsTable
 }

@@ -6,8 +6,14 @@ import (
 	"entgo.io/ent/dialect/sql"
 )
 
+// Account is the predicate function for account builders.
+type Account func(*sql.Selector)
+
 // Child is the predicate function for child builders.
 type Child func(*sql.Selector)
+
+// Grant is the predicate function for grant builders.
+type Grant func(*sql.Selector)
 
 // Like is the predicate function for like builders.
 type Like func(*sql.Selector)
@@ -20,6 +26,9 @@ type Member func(*sql.Selector)
 
 // Parent is the predicate function for parent builders.
 type Parent func(*sql.Selector)
+
+// Place is the predicate function for place builders.
+type Place func(*sql.Selector)
 
 // Seat is the predicate function for seat builders.
 type Seat func(*sql.Selector)

@@ -7,9 +7,12 @@ import (
 
 	"github.com/firnid/firn/integration/enttest/keys"
 	"github.com/firnid/firn/integration/enttest/schema"
+	"github.com/firnid/firn/integration/generated/club/ent/account"
 	"github.com/firnid/firn/integration/generated/club/ent/child"
+	"github.com/firnid/firn/integration/generated/club/ent/grant"
 	"github.com/firnid/firn/integration/generated/club/ent/member"
 	"github.com/firnid/firn/integration/generated/club/ent/parent"
+	"github.com/firnid/firn/integration/generated/club/ent/place"
 	"github.com/firnid/firn/integration/generated/club/ent/seat"
 	"github.com/firnid/firn/integration/generated/club/ent/team"
 	"github.com/firnid/firn/sqltype"
@@ -22,6 +25,17 @@ import (
 // (default values, validators, hooks and policies) and stitches it
 // to their package variables.
 func init() {
+	accountMixin := schema.Account{}.Mixin()
+	accountMixinFields0 := accountMixin[0].Fields()
+	_ = accountMixinFields0
+	accountFields := schema.Account{}.Fields()
+	_ = accountFields
+	// accountDescID is the schema descriptor for id field.
+	accountDescID := accountMixinFields0[0].Descriptor()
+	// account.DefaultID holds the default value on creation for the id field.
+	account.DefaultID = accountDescID.Default.(int)
+	// account.IDValidator is a validator for the "id" field. It is called by the builders before save.
+	account.IDValidator = accountDescID.Validators[0].(func(int) error)
 	childMixin := schema.Child{}.Mixin()
 	childMixinFields0 := childMixin[0].Fields()
 	_ = childMixinFields0
@@ -31,6 +45,14 @@ func init() {
 	childDescID := childMixinFields0[0].Descriptor()
 	// child.DefaultID holds the default value on creation for the id field.
 	child.DefaultID = childDescID.Default.(sqltype.ID)
+	grantFields := schema.Grant{}.Fields()
+	_ = grantFields
+	// grantDescID is the schema descriptor for id field.
+	grantDescID := grantFields[0].Descriptor()
+	// grant.DefaultID holds the default value on creation for the id field.
+	grant.DefaultID = grantDescID.Default.(uint64)
+	// grant.IDValidator is a validator for the "id" field. It is called by the builders before save.
+	grant.IDValidator = grantDescID.Validators[0].(func(uint64) error)
 	memberMixin := schema.Member{}.Mixin()
 	memberMixinFields0 := memberMixin[0].Fields()
 	_ = memberMixinFields0
@@ -49,6 +71,12 @@ func init() {
 	parentDescID := parentMixinFields0[0].Descriptor()
 	// parent.DefaultID holds the default value on creation for the id field.
 	parent.DefaultID = parentDescID.Default.(sqltype.ID)
+	placeFields := schema.Place{}.Fields()
+	_ = placeFields
+	// placeDescID is the schema descriptor for id field.
+	placeDescID := placeFields[4].Descriptor()
+	// place.DefaultID holds the default value on creation for the id field.
+	place.DefaultID = placeDescID.Default.(keys.PlaceID)
 	seatFields := schema.Seat{}.Fields()
 	_ = seatFields
 	// seatDescID is the schema descriptor for id field.

@@ -1,0 +1,113 @@
+package entid
+
+import (
+	"context"
+	"reflect"
+	"sync"
+	"sync/atomic"
+
+	"entgo.io/ent"
+)
+
+// A create is the context of one new row. Through it the hook tells the driver
+// whose key is being inserted, and the driver tells the hook what was stored.
+//
+// In a bulk create, Ent passes the driver only the context of the last row.
+type create struct {
+	context.Context
+	schema   *schemaHook
+	mutation ent.Mutation // nil if the key is not Firn's
+
+	filled bool  // whether the hook set the key
+	before int64 // what the key was until then
+
+	upsert atomic.Pointer[upsert] // the latest, set by the driver
+}
+
+type createKey struct{}
+
+// Value implements [context.Context].
+func (c *create) Value(key any) any {
+	if key == (createKey{}) {
+		return c
+	}
+	return c.Context.Value(key)
+}
+
+// createOf returns nil outside the hook.
+func createOf(ctx context.Context) *create {
+	c, _ := ctx.Value(createKey{}).(*create)
+	return c
+}
+
+// ignored returns a context whose statements a driver further in leaves alone.
+func ignored(ctx context.Context) context.Context { return &create{Context: ctx} }
+
+// key returns the key that the row has now; a later hook may have set another.
+func (c *create) key() int64 {
+	key, _ := c.schema.key.get(c.mutation)
+	return key
+}
+
+// end leaves the builder and the entity no new key that is in no row.
+func (c *create) end(value ent.Value, err error) {
+	if c.mutation == nil {
+		return
+	}
+	s := c.schema
+	if u := c.upsert.Load(); u != nil && err == nil && u.sent[len(u.sent)-1] == c.key() {
+		s.conflicts.add(u)
+	}
+	var (
+		stored     int64
+		conflicted bool
+	)
+	if s.conflicts.count.Load() > 0 {
+		stored, conflicted = s.conflicts.take(c.key())
+	}
+	switch {
+	case !c.filled:
+	case err != nil:
+		s.key.set(c.mutation, c.before)
+	case conflicted:
+		s.key.set(c.mutation, stored)
+		if row := reflect.ValueOf(value); reflect.TypeOf(value) == s.structType && value != nil && !row.IsNil() {
+			setNumber(row.Elem().FieldByName("ID"), stored)
+		}
+	}
+}
+
+// conflicts passes the results of a bulk upsert from the hook of its last row to
+// the hooks of the others, which are further up the stack and share no context.
+type conflicts struct {
+	count  atomic.Int64 // len(stored), so that a plain create takes no lock
+	mu     sync.Mutex
+	stored map[int64]int64 // by the key that was sent; zero if the database did not say
+}
+
+func (c *conflicts) add(u *upsert) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for row, sent := range u.sent {
+		stored, _ := u.storedKey(row)
+		if stored == sent {
+			continue
+		}
+		if c.stored == nil {
+			c.stored = make(map[int64]int64, len(u.sent)-row)
+		}
+		c.stored[sent] = stored
+	}
+	c.count.Store(int64(len(c.stored)))
+}
+
+func (c *conflicts) take(sent int64) (stored int64, found bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	stored, found = c.stored[sent]
+	if delete(c.stored, sent); len(c.stored) == 0 {
+		c.stored = nil
+	}
+	c.count.Store(int64(len(c.stored)))
+	return stored, found
+}

@@ -1,0 +1,163 @@
+package enttest_test
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"strings"
+	"testing"
+
+	entgo "entgo.io/ent"
+	"entgo.io/ent/dialect"
+	entsql "entgo.io/ent/dialect/sql"
+	"entgo.io/ent/dialect/sql/schema"
+
+	"github.com/firnid/firn/entid"
+	"github.com/firnid/firn/integration/enttest"
+	"github.com/firnid/firn/integration/generated/club/ent"
+	"github.com/firnid/firn/integration/generated/club/ent/migrate"
+	"github.com/firnid/firn/integration/internal/testdb"
+)
+
+// A rewriter is a driver that changes the text of statements, as tracing drivers do.
+type rewriter struct {
+	dialect.Driver
+	rewrite func(string) string
+}
+
+func commenting(d dialect.Driver) dialect.Driver {
+	return rewriter{d, func(query string) string { return "/* it's a trace? */ " + query + " /* ), ($1 */ -- end" }}
+}
+
+func (r rewriter) Exec(ctx context.Context, query string, args, v any) error {
+	return r.Driver.Exec(ctx, r.rewrite(query), args, v)
+}
+
+func (r rewriter) Query(ctx context.Context, query string, args, v any) error {
+	return r.Driver.Query(ctx, r.rewrite(query), args, v)
+}
+
+func (r rewriter) Tx(ctx context.Context) (dialect.Tx, error) {
+	tx, err := r.Driver.Tx(ctx)
+	return rewriterTx{tx, r.rewrite}, err
+}
+
+type rewriterTx struct {
+	dialect.Tx
+	rewrite func(string) string
+}
+
+func (r rewriterTx) Exec(ctx context.Context, query string, args, v any) error {
+	return r.Tx.Exec(ctx, r.rewrite(query), args, v)
+}
+
+func (r rewriterTx) Query(ctx context.Context, query string, args, v any) error {
+	return r.Tx.Query(ctx, r.rewrite(query), args, v)
+}
+
+// splitter has the form of a driver that sends reads to a replica.
+type splitter struct {
+	dialect.Driver
+	replica dialect.Driver
+}
+
+var replaceAll = []entsql.ConflictOption{entsql.ConflictColumns("name"), entsql.ResolveWithNewValues()}
+
+var driverCases = []testCase{
+	{"a client that can upsert creates nothing without Firn's driver", func(t *testing.T, e env) {
+		ctx := t.Context()
+		for _, driver := range []dialect.Driver{e.entDriver(), commenting(e.entDriver()), splitter{e.entDriver(), e.driver}} {
+			e := e.through(driver)
+			refusesParents(t, e.Client, "ent.NewClient(ent.Driver(entid.OpenDB(name, db)))")
+			mentions(t, e.account("a").SetID(7).Exec(ctx), "entid.Wrap")
+			tx, err := e.Tx(ctx)
+			is(t, err, nil)
+			mentions(t, tx.Parent.Create().SetName("a").Exec(ctx), "entid.Wrap")
+			is(t, tx.Rollback(), nil)
+			is(t, e.Locker.Create().Exec(ctx), nil)
+		}
+	}},
+	{"Firn's driver is found inside others", func(t *testing.T, e env) {
+		for _, driver := range []dialect.Driver{splitter{Driver: e.driver}, &splitter{commenting(e.driver), e.driver}} {
+			is(t, e.through(driver).parent("a").OnConflict(replaceAll...).Exec(t.Context()), nil)
+		}
+	}},
+	{"an insert that the driver cannot read does not run", func(t *testing.T, e env) {
+		ctx := t.Context()
+		for _, change := range []*strings.Replacer{
+			strings.NewReplacer("INSERT INTO", "REPLACE INTO"),
+			strings.NewReplacer("INSERT INTO", "WITH unused AS (SELECT 1) INSERT INTO"),
+			strings.NewReplacer(") VALUES (", ") SELECT * FROM (VALUES (", ") ON ", ")) AS v WHERE true ON "),
+			strings.NewReplacer("?", "0 + ?", "$", "0 + $"),
+		} {
+			e := e.through(rewriter{e.driver, change.Replace})
+			mentions(t, e.parent("1").OnConflict(replaceAll...).Exec(ctx), "not one that Ent built")
+			mentions(t, e.account("1").OnConflict(replaceAll...).Exec(ctx), "not one that Ent built")
+		}
+		equal(t, "rows", e.Parent.Query().CountX(ctx)+e.Account.Query().CountX(ctx), 0)
+	}},
+	{"keys and edges are safe when a later hook drops the context", func(t *testing.T, e env) {
+		ctx := t.Context()
+		e.Use(func(next entgo.Mutator) entgo.Mutator {
+			return entgo.MutateFunc(func(_ context.Context, m entgo.Mutation) (entgo.Value, error) { return next.Mutate(ctx, m) })
+		})
+		x := e.child("x").SaveX(ctx)
+		rows := e.Account.CreateBulk(e.account("a"), e.account("b").AddChildren(x)).SaveX(ctx)
+		equal(t, "child", rows[1].QueryChildren().OnlyIDX(ctx), x.ID)
+		equal(t, "integer key", e.account("a").OnConflict(replaceAll...).IDX(ctx), rows[0].ID)
+
+		p := e.parent("a").SaveX(ctx)
+		e.parent("a").OnConflict(replaceAll...).ExecX(ctx)
+		equal(t, "key", e.keyOf(ctx, "a"), p.ID)
+		is(t, e.Parent.CreateBulk(e.parent("a").AddChildren(x), e.parent("b")).OnConflictColumns("name").DoNothing().Exec(ctx), entid.ErrNotStored)
+		if err := e.place("a").OnConflict(replaceAll...).Exec(ctx); e.database.Kind.IsMySQL() {
+			mentions(t, err, "which column is the key")
+		} else {
+			is(t, err, nil)
+		}
+	}},
+	{"a later hook may set the key, and create rows of other schemas", func(t *testing.T, e env) {
+		ctx := t.Context()
+		stored, owner := e.account("a").SaveX(ctx), e.member("a").SaveX(ctx)
+		e.Account.Use(func(next entgo.Mutator) entgo.Mutator {
+			return entgo.MutateFunc(func(ctx context.Context, m entgo.Mutation) (entgo.Value, error) {
+				m.(*ent.AccountMutation).SetID(7)
+				e.parent("log").OnConflict(replaceAll...).ExecX(ctx)
+				lockers := e.Locker.CreateBulk(e.Locker.Create().SetOwner(owner), e.Locker.Create()).SaveX(ctx)
+				equal(t, "auto-increment key", lockers[0].ID, owner.QueryLocker().OnlyIDX(ctx))
+				e.Locker.Delete().ExecX(ctx)
+				return next.Mutate(ctx, m)
+			})
+		})
+		equal(t, "existing row's key", e.account("a").OnConflict(replaceAll...).IDX(ctx), stored.ID)
+		equal(t, "new row's key", e.account("b").OnConflict(replaceAll...).IDX(ctx), 7)
+	}},
+	{"raw SQL reaches the wrapped driver, if that has the methods", func(t *testing.T, e env) {
+		ctx := t.Context()
+		tx, err := e.driver.Tx(ctx)
+		is(t, err, nil)
+		defer tx.Rollback() //nolint:errcheck // Nothing is to be kept.
+		_, err = tx.(entsql.ExecQuerier).ExecContext(ctx, "INSERT INTO tickets (id) VALUES (7)")
+		is(t, err, nil)
+		rows, err := tx.(entsql.ExecQuerier).QueryContext(ctx, "SELECT id FROM tickets")
+		is(t, err, nil)
+		defer rows.Close()
+		id, err := entsql.ScanInt(rows)
+		is(t, errors.Join(err, rows.Err()), nil)
+		equal(t, "key", id, 7)
+
+		limited := entid.Wrap(commenting(e.entDriver()))
+		_, err = limited.(entsql.ExecQuerier).ExecContext(ctx, "SELECT 1")
+		is(t, err, errors.ErrUnsupported)
+		_, err = e.through(limited).BeginTx(ctx, &sql.TxOptions{})
+		is(t, err, errors.ErrUnsupported)
+	}},
+}
+
+func TestGlobalUniqueIDsOnSQLiteGetAdvice(t *testing.T) {
+	client := enttest.Client(testdb.SQLite, testdb.New(t, testdb.SQLite).Open(t))
+	tables, err := schema.CopyTables([]*schema.Table{migrate.ParentsTable, migrate.AccountsTable})
+	is(t, err, nil)
+	mentions(t, migrate.Create(t.Context(), client.Schema, tables, migrate.WithGlobalUniqueID(true)), "remove migrate.WithGlobalUniqueID")
+	is(t, migrate.Create(t.Context(), client.Schema, tables), nil)
+}
