@@ -18,8 +18,8 @@ import (
 // ID is a 64-bit key. The zero ID means that none has been assigned, but it
 // is stored and encoded like any other, as negative IDs are.
 //
-// For a key type of your own, embed ID in a struct: "type UserID ID" would
-// drop every method.
+// For a key type of your own, use [Of] or embed ID in a struct. "type UserID ID"
+// would drop every method.
 type ID int64
 
 // Unset is the one ID that can be neither stored nor read. It is the default

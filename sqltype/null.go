@@ -10,7 +10,7 @@ import (
 // and empty as text. Reading any of those makes it not Valid. Otherwise its
 // methods are like those of [ID]. With Ent, use a Nillable field instead.
 type NullID struct {
-	ID    ID
+	ID    ID   `gorm:"-"` // or GORM would scan a []NullID as rows that have an id column
 	Valid bool // whether ID is present
 }
 
