@@ -29,7 +29,7 @@ type order struct {
 	base
 	*Audit
 	Coupon sqltype.NullID           `json:"-" opaque:"coupon,kind=coupon"`
-	Parent *sqltype.ID              `json:"-" opaque:"parent,kind=order,omitempty"`
+	Parent *sqltype.Of[order]       `json:"-" opaque:"parent,kind=order,omitempty"`
 	Tags   []sqltype.Base58ID       `json:"-" opaque:"tags,kind=tag,omitzero"`
 	Roles  map[string][2]sqltype.ID `json:"-" opaque:"roles,kind=user,omitempty"`
 	Trace  sqltype.ID               `json:"trace,omitempty" opaque:"-"`
@@ -54,7 +54,7 @@ func TestEveryFormOfIDBecomesAToken(t *testing.T) {
 	codec := newCodec(t, key)
 	full := order{
 		base: base{ID: 1}, Audit: &Audit{By: userID{2}, Note: "n"},
-		Coupon: sqltype.NullID{ID: 3, Valid: true}, Parent: pointer(sqltype.ID(4)), Tags: []sqltype.Base58ID{5},
+		Coupon: sqltype.NullID{ID: 3, Valid: true}, Parent: pointer(sqltype.Of[order](4)), Tags: []sqltype.Base58ID{5},
 		Roles: map[string][2]sqltype.ID{"r": {6, 7}}, Trace: 8, Cents: 9, Parts: []*order{{base: base{ID: 10}}, nil},
 	}
 	want := expand(t, `{"id":<order 1>,"by":<user 2>,"note":"n","coupon":<coupon 3>,"parent":<order 4>,"tags":[<tag 5>],`+
@@ -87,7 +87,7 @@ func TestACodecIsSharedWithoutChangingValues(t *testing.T) {
 
 func TestUnmarshalKeepsWhatTheInputLeavesOut(t *testing.T) {
 	coupon := sqltype.NullID{ID: 3, Valid: true}
-	got := order{base: base{ID: 1}, Audit: &Audit{By: userID{2}, Note: "n"}, Coupon: coupon, Parent: pointer(sqltype.ID(4)), Cents: 9, Secret: 5}
+	got := order{base: base{ID: 1}, Audit: &Audit{By: userID{2}, Note: "n"}, Coupon: coupon, Parent: pointer(sqltype.Of[order](4)), Cents: 9, Secret: 5}
 	want := order{base: base{ID: 1}, Audit: &Audit{Note: "n"}, Cents: 9, Secret: 5}
 	err := newCodec(t, key).Unmarshal([]byte(` {"id": null, "BY": "", "coupon": null, "parent": null, "Secret": 6}`+"\r\n"), &got)
 	if err != nil || !reflect.DeepEqual(got, want) {
@@ -169,6 +169,7 @@ func TestAnIDThatWouldLeakIsAnError(t *testing.T) {
 		want  string
 	}{
 		{orderID, "would be public"},
+		{[]sqltype.Of[order]{1}, "would be public"},
 		{[]userID{{orderID}}, "would be public"},
 		{map[string]any{"id": &sqltype.NullID{}}, "would be public"},
 		{map[sqltype.ID]string{}, "keys"},

@@ -88,6 +88,7 @@ func TestEveryFormRoundTrips(t *testing.T) {
 	for _, id := range randomIDs() {
 		checkRoundTrips(t, id, before)
 		checkRoundTrips(t, sqltype.Base58ID(id), before)
+		checkRoundTrips(t, sqltype.Of[author](id), before)
 		checkRoundTrips(t, sqltype.NullID{ID: id, Valid: true}, sqltype.NullID{})
 		checkRoundTrips(t, sqltype.NullID{}, sqltype.NullID{ID: id, Valid: true})
 	}

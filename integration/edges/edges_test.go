@@ -1,11 +1,12 @@
-// Package edges checks IDs against the real libraries that services put them through.
 package edges
 
 import (
 	"math"
+	"os"
 	"reflect"
 	"testing"
 
+	"github.com/firnid/firn/integration/edges/keys"
 	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/sqltype"
 )
@@ -29,15 +30,30 @@ type record struct {
 	Short  sqltype.Base58ID `db:"short" redis:"short" yaml:"short" xml:"short"`
 	Parent *sqltype.ID      `db:"parent" redis:"parent,omitempty" yaml:"parent" xml:"parent"`
 	Coupon sqltype.NullID   `db:"coupon" redis:"coupon" yaml:"coupon" xml:"coupon"`
+	Typed  keys.ShopID      `db:"typed" redis:"typed" yaml:"typed" xml:"typed"`
+	Owner  keys.UserID      `db:"owner" redis:"owner" yaml:"owner" xml:"owner"`
+}
+
+func newRecord(id sqltype.ID) record {
+	return record{id, sqltype.Base58ID(id), &id, sqltype.NullID{ID: id, Valid: true}, keys.ShopID(id), keys.UserID{ID: id}}
 }
 
 // records are in order of ID. The last has its nullable fields absent.
 func records() (all []record) {
 	for _, id := range extremes {
-		all = append(all, record{id, sqltype.Base58ID(id), &id, sqltype.NullID{ID: id, Valid: true}})
+		all = append(all, newRecord(id))
 	}
 	all[len(all)-1].Parent, all[len(all)-1].Coupon = nil, sqltype.NullID{}
 	return all
+}
+
+const manual = "../../docs/ids.md"
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	check(t, err)
+	return string(text)
 }
 
 func check(t *testing.T, err error) {

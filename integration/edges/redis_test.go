@@ -20,7 +20,7 @@ func TestRedisRoundTripsIDs(t *testing.T) {
 		check(t, client.HGetAll(ctx, key).Scan(&got))
 		equal(t, got, want)
 
-		got = record{Parent: want.Parent}
+		got = record{Parent: want.Parent, Typed: want.Typed, Owner: want.Owner}
 		check(t, client.Set(ctx, "id", want.ID, 0).Err())
 		check(t, client.Get(ctx, "id").Scan(&got.ID))
 		check(t, client.HGet(ctx, key, "short").Scan(&got.Short))

@@ -16,7 +16,7 @@ import (
 	"github.com/firnid/firn/sqltype"
 )
 
-const createRecords = "CREATE TABLE records (id BIGINT PRIMARY KEY, short BIGINT, parent BIGINT, coupon BIGINT)"
+const createRecords = "CREATE TABLE records (id BIGINT PRIMARY KEY, short BIGINT, parent BIGINT, coupon BIGINT, typed BIGINT, owner BIGINT)"
 
 func TestDrivers(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, d testdb.Database) {
@@ -36,7 +36,7 @@ func TestDrivers(t *testing.T) {
 
 func checkSqlx(t *testing.T, db *sqlx.DB) {
 	testdb.Exec(t, db.DB, "DROP TABLE IF EXISTS records", createRecords)
-	_, err := db.NamedExec("INSERT INTO records (id, short, parent, coupon) VALUES (:id, :short, :parent, :coupon)", records())
+	_, err := db.NamedExec("INSERT INTO records (id, short, parent, coupon, typed, owner) VALUES (:id, :short, :parent, :coupon, :typed, :owner)", records())
 	check(t, err)
 	query, args, err := sqlx.In("SELECT * FROM records WHERE id IN (?) AND short = id ORDER BY id", extremes)
 	check(t, err)
@@ -96,9 +96,9 @@ func TestPostgresArraysAndCopy(t *testing.T) {
 	check(t, err)
 
 	want := records()
-	_, err = conn.CopyFrom(ctx, pgx.Identifier{"records"}, []string{"id", "short", "parent", "coupon"},
+	_, err = conn.CopyFrom(ctx, pgx.Identifier{"records"}, []string{"id", "short", "parent", "coupon", "typed", "owner"},
 		pgx.CopyFromSlice(len(want), func(i int) ([]any, error) {
-			return []any{want[i].ID, want[i].Short, want[i].Parent, want[i].Coupon}, nil
+			return []any{want[i].ID, want[i].Short, want[i].Parent, want[i].Coupon, want[i].Typed, want[i].Owner}, nil
 		}))
 	check(t, err)
 	if _, err := conn.Exec(ctx, "INSERT INTO records (id) VALUES ($1)", sqltype.Unset); err == nil {

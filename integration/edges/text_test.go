@@ -20,16 +20,9 @@ import (
 )
 
 func TestXMLAndYAMLRoundTrip(t *testing.T) {
-	for _, format := range []struct {
-		marshal   func(any) ([]byte, error)
-		unmarshal func([]byte, any) error
-	}{{xml.Marshal, xml.Unmarshal}, {yaml.Marshal, yaml.Unmarshal}} {
+	for _, f := range []format{{xml.Marshal, xml.Unmarshal}, {yaml.Marshal, yaml.Unmarshal}} {
 		for _, want := range records() {
-			text, err := format.marshal(want)
-			check(t, err)
-			var got record
-			check(t, format.unmarshal(text, &got))
-			equal(t, got, want)
+			checkConverts(t, f, want, want)
 		}
 	}
 }
@@ -94,10 +87,8 @@ func (quiet) Printf(string, ...any) {}
 
 func TestSwagDocumentsIDsAsStrings(t *testing.T) {
 	// The lines of a .swaggo file, as the manual gives them.
-	manual, err := os.ReadFile("../../docs/ids.md")
-	check(t, err)
 	overrides := map[string]string{}
-	for _, line := range regexp.MustCompile(`(?m)^replace (\S+) (\S+)`).FindAllStringSubmatch(string(manual), -1) {
+	for _, line := range regexp.MustCompile(`(?m)^replace (\S+) (\S+)`).FindAllStringSubmatch(read(t, manual), -1) {
 		overrides[line[1]] = line[2]
 	}
 	parser := swag.New(swag.SetOverrides(overrides), swag.SetDebugger(quiet{}))
@@ -114,5 +105,20 @@ func TestSwagDocumentsIDsAsStrings(t *testing.T) {
 	check(t, json.Unmarshal(text, &spec))
 	one, many := schema{Type: "string"}, schema{Type: "array"}
 	many.Items.Type = "string"
-	equal(t, spec.Definitions["api.Order"].Properties, map[string]schema{"id": one, "parent": one, "coupon": one, "short": one, "tags": many})
+	equal(t, spec.Definitions["api.Order"].Properties, map[string]schema{"id": one, "parent": one, "coupon": one, "short": one, "typed": one, "owner": one, "tags": many})
+}
+
+func TestTheManualQuotesTheGeneratorsInputs(t *testing.T) {
+	var inputs string
+	for _, file := range []string{"openapi.yaml", "order.proto", "sqlc/sqlc.yaml"} {
+		inputs += read(t, "testdata/"+file)
+	}
+	oneLine := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	blocks := regexp.MustCompile("(?s)```(?:yaml|proto)\n(.*?)```").FindAllStringSubmatch(read(t, manual), -1)
+	equal(t, len(blocks), 3)
+	for _, block := range blocks {
+		if !strings.Contains(oneLine(inputs), oneLine(block[1])) {
+			t.Errorf("no generator reads this:\n%s", block[1])
+		}
+	}
 }

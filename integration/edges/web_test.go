@@ -12,6 +12,7 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/labstack/echo/v4"
 
+	"github.com/firnid/firn/integration/edges/keys"
 	"github.com/firnid/firn/sqltype"
 )
 
@@ -23,6 +24,8 @@ type params struct {
 	Coupon sqltype.NullID     `json:"coupon,omitzero" query:"coupon" form:"coupon"`
 	Short  sqltype.Base58ID   `json:"short,omitzero" query:"short" form:"short"`
 	Shorts []sqltype.Base58ID `json:"shorts,omitzero" query:"shorts" form:"shorts"`
+	Typed  keys.ShopID        `json:"typed,omitzero" query:"typed" form:"typed"`
+	Owner  keys.UserID        `json:"owner,omitzero" query:"owner" form:"owner"`
 }
 
 // Each handler answers with what it bound, or with 400 and the error.
@@ -70,9 +73,9 @@ func plainHandler() http.Handler {
 // expect wants a 200 with exactly the JSON in want, or else a 400 that mentions want.
 func expect(t *testing.T, h http.Handler, method, target, contentType, body, want string) {
 	t.Helper()
-	r, reply := httptest.NewRequest(method, target, strings.NewReader(body)), httptest.NewRecorder()
+	r := httptest.NewRequest(method, target, strings.NewReader(body))
 	r.Header.Set("Content-Type", contentType)
-	h.ServeHTTP(reply, r)
+	reply := serve(h, r)
 	got := strings.TrimSpace(reply.Body.String())
 	ok := reply.Code == http.StatusBadRequest && strings.Contains(got, want)
 	if json.Valid([]byte(want)) {
@@ -91,8 +94,9 @@ func TestParametersAndSlicesAreCheckedAlike(t *testing.T) {
 		"id=" + sampleText:                        `{"id":"` + sampleText + `"}`,
 		"short=z&shorts=11111111121&shorts=z":     `{"short":"1111111111z","shorts":["11111111121","1111111111z"]}`,
 		"short=" + sampleBase58 + "&coupon=1&a=b": `{"coupon":"1","short":"` + sampleBase58 + `"}`,
-		"short=42":           "looks decimal",
-		"shorts=z&shorts=42": "looks decimal",
+		"typed=1&owner=2&coupon=null":             `{"typed":"1","owner":"2"}`,
+		"short=42":                                "looks decimal",
+		"shorts=z&shorts=42":                      "looks decimal",
 	}
 	for bad, cause := range map[string]string{
 		"2.13926E+18":          "spreadsheet",
@@ -100,7 +104,7 @@ func TestParametersAndSlicesAreCheckedAlike(t *testing.T) {
 		"-9223372036854775808": "reserved",
 		sampleBase58:           "not a decimal",
 	} {
-		for _, name := range []string{"id", "ids=1&ids", "parent", "coupon"} {
+		for _, name := range []string{"id", "ids=1&ids", "parent", "coupon", "typed", "owner"} {
 			cases[name+"="+url.QueryEscape(bad)] = cause
 		}
 	}
