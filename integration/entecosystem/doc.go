@@ -1,0 +1,2 @@
+// Package entecosystem tests Firn's keys with entoas and entproto.
+package entecosystem
