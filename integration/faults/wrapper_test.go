@@ -17,6 +17,9 @@ type wrapper struct {
 	// place of running the statement.
 	before func(statement string) error
 
+	// after sees those that succeeded. An error from it takes the place of the reply.
+	after func(statement string) error
+
 	real driver.Driver
 	dsn  string
 }
@@ -39,12 +42,12 @@ func (w wrapper) Open(dsn string) (driver.Conn, error) {
 	if err == nil && w.setup != "" {
 		_, err = conn.(driver.ExecerContext).ExecContext(context.Background(), w.setup, nil)
 	}
-	return wrappedConn{conn, w.before}, err
+	return wrappedConn{conn, w.before, w.after}, err
 }
 
 type wrappedConn struct {
 	driver.Conn
-	before func(string) error
+	before, after func(string) error
 }
 
 func (c wrappedConn) ExecContext(ctx context.Context, statement string, args []driver.NamedValue) (driver.Result, error) {
@@ -56,5 +59,9 @@ func (c wrappedConn) ExecContext(ctx context.Context, statement string, args []d
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return c.Conn.(driver.ExecerContext).ExecContext(ctx, statement, args)
+	result, err := c.Conn.(driver.ExecerContext).ExecContext(ctx, statement, args)
+	if err == nil && c.after != nil {
+		err = c.after(statement)
+	}
+	return result, err
 }

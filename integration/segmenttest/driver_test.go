@@ -57,6 +57,7 @@ func TestRangeWhoseCommitFailsIsNotIssued(t *testing.T) {
 		read(last)
 	}
 
+	mock.ExpectQuery("SHOW VARIABLES").WillReturnRows(sqlmock.NewRows(nil))
 	get(0)
 	advance(1)
 	mock.ExpectExec("COMMIT").WillReturnError(errors.New("write conflict"))

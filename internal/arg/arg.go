@@ -6,11 +6,23 @@ import (
 	"reflect"
 )
 
-// IsNil reports whether v is nil, or a nil pointer inside an interface, which is
-// what a failed Open leaves in a variable of a concrete type.
+// IsNil reports whether v is nil, or a nil pointer, map or function inside an
+// interface, which is what a failed Open leaves in a variable of a concrete type.
 func IsNil(v any) bool {
-	value := reflect.ValueOf(v)
-	return v == nil || value.Kind() == reflect.Pointer && value.IsNil()
+	switch value := reflect.ValueOf(v); value.Kind() {
+	case reflect.Pointer, reflect.Map, reflect.Func:
+		return value.IsNil()
+	default:
+		return v == nil
+	}
+}
+
+// NotNil returns an error that says "what is nil" if [IsNil] reports v.
+func NotNil(what string, v any) error {
+	if IsNil(v) {
+		return errors.New(what + " is nil")
+	}
+	return nil
 }
 
 // Apply applies the options to config in order, and stops at one that is nil or fails.

@@ -1,27 +1,14 @@
-// Package durable checks that a Redis cannot forget a write that it has
-// acknowledged. A forgotten lease or counter is granted again, and IDs repeat.
 package durable
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/firnid/firn/internal/arg"
 	"github.com/firnid/firn/internal/health"
 )
-
-// CheckClient refuses a nil client, even a nil pointer inside the interface, which
-// would panic on a goroutine that the user cannot see.
-func CheckClient(client redis.UniversalClient) error {
-	if arg.IsNil(client) {
-		return errors.New("the client is nil")
-	}
-	return nil
-}
 
 // Check asks a server, or every master of a cluster, for its settings. It wraps
 // health.ErrNotDurable with each one to change. The fsync settings are checked only

@@ -1,47 +1,44 @@
 // Package sqldb runs Firn's own statements on a user's pool, with the same
 // result on MySQL, MariaDB, PostgreSQL and SQLite whatever the driver and the
-// session's settings. It leaves no setting changed.
+// session's settings. The only setting that it leaves changed is a busy timeout
+// on a SQLite connection that had none.
 //
-// Any error means that the outcome is unknown: a write may still be applied.
+// Any error means that the outcome is unknown: a write may still be applied. A call
+// blocks for as long as the driver does, which package await can bound.
 package sqldb
 
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
-	"math/rand/v2"
-	"strings"
 	"time"
+
+	"github.com/firnid/firn/internal/arg"
 )
 
 // DB is a user's pool and what Open learned about it.
 type DB struct {
 	Dialect
+	server
 
-	// Memory identifies an in-memory SQLite database, and is empty for any
-	// other. Its records must stay in the process: a background query would take
-	// the only connection that has the user's tables.
+	// Memory identifies an in-memory SQLite database, and is empty for any other.
 	Memory string
 
-	pool *sql.DB
+	pool  *sql.DB
+	state *poolState
 }
 
-// Open finds the pool's dialect, unless one is given.
+// Open finds the pool's dialect, unless one is given, and what its server needs.
 func Open(ctx context.Context, pool *sql.DB, dialect Dialect) (*DB, error) {
-	if pool == nil {
-		return nil, errors.New("the *sql.DB is nil")
+	if err := arg.NotNil("the *sql.DB", pool); err != nil {
+		return nil, err
 	}
-	db := &DB{Dialect: dialect, pool: pool}
-	if dialect == "" {
-		if err := db.scalar(ctx, detectDialect, &db.Dialect); err != nil {
-			return nil, fmt.Errorf("find the database's dialect: %w", err)
-		}
+	db := &DB{Dialect: dialect, pool: pool, state: stateOf(pool)}
+	if err := db.inspect(ctx); err != nil {
+		return nil, fmt.Errorf("identify the database: %w", err)
 	}
-	if db.Dialect == SQLite {
-		if err := db.identifyMemory(ctx); err != nil {
-			return nil, fmt.Errorf("find whether the database is in memory: %w", err)
-		}
+	if db.InMemory() {
+		db.Memory = fmt.Sprint(db.memory.tag)
 	}
 	return db, nil
 }
@@ -57,7 +54,15 @@ func (db *DB) Clock(ctx context.Context) (time.Time, error) {
 
 // scalar runs a query that reads no table, and so needs no transaction.
 func (db *DB) scalar(ctx context.Context, query string, dst any) error {
-	return whileBusy(ctx, func() error { return db.pool.QueryRowContext(ctx, query).Scan(dst) })
+	return db.use(ctx, func(tx Tx) error { return unused(tx.QueryRow(ctx, query).Scan(dst)) })
+}
+
+// Require is Probe if the table must exist, and Ensure if not.
+func (db *DB) Require(ctx context.Context, t Table, columns, ddl string, mustExist bool) error {
+	if mustExist {
+		return db.Probe(ctx, t, columns)
+	}
+	return db.Ensure(ctx, t, columns, ddl)
 }
 
 // Probe returns an error unless t exists, can be read and has the columns.
@@ -78,10 +83,9 @@ func (db *DB) Ensure(ctx context.Context, t Table, columns, ddl string) error {
 	if db.Probe(ctx, t, columns) == nil {
 		return nil
 	}
-	created := db.Write(ctx, func(tx Tx) error {
-		_, err := tx.Exec(ctx, ddl)
-		return err
-	})
+	// Not Write: CockroachDB refuses DDL after a query under READ COMMITTED. The first
+	// write to the table makes it durable.
+	created := db.plain(ctx, func(tx Tx) error { return tx.execAll(ctx, ddl) })
 	err := db.Probe(ctx, t, columns)
 	if err != nil && created != nil {
 		return fmt.Errorf("create table %s: %w", t, created)
@@ -89,25 +93,10 @@ func (db *DB) Ensure(ctx context.Context, t Table, columns, ddl string) error {
 	return err
 }
 
-// whileBusy repeats try while SQLite says that another connection has the lock,
-// because some drivers do not wait for it.
-func whileBusy(ctx context.Context, try func() error) error {
-	for pause := time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
-		err := try()
-		if !isBusy(err) {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("%w (%w)", err, ctx.Err())
-		case <-time.After(pause/2 + rand.N(pause)):
-		}
+// WriteBetween is Write with a context made by Deferrable.
+func (db *DB) WriteBetween(ctx context.Context, canWait func() bool, f func(Tx) error) error {
+	if ctx.Value(canWaitKey{}) == nil {
+		ctx = Deferrable(ctx, canWait)
 	}
-}
-
-// isBusy looks for SQLite's own words, which every driver passes on.
-func isBusy(err error) bool {
-	return err != nil && (strings.Contains(err.Error(), "database is locked") ||
-		strings.Contains(err.Error(), "database table is locked") ||
-		strings.Contains(err.Error(), "database schema is locked"))
+	return db.Write(ctx, f)
 }

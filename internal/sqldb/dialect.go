@@ -3,11 +3,10 @@ package sqldb
 import (
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 )
 
-// Dialect is a family of SQL databases. MySQL includes MariaDB.
+// Dialect is a kind of SQL database. MySQL includes MariaDB.
 type Dialect string
 
 // The dialects that Firn speaks.
@@ -16,10 +15,6 @@ const (
 	Postgres Dialect = "postgres"
 	SQLite   Dialect = "sqlite"
 )
-
-// detectDialect is valid in every dialect and looks at no driver type, so it
-// sees through wrappers. Only MySQL runs the comment; only SQLite keeps the .5.
-const detectDialect = `SELECT CASE WHEN 0 /*! +1 */ = 1 THEN 'mysql' WHEN CAST(1.5 AS DECIMAL(2,0)) = 2 THEN 'postgres' ELSE 'sqlite' END`
 
 // ParseDialect takes a dialect's name, or the name that its usual drivers,
 // GORM or Ent give it.
@@ -32,7 +27,7 @@ func ParseDialect(name string) (Dialect, error) {
 	case "sqlite", "sqlite3":
 		return SQLite, nil
 	}
-	return "", fmt.Errorf("dialect %.40q is not one of mysql, postgres and sqlite", name)
+	return "", fmt.Errorf("dialect %.40q is not supported: it is not one of mysql, postgres and sqlite", name)
 }
 
 // Now is an expression for the server's clock in Unix milliseconds. It is right
@@ -107,21 +102,4 @@ func (d Dialect) OrNothing(column string) string {
 		return " ON DUPLICATE KEY UPDATE " + column + " = " + column
 	}
 	return " ON CONFLICT DO NOTHING"
-}
-
-// bind rewrites every ? in query as the dialect's placeholder.
-func (d Dialect) bind(query string) string {
-	if d != Postgres {
-		return query
-	}
-	var b strings.Builder
-	for n := 1; ; n++ {
-		before, after, found := strings.Cut(query, "?")
-		b.WriteString(before)
-		if !found {
-			return b.String()
-		}
-		b.WriteString("$" + strconv.Itoa(n))
-		query = after
-	}
 }

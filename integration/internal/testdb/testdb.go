@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 // Kind is a database product.
@@ -97,4 +98,14 @@ func (s *Server) New(tb testing.TB) Database {
 		})
 	}
 	return s.admin.named(name)
+}
+
+// Await polls until done, and fails the test after a minute.
+func Await(tb testing.TB, what string, done func() bool) {
+	tb.Helper()
+	for start := time.Now(); !done(); time.Sleep(20 * time.Millisecond) {
+		if time.Since(start) > time.Minute {
+			tb.Fatalf("waited a minute for %s", what)
+		}
+	}
 }

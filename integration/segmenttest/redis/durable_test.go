@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -26,66 +27,118 @@ func wantRefusal(t *testing.T, err error, advice string) {
 	}
 }
 
+// meet runs a script that does nothing but check the server.
+func meet(t *testing.T, need durable.Need, client redis.UniversalClient, key string) error {
+	return durable.NewScript(need, "return 1").Run(t.Context(), client, key).Err()
+}
+
 func TestServerIsRefusedWithTheSettingToChange(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
-		args   []string
-		advice string // empty if the server is accepted
+		args             []string
+		leases, counters string // the advice; empty if the server is accepted
 	}{
-		"durable":               {},
-		"evicts expiring keys":  {args: []string{"--maxmemory-policy", "volatile-lru"}},
-		"CONFIG renamed":        {args: []string{"--rename-command", "CONFIG", ""}},
-		"CONFIG not permitted":  {args: []string{"--user", "default", "on", "nopass", "~*", "+@all", "-config"}},
-		"no log":                {[]string{"--appendonly", "no"}, "appendonly yes"},
-		"no log and no CONFIG":  {[]string{"--appendonly", "no", "--rename-command", "CONFIG", ""}, "appendonly yes"},
-		"syncs each second":     {[]string{"--appendfsync", "everysec"}, "appendfsync always"},
-		"no sync while rewrite": {[]string{"--no-appendfsync-on-rewrite", "yes"}, "no-appendfsync-on-rewrite no"},
-		"evicts any key":        {[]string{"--maxmemory-policy", "allkeys-lru"}, "maxmemory-policy noeviction"},
+		"durable":              {},
+		"evicts expiring keys": {args: []string{"--maxmemory-policy", "volatile-lru"}},
+		"syncs each second":    {args: []string{"--appendfsync", "everysec"}},
+		"no log and no CONFIG": {[]string{"--appendonly", "no", "--rename-command", "CONFIG", ""}, "", "appendonly yes"},
+		"evicts any key":       {[]string{"--maxmemory-policy", "allkeys-lru"}, "maxmemory-policy noeviction", "maxmemory-policy noeviction"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			err := durable.Check(t.Context(), connect(t, testdb.StartRedis(t, c.args...).Addr))
-			if c.advice != "" {
-				wantRefusal(t, err, c.advice)
-			} else if err != nil {
-				t.Error(err)
+			client := connect(t, testdb.StartRedis(t, c.args...).Addr)
+			for need, advice := range map[durable.Need]string{durable.Unchecked: "", durable.Leases: c.leases, durable.Counters: c.counters} {
+				if err := meet(t, need, client, "key"); advice != "" {
+					wantRefusal(t, err, advice)
+				} else if err != nil {
+					t.Error(err)
+				}
 			}
 		})
 	}
 }
 
-func TestReplicaAndRingAreRefused(t *testing.T) {
+// A Redis that is killed during its first rewrite restarts with nothing.
+func TestCountersWaitForTheFirstAppendOnlyFile(t *testing.T) {
+	t.Parallel()
+	ctx, client := t.Context(), connect(t, testdb.StartRedis(t, "--appendonly", "no", "--rdb-key-save-delay", "1000000").Addr)
+	client.Set(ctx, "slow to save", 1, 0)
+	client.ConfigSet(ctx, "appendonly", "yes")
+	if err := meet(t, durable.Counters, client, "key"); !redis.HasErrorPrefix(err, "TRYAGAIN the first rewrite") {
+		t.Errorf("during the first rewrite: %v", err)
+	}
+	testdb.Await(t, "the first rewrite to end", func() bool { return meet(t, durable.Counters, client, "key") == nil })
+
+	// A later rewrite has the old file to fall back on.
+	if err := errors.Join(client.BgRewriteAOF(ctx).Err(), meet(t, durable.Counters, client, "key")); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestReplicaAndDeadServerAreFailuresAndNotRefusals(t *testing.T) {
 	t.Parallel()
 	master := testdb.StartRedis(t)
 	host, port, _ := strings.Cut(master.Addr, ":")
 	replica := testdb.StartRedis(t, "--replicaof", host, port)
-	wantRefusal(t, durable.Check(t.Context(), connect(t, replica.Addr)), "replica")
-
-	ring := redis.NewRing(&redis.RingOptions{Addrs: map[string]string{"one": master.Addr}})
-	defer ring.Close()
-	wantRefusal(t, durable.Check(t.Context(), ring), "Ring")
-}
-
-func TestDeadServerIsAFailureAndNotARefusal(t *testing.T) {
-	t.Parallel()
-	server := testdb.StartRedis(t)
-	server.Kill()
-	if err := durable.Check(t.Context(), connect(t, server.Addr)); err == nil || errors.Is(err, health.ErrNotDurable) {
-		t.Errorf("got %v", err)
+	master.Kill()
+	for addr, cause := range map[string]string{replica.Addr: "replica", master.Addr: "refused"} {
+		if err := meet(t, durable.Leases, connect(t, addr), "key"); err == nil || errors.Is(err, health.ErrNotDurable) || !strings.Contains(err.Error(), cause) {
+			t.Errorf("got %v, want a failure that says %q", err, cause)
+		}
 	}
 }
 
-func TestEveryMasterOfAClusterIsChecked(t *testing.T) {
+func TestRingIsRefusedInsideAnyWrapper(t *testing.T) {
+	ring := redis.NewRing(&redis.RingOptions{})
+	defer ring.Close()
+	type embeds struct{ *redis.Ring }
+	type hides struct{ redis.UniversalClient }
+	for _, client := range []redis.UniversalClient{ring, embeds{ring}, hides{ring}, &hides{hides{embeds{ring}}}} {
+		wantRefusal(t, durable.CheckClient(client), "Ring")
+	}
+	if err := durable.CheckClient(hides{connect(t, testdb.StartRedis(t).Addr)}); err != nil {
+		t.Errorf("a wrapped Client: %v", err)
+	}
+}
+
+func TestClusterMasterWithTheKeyIsCheckedUnderTheManualsACL(t *testing.T) {
 	t.Parallel()
 	masters := testdb.StartRedisCluster(t)
-	cluster := redis.NewClusterClient(&redis.ClusterOptions{Addrs: []string{masters[0].Addr}})
-	defer cluster.Close()
 	for _, master := range masters {
-		if err := durable.Check(t.Context(), cluster); err != nil {
+		err := connect(t, master.Addr).Do(t.Context(), "ACL", "SETUSER", "firn", "on", ">secret", "~firn:*",
+			"+eval", "+evalsha", "+info", "+time", "+@hash", "+cluster|slots", "+command").Err()
+		if err != nil {
 			t.Fatal(err)
 		}
-		client := connect(t, master.Addr)
-		client.ConfigSet(t.Context(), "appendfsync", "no")
-		wantRefusal(t, durable.Check(t.Context(), cluster), master.Addr)
-		client.ConfigSet(t.Context(), "appendfsync", "always")
+	}
+	cluster := redis.NewClusterClient(&redis.ClusterOptions{Addrs: []string{masters[0].Addr}, Username: "firn", Password: "secret"})
+	defer cluster.Close()
+	for i, key := range []string{"firn:{b}", "firn:{a}"} {
+		if err := meet(t, durable.Counters, cluster, key); err != nil {
+			t.Fatal(err)
+		}
+		connect(t, masters[i].Addr).ConfigSet(t.Context(), "maxmemory-policy", "allkeys-lru")
+		wantRefusal(t, meet(t, durable.Counters, cluster, key), "noeviction")
+	}
+}
+
+func TestScriptSeesARestartAndItsTime(t *testing.T) {
+	t.Parallel()
+	server := testdb.StartRedis(t)
+	client, script := connect(t, server.Addr), durable.NewScript(durable.Leases, "return {identity, started_ms()}")
+	read := func() (identity string, started time.Time) {
+		reply, err := script.Run(t.Context(), client, "key").Slice()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return reply[0].(string), time.UnixMilli(reply[1].(int64))
+	}
+	first, _ := read()
+	if again, _ := read(); len(first) != 40 || again != first {
+		t.Errorf("one server has the identities %q and %q", first, again)
+	}
+	before := time.Now()
+	server.Restart(t)
+	if second, started := read(); second == first || started.Before(before) || time.Until(started) > 2*time.Second {
+		t.Errorf("after a restart at %v, the identity is %q and the start %v; it was %q", before, second, started, first)
 	}
 }

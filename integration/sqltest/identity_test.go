@@ -1,0 +1,45 @@
+package sqltest_test
+
+import (
+	"testing"
+
+	"github.com/firnid/firn/integration/internal/testdb"
+	"github.com/firnid/firn/internal/sqldb"
+)
+
+const createTable = "CREATE TABLE t (n BIGINT PRIMARY KEY)"
+
+// identity reads the identity of table t's server as a store does.
+func identity(t *testing.T, d testdb.Database) (id string) {
+	t.Helper()
+	db := open(t, d.Open(t))
+	expr, err := db.Identity(t.Context(), "t")
+	if err == nil {
+		err = db.Write(t.Context(), func(tx sqldb.Tx) error {
+			var rows int
+			return tx.QueryRow(t.Context(), "SELECT COUNT(*), "+expr+" FROM t").Scan(&rows, &id)
+		})
+	}
+	if err != nil || len(id) > 64 || (id == "") != (d.Kind == testdb.SQLite) {
+		t.Fatalf("the identity is %q, %v", id, err)
+	}
+	return id
+}
+
+func TestIdentityIsTheSameInEverySession(t *testing.T) {
+	t.Parallel()
+	testdb.Each(t, func(t *testing.T, d testdb.Database) {
+		testdb.Exec(t, d.Open(t), createTable)
+		other := d
+		if d.Kind.IsMySQL() {
+			other = d.With("time_zone", "'+12:45'").With("sql_mode", "'ANSI'").With("charset", "latin1").With("autocommit", "0")
+		} else if d.Kind == testdb.Postgres {
+			other = d.With("timezone", "Pacific/Chatham")
+		}
+		if a, b := identity(t, d), identity(t, other); a != b {
+			t.Errorf("one server has the identities %q and %q", a, b)
+		} else {
+			t.Log(a)
+		}
+	})
+}

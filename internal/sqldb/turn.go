@@ -1,0 +1,163 @@
+package sqldb
+
+// SQLite has no queue for its locks, and no busy timeout helps a transaction that
+// has read and then meets another writer. So Firn queues in the pool instead. It
+// limits the pool to the connections that are open, and takes them all as they come
+// free. The application then waits in database/sql for the length of one commit,
+// and never meets Firn's lock.
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"reflect"
+	"time"
+)
+
+const (
+	pollInterval = 2 * time.Millisecond   // at first; it grows, up to maxStall
+	maxStall     = 250 * time.Millisecond // in all, of an application that needs more connections
+	urgentWait   = 100 * time.Millisecond // for its turn, by a call that cannot wait
+	skipTurnsFor = time.Second            // by such calls, after one has waited in vain
+)
+
+type canWaitKey struct{}
+
+// Deferrable marks calls as background work. While canWait is true, they do not touch
+// a SQLite file on which the application has a statement or a transaction open.
+func Deferrable(ctx context.Context, canWait func() bool) context.Context {
+	return context.WithValue(ctx, canWaitKey{}, canWait)
+}
+
+func canWait(ctx context.Context) bool {
+	f, ok := ctx.Value(canWaitKey{}).(func() bool)
+	return ok && f()
+}
+
+// inTurn runs f while the application has no connection. If that takes too long, f
+// competes for the lock as any other writer would.
+func (db *DB) inTurn(ctx context.Context, retry bool, f func(Tx) error) error {
+	run := func(tx Tx) error { return tx.withBusyTimeout(ctx, f) }
+	s := db.state
+	s.mu.Lock()
+	skip := !retry && time.Since(s.gaveUp) < skipTurnsFor
+	s.mu.Unlock()
+	if db.pool.Stats().MaxOpenConnections == 1 && len(s.turn) == 0 || skip && !canWait(ctx) {
+		return db.onConn(ctx, run)
+	}
+
+	began := time.Now()
+	expired := func() bool { return ctx.Err() != nil || time.Since(began) > urgentWait && !canWait(ctx) }
+	// Short stalls let a nested query through; longer ones let a crowd of goroutines finish.
+	for stall, stalled := pollInterval, time.Duration(0); stalled < maxStall && s.lockTurn(expired); stall += stall / 4 {
+		g := closeGate(db.pool)
+		if g.drain(stall, expired) {
+			defer func() { g.open(); <-s.turn }()
+			return run(Tx{g.held[0], db})
+		}
+		g.open()
+		<-s.turn
+		stalled += stall
+	}
+	s.mu.Lock()
+	s.gaveUp = time.Now()
+	s.mu.Unlock()
+	return db.onConn(ctx, run)
+}
+
+func (s *poolState) lockTurn(expired func() bool) bool {
+	for !expired() {
+		select {
+		case s.turn <- struct{}{}:
+			return true
+		case <-time.After(urgentWait / 4):
+		}
+	}
+	return false
+}
+
+// A gate keeps a pool from opening more connections.
+type gate struct {
+	pool             *sql.DB
+	size             int
+	maxOpen, maxIdle int // to put back
+	held             []*sql.Conn
+	waits            int64 // the pool's WaitCount, had only the gate waited since it closed
+}
+
+func closeGate(pool *sql.DB) *gate {
+	stats := pool.Stats()
+	g := &gate{pool: pool, size: max(stats.OpenConnections, 1), maxOpen: stats.MaxOpenConnections, maxIdle: maxIdle(pool), waits: stats.WaitCount}
+	if g.maxOpen > 0 {
+		g.size = min(g.size, g.maxOpen)
+	}
+	pool.SetMaxOpenConns(g.size)
+	return g
+}
+
+// maxIdle reads the limit that SetMaxOpenConns lowers with its own. It has no getter.
+func maxIdle(pool *sql.DB) int {
+	const byDefault = 2
+	if field := reflect.ValueOf(pool).Elem().FieldByName("maxIdleCount"); field.CanInt() {
+		return cmp.Or(int(field.Int()), byDefault)
+	}
+	return byDefault
+}
+
+// drain takes every connection. It gives up when expired says so, or when the
+// application has waited for about stall: it may hold one connection and need another.
+func (g *gate) drain(stall time.Duration, expired func() bool) bool {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	poll := time.NewTicker(max(stall, 2*pollInterval))
+	defer poll.Stop()
+	taken := make(chan *sql.Conn)
+	for len(g.held) < g.size {
+		if g.pool.Stats().Idle == 0 {
+			g.waits++
+		}
+		go func() {
+			conn, _ := g.pool.Conn(ctx) // A broken pool fails again without the gate.
+			taken <- conn
+		}()
+		for waiting := true; waiting; {
+			select {
+			case <-poll.C:
+				if g.pool.Stats().WaitCount > g.waits || expired() {
+					cancel()
+				}
+			case conn := <-taken:
+				if conn == nil {
+					return false
+				}
+				g.held, waiting = append(g.held, conn), false
+			}
+		}
+	}
+	return g.pool.Stats().OpenConnections == g.size
+}
+
+// open puts the pool back as it was, unless the application has set a limit meanwhile.
+func (g *gate) open() {
+	if g.pool.Stats().MaxOpenConnections == g.size {
+		g.pool.SetMaxOpenConns(g.maxOpen)
+	}
+	if g.maxIdle > g.size {
+		g.pool.SetMaxIdleConns(g.maxIdle)
+	}
+	waiting := g.pool.Stats().WaitCount - g.waits - int64(len(g.held))
+	for _, conn := range g.held {
+		conn.Close()
+	}
+	// A higher limit wakes nobody. Only a returned connection does.
+	ctx, cancel := context.WithTimeout(context.Background(), maxStall)
+	defer cancel()
+	for ; waiting > 0; waiting-- {
+		if s := g.pool.Stats(); s.Idle > 0 || s.OpenConnections == s.MaxOpenConnections {
+			return
+		}
+		if conn, err := g.pool.Conn(ctx); err == nil {
+			conn.Close()
+		}
+	}
+}
