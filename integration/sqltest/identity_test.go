@@ -43,3 +43,56 @@ func TestIdentityIsTheSameInEverySession(t *testing.T) {
 		}
 	})
 }
+
+func TestIdentityChangesAtARestore(t *testing.T) {
+	t.Parallel()
+	for _, kind := range testdb.Servers {
+		t.Run(string(kind), func(t *testing.T) {
+			t.Parallel()
+			d := testdb.New(t, kind)
+			testdb.Exec(t, d.Open(t), createTable)
+			restore, before := testdb.Dump(t, d), identity(t, d)
+			if restore(); identity(t, d) == before {
+				t.Errorf("the identity is still %q", before)
+			}
+		})
+	}
+}
+
+func TestIdentityChangesAtAPromotionAndNotAtARestart(t *testing.T) {
+	t.Parallel()
+	for _, kind := range testdb.Servers {
+		t.Run(string(kind), func(t *testing.T) {
+			t.Parallel()
+			p := testdb.StartPair(t, kind, testdb.Async)
+			d := p.New(t)
+			testdb.Exec(t, d.Open(t), createTable)
+			p.CatchUp(t)
+			first := identity(t, d)
+			p.Lag()
+			testdb.Exec(t, d.Open(t), "INSERT INTO t VALUES (1)")
+			if p.Primary.Restart(t); identity(t, d) != first {
+				t.Errorf("a restart changed the identity from %q to %q", first, identity(t, d))
+			}
+			if p.Failover(t); identity(t, d) == first {
+				t.Errorf("after a promotion the identity is still %q", first)
+			}
+			if n := count(t, d); n != 0 {
+				t.Errorf("the lagging replica has %d rows", n)
+			}
+		})
+	}
+}
+
+func count(t *testing.T, d testdb.Database) (n int) {
+	t.Helper()
+	check(t, d.Open(t).QueryRow("SELECT COUNT(*) FROM t").Scan(&n))
+	return n
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -22,16 +22,21 @@ func Missing(tb testing.TB, program string) {
 func check(tb testing.TB, err error) {
 	tb.Helper()
 	if errors.Is(err, errMissing) && os.Getenv("FIRN_TEST_STRICT") == "" {
-		// Go shows no skips without -v, so "make test" lists them from this file.
-		if f, ferr := os.OpenFile(os.Getenv("FIRN_TEST_SKIPS"), os.O_APPEND|os.O_WRONLY, 0); ferr == nil {
-			fmt.Fprintln(f, err)
-			f.Close()
-		}
-		tb.Skip(err)
+		skip(tb, err.Error())
 	}
 	if err != nil {
 		tb.Fatal(err)
 	}
+}
+
+// skip also writes the reason where "make test" lists it: Go shows no skips without -v.
+func skip(tb testing.TB, reason string) {
+	tb.Helper()
+	if f, err := os.OpenFile(os.Getenv("FIRN_TEST_SKIPS"), os.O_APPEND|os.O_WRONLY, 0); err == nil {
+		fmt.Fprintln(f, reason)
+		f.Close()
+	}
+	tb.Skip(reason)
 }
 
 // find returns the first program of that name whose --version has the marker.

@@ -22,6 +22,7 @@ type Relay struct {
 
 	mu      sync.Mutex
 	changed sync.Cond
+	target  string
 	fault   Fault
 	conns   []net.Conn
 	closed  bool
@@ -32,24 +33,31 @@ func NewRelay(tb testing.TB, target string) *Relay {
 	tb.Helper()
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	check(tb, err)
-	r := &Relay{Addr: l.Addr().String()}
+	r := &Relay{Addr: l.Addr().String(), target: target}
 	r.changed.L = &r.mu
 
 	var running sync.WaitGroup
-	running.Go(func() {
+	spawn := func(f func()) {
+		running.Add(1)
+		go func() {
+			defer running.Done()
+			f()
+		}()
+	}
+	spawn(func() {
 		for {
 			client, err := l.Accept()
 			if err != nil {
 				return
 			}
-			server, err := net.Dial("tcp", target)
+			server, err := r.dial()
 			if err != nil {
 				client.Close()
 				continue
 			}
 			r.track(client, server)
-			running.Go(func() { r.copy(server, client, false) })
-			running.Go(func() { r.copy(client, server, true) })
+			spawn(func() { r.copy(server, client, false) })
+			spawn(func() { r.copy(client, server, true) })
 		}
 	})
 	tb.Cleanup(func() {
@@ -70,6 +78,22 @@ func (r *Relay) Set(fault Fault) {
 	defer r.mu.Unlock()
 	r.fault = fault
 	r.changed.Broadcast()
+}
+
+// Switch sends new connections to target, or refuses them if it is empty.
+func (r *Relay) Switch(target string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.target = target
+}
+
+func (r *Relay) dial() (net.Conn, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.target == "" {
+		return nil, net.ErrClosed
+	}
+	return net.Dial("tcp", r.target)
 }
 
 // Cut closes the connections made so far, as TCP does in the end with silent ones.

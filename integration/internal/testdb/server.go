@@ -14,7 +14,8 @@ import (
 type Server struct {
 	*Process // nil for a server that the environment names
 
-	admin Database
+	admin   Database
+	install []string // the command that makes its data folder
 }
 
 // Config changes how a private server runs.
@@ -33,7 +34,39 @@ func Start(tb testing.TB, kind Kind, config Config) *Server {
 	return s
 }
 
-func startServer(kind Kind, config Config) (_ *Server, err error) {
+func startServer(kind Kind, config Config) (*Server, error) {
+	s, err := newServer(kind, config)
+	if err != nil {
+		return nil, err
+	}
+	if err = s.prepare(s.install...); err == nil {
+		err = s.start()
+	}
+	if err != nil {
+		s.remove()
+	}
+	return s, err
+}
+
+// newServers returns n servers that have copies of one new data folder and do not run yet.
+func newServers(tb testing.TB, kind Kind, n int) []*Server {
+	tb.Helper()
+	servers := make([]*Server, n)
+	for i := range servers {
+		s, err := newServer(kind, Config{})
+		check(tb, err)
+		tb.Cleanup(s.remove)
+		if servers[i] = s; i == 0 {
+			check(tb, s.prepare(s.install...))
+			check(tb, os.RemoveAll(s.dir+"/data/auto.cnf")) // MySQL's UUID
+		} else {
+			check(tb, s.prepare("cp", "-a", servers[0].dir+"/data", s.dir))
+		}
+	}
+	return servers
+}
+
+func newServer(kind Kind, config Config) (_ *Server, err error) {
 	account := ""
 	if kind == Postgres {
 		account = "postgres"
@@ -50,11 +83,11 @@ func startServer(kind Kind, config Config) (_ *Server, err error) {
 	s := &Server{Process: p, admin: Database{Kind: kind, DSN: "root@tcp(" + p.Addr + ")/"}}
 	switch kind {
 	case MySQL:
-		err = s.installMySQL()
+		err = s.setUpMySQL()
 	case MariaDB:
-		err = s.installMariaDB()
+		err = s.setUpMariaDB()
 	case Postgres:
-		err = s.installPostgres()
+		err = s.setUpPostgres()
 	default:
 		err = fmt.Errorf("%s has no server", kind)
 	}
@@ -70,7 +103,7 @@ func startServer(kind Kind, config Config) (_ *Server, err error) {
 	p.env = append(p.env, config.Env...)
 	p.command = append(p.command, config.Args...)
 	p.ready = func(ctx context.Context) error { return s.run(ctx, "SELECT 1") }
-	return s, p.start()
+	return s, nil
 }
 
 // run runs a statement as the administrator.
@@ -84,25 +117,45 @@ func (s *Server) run(ctx context.Context, statement string) error {
 	return err
 }
 
-func (s *Server) installMySQL() error {
+// Exec runs statements as the administrator, and fails the test at the first error.
+func (s *Server) Exec(tb testing.TB, statements ...string) {
+	tb.Helper()
+	for _, statement := range statements {
+		if err := s.run(tb.Context(), statement); err != nil {
+			tb.Fatalf("%s: %v", statement, err)
+		}
+	}
+}
+
+// Await waits until the administrator's query returns a row.
+func (s *Server) Await(tb testing.TB, query string) {
+	tb.Helper()
+	db := s.admin.Open(tb)
+	defer db.Close()
+	Await(tb, query, func() bool { return db.QueryRowContext(tb.Context(), query).Scan(new(any)) == nil })
+}
+
+func (s *Server) setUpMySQL() error {
 	mysqld, err := find("mysqld", "Ver 8.")
 	if err != nil {
 		return err
 	}
 	files := []string{mysqld, "--no-defaults", "--datadir=" + s.dir + "/data", "--innodb-redo-log-capacity=32M"}
 	s.command = append(s.mysqlFlags(files), "--mysqlx=OFF", "--skip-log-bin")
-	return s.prepare(append(files, "--initialize-insecure", "--innodb-flush-method=nosync")...)
+	s.install = append(files, "--initialize-insecure", "--innodb-flush-method=nosync")
+	return nil
 }
 
-func (s *Server) installMariaDB() error {
+func (s *Server) setUpMariaDB() error {
 	mariadbd, err := find("mariadbd", "MariaDB")
 	if err != nil {
 		return err
 	}
 	files := []string{"--no-defaults", "--datadir=" + s.dir + "/data", "--innodb-log-file-size=32M"}
 	s.command = append(s.mysqlFlags(append([]string{mariadbd}, files...)), "--character-set-server=utf8mb4")
-	return s.prepare(append(append([]string{"mariadb-install-db"}, files...),
-		"--tmpdir="+s.dir, "--auth-root-authentication-method=normal", "--skip-test-db")...)
+	s.install = append(append([]string{"mariadb-install-db"}, files...),
+		"--tmpdir="+s.dir, "--auth-root-authentication-method=normal", "--skip-test-db")
+	return nil
 }
 
 func (s *Server) mysqlFlags(command []string) []string {
@@ -114,7 +167,7 @@ func (s *Server) mysqlFlags(command []string) []string {
 	return command
 }
 
-func (s *Server) installPostgres() error {
+func (s *Server) setUpPostgres() error {
 	postgres, err := find("postgres", "PostgreSQL")
 	if err != nil {
 		return err
@@ -127,6 +180,7 @@ func (s *Server) installPostgres() error {
 	// Shared memory lives in the folder, so that a killed server leaves none behind.
 	s.command = []string{postgres, "-D", data, "-h", "127.0.0.1", "-p", s.port, "-k", "", "-N", "300",
 		"-c", "dynamic_shared_memory_type=mmap"}
-	return s.prepare(filepath.Join(filepath.Dir(postgres), "initdb"), "-D", data, "-U", "postgres", "-A", "trust",
-		"-E", "UTF8", "--locale=C", "--no-sync")
+	s.install = []string{filepath.Join(filepath.Dir(postgres), "initdb"), "-D", data, "-U", "postgres", "-A", "trust",
+		"-E", "UTF8", "--locale=C", "--no-sync"}
+	return nil
 }
