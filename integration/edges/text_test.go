@@ -109,10 +109,7 @@ func TestSwagDocumentsIDsAsStrings(t *testing.T) {
 }
 
 func TestTheManualQuotesTheGeneratorsInputs(t *testing.T) {
-	var inputs string
-	for _, file := range []string{"openapi.yaml", "order.proto", "sqlc/sqlc.yaml"} {
-		inputs += read(t, "testdata/"+file)
-	}
+	inputs := read(t, "testdata/openapi.yaml") + read(t, "testdata/order.proto") + read(t, "testdata/sqlc/sqlc.yaml")
 	oneLine := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	blocks := regexp.MustCompile("(?s)```(?:yaml|proto)\n(.*?)```").FindAllStringSubmatch(read(t, manual), -1)
 	equal(t, len(blocks), 3)
