@@ -136,5 +136,5 @@ func explain(err error) error {
 		return err
 	}
 	return fmt.Errorf("entid: Ent's global unique IDs need auto-increment keys, and IDs from one generator are unique across tables already: "+
-		"remove migrate.WithGlobalUniqueID and the sql/globalid feature: %w", err)
+		"remove migrate.WithGlobalUniqueID, the sql/globalid feature and entsql.IncrementStart: %w", err)
 }
