@@ -1,45 +1,39 @@
 package gormid
 
 import (
-	"database/sql"
 	"reflect"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
-
-	"github.com/firnid/firn/sqltype"
 )
 
 // A call follows one Create through GORM's callbacks:
 //
-//	startCreate   allocates the IDs, for the associations too
-//	              (GORM begins its transaction and runs the Before hooks)
-//	share         opens a scope for the Creates that save associations
-//	              (GORM saves the rows that these belong to)
-//	beforeInsert  makes sure that the INSERT carries the keys
-//	              (GORM inserts)
-//	afterInsert   gives the rows of an upsert their stored keys
-//	              (GORM saves the children, runs the After hooks and commits)
-//	finish        takes back the keys that were not stored
+//	start   gets the IDs, for the associations too
+//	        (GORM begins its transaction and runs the Before hooks)
+//	share   opens a scope for the Creates that save associations
+//	        (GORM saves the rows that these belong to)
+//	insert  fills the keys, inserts, and gives the rows of an upsert their stored keys
+//	        (GORM saves the children, runs the After hooks and commits)
+//	finish  takes back the keys that were not stored
 type call struct {
 	*installation
 	db    *gorm.DB
 	stmt  *gorm.Statement
 	model *model
 
+	creates      bool // false in an Update
 	rows         []reflect.Value
-	ids          []sqltype.ID // room for new IDs
 	journal      []change
+	added        []*column // to a Select that left them out
 	preallocated preallocation
 	scope        *scope
 	isRoot       bool // whether this call opened the scope
-	saved        statement
-	result       sql.Result
 	inserted     bool
 }
 
 // slot names a call's place among its statement's clauses. GORM builds no
-// clause of that name, and unlike InstanceSet the map costs no allocation.
+// clause of that name, and it costs less than InstanceSet.
 const slot = "firn:call"
 
 // Build makes a call a [clause.Expression], so that it can stand in its slot.
@@ -57,6 +51,29 @@ func (in *installation) newCall(db *gorm.DB, m *model) *call {
 func callOf(stmt *gorm.Statement) *call {
 	if c, ok := stmt.Clauses[slot].Expression.(*call); ok && c.stmt == stmt {
 		return c
+	}
+	return nil
+}
+
+// start fills the columns that are no part of the key, such as an order number.
+// The key stays zero, because that is how hooks tell that a row is new.
+func (c *call) start() error {
+	c.creates = true
+	if err := c.readRows(); err != nil {
+		return err
+	}
+	if len(c.rows) > 1 && c.model.fillsKey() && c.savesAssociation() {
+		c.dropRepeats()
+	}
+	if err := c.preallocate(); err != nil {
+		return err
+	}
+	for _, col := range c.model.filled {
+		if !col.PrimaryKey && !c.selection().omits(col.DBName) {
+			if err := c.fill(col, c.rows); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }

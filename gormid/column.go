@@ -2,14 +2,13 @@ package gormid
 
 import (
 	"database/sql"
-	"database/sql/driver"
 	"fmt"
 	"reflect"
 	"strconv"
-	"strings"
 
 	"gorm.io/gorm/schema"
 
+	"github.com/firnid/firn/gormid/internal/lookup"
 	"github.com/firnid/firn/sqltype"
 )
 
@@ -17,30 +16,50 @@ import (
 // map[string]any. GORM's own accessors allocate, and truncate in silence.
 type column struct {
 	*schema.Field
-	source     sqltype.Source
-	sourceName string
-	path       []int // from the row to the field
-	inner      []int // from a typed key to its integer
-	scans      bool  // the integer can be reached only through Scan and Value
-	bits       int   // how many bits of a positive ID fit
+	source    string
+	path      []int      // from the row to the field
+	inner     []int      // from a typed key to its integer
+	scans     bool       // the integer can be reached only through Scan and Value
+	max       sqltype.ID // the largest ID that fits
+	guardJSON bool       // see [Plugin.guardsJSON]
 }
 
 func newColumn(field *schema.Field) (*column, error) {
-	col := &column{Field: field, path: pathOf(field), bits: 63}
+	col := &column{Field: field, path: pathOf(field)}
 	t := field.IndirectFieldType
 	for t.Kind() == reflect.Struct && t.NumField() == 1 && t.Field(0).IsExported() {
 		col.inner, t = append(col.inner, 0), t.Field(0).Type
 	}
-	switch {
-	case isInteger(t):
-		col.bits = valueBits(t, min(t.Bits(), declaredBits(field)))
-	case wrapsID(t), t == reflect.TypeFor[sql.NullInt64]():
+	if t.Kind() == reflect.Struct && (wrapsID(t) || t == reflect.TypeFor[sql.NullInt64]()) {
 		_, col.scans = reflect.New(field.IndirectFieldType).Interface().(sql.Scanner)
 	}
-	if !isInteger(t) && !col.scans {
+	if !isInteger(t) && t.Kind() != reflect.String && !col.scans {
 		return nil, fmt.Errorf("a %s cannot hold an ID: make the field a sqltype.ID", field.FieldType)
 	}
+	col.max = capacity(field, t)
 	return col, nil
+}
+
+// checkIDs refuses IDs that the column, or its readers, would spoil.
+func (c *column) checkIDs(ids []sqltype.ID) error {
+	for _, id := range ids {
+		switch {
+		case id <= 0 || id > c.max:
+			return fmt.Errorf("gormid: %s.%s cannot hold the ID %d: it takes 1 to %d; widen it, or tag it `firn:\"-\"`", c.Schema.Name, c.Name, id, c.max)
+		case id > maxSafe && c.guardJSON:
+			return fmt.Errorf("gormid: %s.%s is a number in JSON, and JavaScript would round the ID %d: %s", c.Schema.Name, c.Name, id, fixJSONNumber)
+		}
+	}
+	return nil
+}
+
+const fixJSONNumber = "use the snowflake.JavaScriptSafe layout, or make the field a sqltype.ID or tag it `json:\",string\"`; " +
+	"if every client reads 64-bit numbers, add gormid.WithLargeNumbers() or tag the field `firn:\"fill\"`"
+
+// renewable reports whether Omit asks for a new ID here, as it asks for the next
+// number of an auto-increment key. It does not if a tag names the database's default.
+func (c *column) renewable() bool {
+	return c.PrimaryKey && c.Creatable && (c.DefaultValue == "" || c.DefaultValueInterface != nil)
 }
 
 // copiesTo reports whether GORM can give each of the column's IDs to a foreign key. It
@@ -50,40 +69,9 @@ func (c *column) copiesTo(foreign *schema.Field) bool {
 	case t.Kind() == reflect.String:
 		return !isInteger(c.IndirectFieldType) || c.IndirectFieldType.PkgPath() == ""
 	case isInteger(t):
-		return valueBits(t, t.Bits()) >= c.bits
+		return maxOf(t, t.Bits()) >= c.max
 	}
 	return true
-}
-
-// declaredBits is the width that a size tag gives the column. Outside its strict mode
-// MySQL stores the largest number that fits, with no error.
-func declaredBits(field *schema.Field) int {
-	if size, err := strconv.Atoi(field.TagSettings["SIZE"]); err == nil && size > 0 && !wrapsID(field.IndirectFieldType) {
-		return size
-	}
-	return 64
-}
-
-// valueBits is how many bits of a positive ID fit in an integer of t's sign and the given size.
-func valueBits(t reflect.Type, size int) int {
-	if reflect.Zero(t).CanInt() || size == 64 {
-		return size - 1
-	}
-	return size
-}
-
-func isInteger(t reflect.Type) bool { return t.Kind() >= reflect.Int && t.Kind() <= reflect.Uint64 }
-
-// wrapsID reports whether t is one of sqltype's IDs, or a struct that begins with one.
-func wrapsID(t reflect.Type) bool {
-	if t.Kind() == reflect.Struct {
-		for i := range t.NumField() {
-			if field := t.Field(i); field.Type.Size() > 0 {
-				return wrapsID(field.Type)
-			}
-		}
-	}
-	return t == reflect.TypeFor[sqltype.ID]() || t == reflect.TypeFor[sqltype.Base58ID]()
 }
 
 // pathOf undoes GORM's notation, in which a negative index is an embedded pointer.
@@ -112,36 +100,30 @@ func deref(v reflect.Value) reflect.Value {
 	return v
 }
 
-// isZero reports whether row has no ID here.
-func (c *column) isZero(row reflect.Value) bool {
+func (c *column) get(row reflect.Value) lookup.Key {
 	if row.Kind() == reflect.Map {
 		m := row.Interface().(map[string]any)
-		id, ok := asID(m[c.nameIn(m)])
-		return ok && id == 0
+		return lookup.KeyOf(m[c.nameIn(m)])
 	}
 	v := follow(row, c.path)
-	if v.IsValid() && c.scans {
-		id, ok := asID(v.Interface())
-		return ok && id == 0
+	if v.IsValid() && !c.scans {
+		v = follow(v, c.inner)
 	}
-	return !v.IsValid() || v.IsZero()
+	switch {
+	case !v.IsValid():
+		return lookup.Key{}
+	case v.CanInt():
+		return lookup.Key{ID: sqltype.ID(v.Int())}
+	case v.CanUint() && int64(v.Uint()) >= 0:
+		return lookup.Key{ID: sqltype.ID(v.Uint())}
+	}
+	return lookup.KeyOf(v.Interface())
 }
 
-// set puts id in row; zero removes the ID. A pointer field is pointed at
-// spare, or at a new value if that is invalid: rows may share the old pointer.
-func (c *column) set(row reflect.Value, id sqltype.ID, spare reflect.Value) {
-	if row.Kind() == reflect.Map {
-		m := row.Interface().(map[string]any)
-		name := c.nameIn(m)
-		delete(m, c.DBName) // GORM may have added it beside the user's name
-		delete(m, name)
-		if id != 0 {
-			v := reflect.New(c.IndirectFieldType).Elem()
-			c.store(v, id)
-			m[name] = v.Interface()
-		}
-		return
-	}
+func (c *column) isZero(row reflect.Value) bool { return c.get(row) == lookup.Key{} }
+
+// set puts key in a struct. A pointer field gets a new pointer, since rows may share the old one.
+func (c *column) set(row reflect.Value, key lookup.Key) {
 	v := row
 	for _, index := range c.path {
 		if v.Kind() == reflect.Pointer {
@@ -152,27 +134,55 @@ func (c *column) set(row reflect.Value, id sqltype.ID, spare reflect.Value) {
 		}
 		v = v.Field(index)
 	}
-	if id == 0 {
+	if key == (lookup.Key{}) {
 		v.SetZero()
 		return
 	}
 	for ; v.Kind() == reflect.Pointer; v = v.Elem() {
-		if spare.IsValid() && spare.Type() == v.Type().Elem() {
-			v.Set(spare.Addr())
-		} else {
-			v.Set(reflect.New(v.Type().Elem()))
-		}
+		v.Set(reflect.New(v.Type().Elem()))
 	}
-	c.store(v, id)
+	c.store(v, key)
 }
 
-func (c *column) store(v reflect.Value, id sqltype.ID) {
+// setInMap gives key the field's type. If asInt64, a plain integer becomes an int64 instead.
+func (c *column) setInMap(m map[string]any, key lookup.Key, asInt64 bool) {
+	name, t := c.nameIn(m), c.IndirectFieldType
+	switch {
+	case key == lookup.Key{}:
+		delete(m, name)
+	case key.Text != "":
+		m[name] = key.Text
+	case asInt64 && isInteger(t) && !isID(t):
+		m[name] = int64(key.ID)
+	default:
+		m[name] = c.valueOf(key)
+	}
+}
+
+// valueOf returns key as a value of the field's type.
+func (c *column) valueOf(key lookup.Key) any {
+	v := reflect.New(c.IndirectFieldType).Elem()
+	c.store(v, key)
+	return v.Interface()
+}
+
+func (c *column) store(v reflect.Value, key lookup.Key) {
 	if c.scans {
-		_ = v.Addr().Interface().(sql.Scanner).Scan(int64(id)) // an ID's Scan takes any int64
-	} else if v = follow(v, c.inner); v.CanInt() {
-		v.SetInt(int64(id))
-	} else {
-		v.SetUint(uint64(id))
+		_ = v.Addr().Interface().(sql.Scanner).Scan(int64(key.ID)) // an ID's Scan takes any int64
+		return
+	}
+	switch v = follow(v, c.inner); {
+	case v.CanInt():
+		v.SetInt(int64(key.ID))
+	case v.CanUint() && key.Text == "":
+		v.SetUint(uint64(key.ID))
+	case v.CanUint(): // an old key that is too large for an ID
+		n, _ := strconv.ParseUint(key.Text, 10, 64)
+		v.SetUint(n)
+	case key.Text == "":
+		v.SetString(key.ID.String())
+	default:
+		v.SetString(key.Text)
 	}
 }
 
@@ -184,20 +194,4 @@ func (c *column) nameIn(m map[string]any) string {
 		}
 	}
 	return c.DBName
-}
-
-// asID reads a value as a driver would. It fails for what is not an integer, such as an SQL expression.
-func asID(v any) (sqltype.ID, bool) {
-	value, err := driver.DefaultParameterConverter.ConvertValue(v)
-	if err != nil {
-		return 0, false
-	}
-	var n sql.NullInt64
-	if text, ok := value.(string); ok {
-		if value = strings.TrimSpace(text); value == "" {
-			return 0, true
-		}
-	}
-	err = n.Scan(value)
-	return sqltype.ID(n.Int64), err == nil
 }

@@ -1,98 +1,106 @@
 package gormid
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 
 	"gorm.io/gorm"
 
+	"github.com/firnid/firn/gormid/internal/lookup"
 	"github.com/firnid/firn/sqltype"
 )
 
-// fill gives an ID to each row and column that lacks one.
-func (c *call) fill() error {
-	if err := c.readRows(); err != nil {
+// Key gives a row its key early, and returns it. Call it in a BeforeCreate hook
+// that needs the key, with the hook's own tx; otherwise the hook sees zero. A key
+// that the row has already is kept.
+//
+// It fails outside a Create, and for a model whose key the plugin does not fill.
+func Key(tx *gorm.DB) (sqltype.ID, error) {
+	var c *call
+	if tx != nil && tx.Statement != nil {
+		c = callOf(tx.Statement)
+	}
+	if c == nil || !c.creates || !c.model.fillsKey() {
+		return 0, errors.New("gormid: Key needs the tx of a BeforeCreate hook, of a model whose key the plugin fills")
+	}
+	at := c.stmt.CurDestIndex
+	if len(c.rows) == 1 {
+		at = 0
+	}
+	if at >= len(c.rows) {
+		return 0, errors.New("gormid: Key was called after the hooks: call it in BeforeCreate")
+	}
+	if err := c.fill(c.model.key, c.rows[at:at+1]); err != nil {
+		return 0, err
+	}
+	key := c.model.key.get(c.rows[at])
+	if key.Text != "" {
+		return sqltype.Parse(key.Text)
+	}
+	return key.ID, nil
+}
+
+// fill gives an ID to each of rows that lacks one in col.
+func (c *call) fill(col *column, rows []reflect.Value) error {
+	n := 0
+	for _, row := range rows {
+		if !col.isZero(row) {
+			continue
+		}
+		if n++; !writable(row) {
+			return c.errNotWritable(col)
+		}
+	}
+	if n == 0 {
+		return nil
+	}
+	ids, err := c.takeIDs(col.source, n)
+	if err == nil {
+		err = col.checkIDs(ids)
+	}
+	if err != nil {
 		return err
 	}
-	chosen, repeated := c.selection(), false
-	for _, col := range c.model.filled {
-		if chosen.omits(col.DBName) {
-			continue
-		}
-		first := len(c.journal)
-		c.journal = slices.Grow(c.journal, len(c.rows))
-		for _, row := range c.rows {
-			if !col.isZero(row) {
-				continue
-			}
-			if !writable(row) {
-				c.journal = c.journal[:first]
-				return fmt.Errorf("gormid: cannot set %s.%s: pass Create a pointer, a slice or a map that is not nil: %w", c.model.Name, col.Name, gorm.ErrInvalidValue)
-			}
-			c.journal = append(c.journal, change{row: row, col: col})
-		}
-		twice, err := c.assign(col, c.journal[first:])
-		if err != nil {
-			return err
-		}
-		repeated = repeated || twice
-	}
-	if repeated && c.savesAssociation() {
-		c.dropRepeats()
-	}
-	return nil
-}
-
-// assign carries out changes, and reports whether a row was among them twice.
-func (c *call) assign(col *column, changes []change) (twice bool, err error) {
-	if len(changes) == 0 {
-		return false, nil
-	}
-	c.ids = slices.Grow(c.ids[:0], len(changes))[:len(changes)]
-	err = c.allocate(col.sourceName, c.scope.take(col.sourceName, c.ids))
-	if err = c.model.checkIDs(col, err, c.ids...); err != nil {
-		return false, err
-	}
-	var pointees, spare reflect.Value
-	if col.FieldType.Kind() == reflect.Pointer {
-		pointees = reflect.MakeSlice(reflect.SliceOf(col.IndirectFieldType), len(changes), len(changes))
-	}
-	shared := len(changes) > 1 && c.stmt.ReflectValue.Type().Elem().Kind() == reflect.Pointer
-	for i, id := range c.ids {
-		if shared && !col.isZero(changes[i].row) {
-			twice = true
-			continue
-		}
-		if pointees.IsValid() {
-			spare = pointees.Index(i)
-		}
-		col.set(changes[i].row, id, spare)
-		changes[i].allocated = id
-	}
-	return twice, nil
-}
-
-func (c *call) allocate(source string, ids []sqltype.ID) (err error) {
-	switch len(ids) {
-	case 0:
-	case 1:
-		ids[0], err = c.sources[source].Next(c.stmt.Context)
-	default:
-		err = c.sources[source].Fill(c.stmt.Context, ids)
-	}
-	return err
-}
-
-// checkIDs explains the Source's error, or refuses IDs that col cannot hold.
-func (m *model) checkIDs(col *column, err error, ids ...sqltype.ID) error {
-	if err != nil {
-		return fmt.Errorf("gormid: get an ID for %s.%s: %w", m.Name, col.Name, err)
-	}
-	for _, id := range ids {
-		if id <= 0 || id>>col.bits != 0 {
-			return fmt.Errorf("gormid: %s.%s cannot hold the ID %d: it takes 1 to %d; widen it, or tag it `firn:\"-\"`", m.Name, col.Name, id, uint64(1)<<col.bits-1)
+	c.journal = slices.Grow(c.journal, n)
+	for _, row := range rows {
+		if col.isZero(row) {
+			c.set(col, row, lookup.Key{ID: ids[0]})
+			c.journal = append(c.journal, change{row: row, col: col, allocated: ids[0]})
+			ids = ids[1:]
 		}
 	}
 	return nil
+}
+
+func (c *call) errNotWritable(col *column) error {
+	return fmt.Errorf("gormid: cannot set %s.%s: pass Create a pointer, a slice or a map that is not nil: %w", c.model.Name, col.Name, gorm.ErrInvalidValue)
+}
+
+// set puts key in a row; the zero key removes it.
+func (c *call) set(col *column, row reflect.Value, key lookup.Key) {
+	if row.Kind() == reflect.Map {
+		// Without RETURNING, GORM gives a map an integer key as LastInsertId does.
+		col.setInMap(row.Interface().(map[string]any), key, !c.canReturn() || c.stmt.Schema == nil)
+	} else {
+		col.set(row, key)
+	}
+}
+
+// replace puts key in a row in place of before, which [call.undo] puts back.
+func (c *call) replace(col *column, row reflect.Value, before, key lookup.Key) {
+	c.journal = append(c.journal, change{row: row, col: col, before: before})
+	c.set(col, row, key)
+}
+
+// allocated returns the IDs that this call gave to col.
+func (c *call) allocated(col *column) map[sqltype.ID]bool {
+	ids := make(map[sqltype.ID]bool, len(c.journal))
+	for _, ch := range c.journal {
+		if ch.col == col && ch.allocated != 0 {
+			ids[ch.allocated] = true
+		}
+	}
+	return ids
 }

@@ -61,13 +61,21 @@ func (c *call) checkForeignKeys() error {
 			if !ref.OwnPrimaryKey {
 				parent = c.modelOf(c.db, rel.FieldSchema)
 			}
-			if key := parent.columnOf(ref.PrimaryKey); key != nil && !key.copiesTo(ref.ForeignKey) {
+			if key := parent.referredBy(ref); key != nil && !key.copiesTo(ref.ForeignKey) {
 				return fmt.Errorf("gormid: %s.%s is of type %s, and cannot hold every %s.%s: make it a %s",
 					ref.ForeignKey.Schema.Name, ref.ForeignKey.Name, ref.ForeignKey.FieldType, parent.Name, key.Name, key.IndirectFieldType)
 			}
 		}
 	}
 	return nil
+}
+
+// referredBy returns the filled column of m that a reference copies, or nil.
+func (m *model) referredBy(ref *schema.Reference) *column {
+	if ref.PrimaryKey == nil { // the type name of a polymorphic relation
+		return nil
+	}
+	return m.column(ref.PrimaryKey.DBName)
 }
 
 // A link is a row, and one that it holds in an association field.

@@ -11,7 +11,6 @@ import (
 // readRows lists the structs or maps that the statement inserts, in its order.
 func (c *call) readRows() error {
 	v, m := c.stmt.ReflectValue, c.model
-	clear(c.rows)
 	c.rows = c.rows[:0]
 	t, n := v.Type(), 1
 	isList := v.Kind() == reflect.Slice || v.Kind() == reflect.Array
@@ -71,14 +70,19 @@ func writable(row reflect.Value) bool {
 // weeds out repeats by key, and these had none; PostgreSQL refuses to upsert a
 // row twice. The slice is GORM's own.
 func (c *call) dropRepeats() {
-	seen := make(map[reflect.Value]bool, len(c.rows))
-	distinct := reflect.MakeSlice(c.stmt.ReflectValue.Type(), 0, len(c.rows))
+	n := len(c.rows)
+	seen := make(map[uintptr]bool, n)
 	c.rows = slices.DeleteFunc(c.rows, func(row reflect.Value) bool {
-		if seen[row] {
-			return true
-		}
-		seen[row], distinct = true, reflect.Append(distinct, row.Addr())
-		return false
+		address := row.Addr().Pointer()
+		repeated := seen[address]
+		seen[address] = true
+		return repeated
 	})
-	c.stmt.ReflectValue, c.stmt.Dest = distinct, distinct.Interface()
+	if len(c.rows) < n {
+		distinct := reflect.MakeSlice(c.stmt.ReflectValue.Type(), len(c.rows), len(c.rows))
+		for i, row := range c.rows {
+			distinct.Index(i).Set(row.Addr())
+		}
+		c.stmt.ReflectValue, c.stmt.Dest = distinct, distinct.Interface()
+	}
 }

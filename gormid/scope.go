@@ -2,7 +2,6 @@ package gormid
 
 import (
 	"context"
-	"fmt"
 	"reflect"
 	"slices"
 	"sync"
@@ -13,8 +12,8 @@ import (
 )
 
 // A scope joins a call to the Creates that GORM makes to save its
-// associations. They find it in their context, the one thing that GORM hands
-// on to all of them. A nil scope has no IDs.
+// associations. They find it in their context, the one thing that GORM passes
+// on to all of them.
 type scope struct {
 	model        *model
 	rows         []reflect.Value
@@ -26,10 +25,6 @@ type scope struct {
 	preallocated preallocation
 	journal      []change
 }
-
-// A preallocation holds IDs, by the name of their source, that were allocated for
-// associations before the transaction began.
-type preallocation map[string][]sqltype.ID
 
 func inTransaction(stmt *gorm.Statement) bool {
 	_, ok := stmt.ConnPool.(gorm.TxCommitter)
@@ -43,49 +38,19 @@ func (c *call) savesAssociation() bool {
 }
 
 func (c *call) joinScope() {
-	f, ok := c.stmt.Context.Value(c.installation).(*scope)
-	if !ok || f.isClosed() {
+	s, ok := c.stmt.Context.Value(c.installation).(*scope)
+	if !ok || s.isClosed() {
 		return
 	}
-	if c.scope = f; f.tx != c.stmt.ConnPool && !c.savesAssociation() {
+	if c.scope = s; s.tx != c.stmt.ConnPool && !c.savesAssociation() {
 		c.scope = nil // a hook's own Create, which the scope's rollback does not reach
 	}
 }
 
-func (f *scope) isClosed() bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.closed
-}
-
-// preallocate allocates the IDs that the associations will need. Once GORM's
-// transaction has begun, it may hold the pool's last connection or SQLite's
-// write lock, and a Source that had to ask its store would wait in vain.
-func (c *call) preallocate() error {
-	if c.db.SkipDefaultTransaction || inTransaction(c.stmt) || !c.hasAssociations() {
-		return nil
-	}
-	needed := map[string]int{}
-	c.walk(c.model, c.rows, c.selection(), func(l link) {
-		for _, col := range l.model.filled {
-			if col.isZero(l.to) {
-				needed[col.sourceName]++
-			}
-		}
-		if l.JoinTable != nil {
-			for _, col := range c.modelOf(c.db, l.JoinTable).filled {
-				needed[col.sourceName]++
-			}
-		}
-	})
-	c.preallocated = preallocation{}
-	for source, n := range needed {
-		c.preallocated[source] = make([]sqltype.ID, n)
-		if err := c.allocate(source, c.preallocated[source]); err != nil {
-			return fmt.Errorf("gormid: get IDs for the associations of %s: %w", c.model.Name, err)
-		}
-	}
-	return nil
+func (s *scope) isClosed() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.closed
 }
 
 // share opens a scope, unless the call is in one or has no associations.
@@ -96,44 +61,36 @@ func (c *call) share() error {
 	if err := c.checkForeignKeys(); err != nil || c.scope != nil {
 		return err
 	}
-	f := &scope{model: c.model, rows: slices.Clone(c.rows), outer: c.stmt.Context, preallocated: c.preallocated}
+	s := &scope{model: c.model, rows: slices.Clone(c.rows), outer: c.stmt.Context, preallocated: c.preallocated}
 	if inTransaction(c.stmt) {
-		f.tx = c.stmt.ConnPool
+		s.tx = c.stmt.ConnPool
 	}
-	f.inner = context.WithValue(f.outer, c.installation, f)
-	c.scope, c.isRoot, c.stmt.Context = f, true, f.inner
+	s.inner = context.WithValue(s.outer, c.installation, s)
+	c.scope, c.isRoot, c.stmt.Context = s, true, s.inner
 	return nil
 }
 
 // leaveScope passes a member's changes to the call that opened the scope,
 // which undoes them if its transaction rolls back.
 func (c *call) leaveScope() {
-	f := c.scope
-	f.mu.Lock()
-	defer f.mu.Unlock()
+	s := c.scope
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if !c.isRoot {
-		f.journal = append(f.journal, c.journal...)
+		s.journal = append(s.journal, c.journal...)
 		return
 	}
 	if c.rolledBack() {
-		c.journal = append(c.journal, f.journal...)
+		c.journal = append(c.journal, s.journal...)
 	}
-	f.closed, f.preallocated, f.journal = true, nil, nil
-	if c.stmt.Context == f.inner { // if not, a tracer has wrapped it and will look for its own
-		c.stmt.Context = f.outer
+	s.closed, s.preallocated, s.journal = true, nil, nil
+	if c.stmt.Context == s.inner { // if not, a tracer has wrapped it and will look for its own
+		c.stmt.Context = s.outer
 	}
 }
 
-// take moves IDs that were preallocated to the front of ids, and returns the rest.
-func (f *scope) take(source string, ids []sqltype.ID) []sqltype.ID {
-	if f == nil {
-		return ids
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	n := copy(ids, f.preallocated[source])
-	if n > 0 {
-		f.preallocated[source] = f.preallocated[source][n:]
-	}
-	return ids[n:]
+func (s *scope) take(source string, n int) []sqltype.ID {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.preallocated.take(source, n)
 }

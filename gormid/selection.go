@@ -1,19 +1,13 @@
 package gormid
 
-import (
-	"gorm.io/gorm"
-)
-
 // A selection is what Select, Omit and the fields' permissions let a Create write.
 type selection struct {
 	named      map[string]bool
 	restricted bool
 }
 
-func narrowed(stmt *gorm.Statement) bool { return len(stmt.Selects)+len(stmt.Omits) > 0 }
-
 func (c *call) selection() (s selection) {
-	plain := !narrowed(c.stmt) && (c.model.key == nil || c.model.key.Creatable)
+	plain := len(c.stmt.Selects)+len(c.stmt.Omits) == 0 && (c.model.key == nil || c.model.key.Creatable)
 	for _, col := range c.model.filled {
 		plain = plain && col.Creatable
 	}
@@ -32,4 +26,14 @@ func (s selection) omits(name string) bool {
 func (s selection) includes(name string) bool {
 	selected, named := s.named[name]
 	return selected || !named && !s.restricted
+}
+
+// omitsBut lists what was ruled out, except for one name.
+func (s selection) omitsBut(kept string) (names []string) {
+	for name := range s.named {
+		if s.omits(name) && name != kept {
+			names = append(names, name)
+		}
+	}
+	return names
 }

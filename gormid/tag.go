@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"gorm.io/gorm"
 	"gorm.io/gorm/schema"
-	"gorm.io/gorm/utils"
 )
 
 // sourceOf decides whether field is filled, and from the source of which name.
@@ -33,17 +33,17 @@ func (p *Plugin) sourceOf(field *schema.Field) (name string, fill bool, err erro
 
 func (p *Plugin) fillsByDefault(field *schema.Field) bool {
 	s, t := field.Schema, field.IndirectFieldType
-	if field != s.PrioritizedPrimaryField || utils.CheckTruth(field.TagSettings["AUTOINCREMENT"]) {
+	if field != s.PrioritizedPrimaryField || !field.Creatable && field.HasDefaultValue {
 		return false
 	}
-	for _, rel := range s.Relationships.BelongsTo {
-		for _, ref := range rel.References {
-			if ref.ForeignKey == field {
-				return false // the key comes from the parent
-			}
-		}
-	}
-	return wrapsID(t) || p.integerKeys && isInteger(t)
+	return !isForeignKey(field) && (wrapsID(t) || p.integerKeys && isInteger(t))
+}
+
+// isForeignKey reports whether field takes its value from a parent that the model belongs to.
+func isForeignKey(field *schema.Field) bool {
+	return slices.ContainsFunc(field.Schema.Relationships.BelongsTo, func(rel *schema.Relationship) bool {
+		return slices.ContainsFunc(rel.References, func(ref *schema.Reference) bool { return ref.ForeignKey == field })
+	})
 }
 
 // tagOf returns the field's tag. A key also takes that of a struct that it is embedded in.
@@ -58,9 +58,15 @@ func tagOf(field *schema.Field) string {
 	return strings.TrimSpace(tag)
 }
 
-// looksRedefined reports whether key may be a `type UserID sqltype.ID`, which
-// reflection cannot tell from a `type UserID int64`.
-func looksRedefined(key *schema.Field) bool {
-	t := key.IndirectFieldType
-	return t.Kind() == reflect.Int64 && t.PkgPath() != "" && !wrapsID(t) && tagOf(key) == "" && key.TagSettings["AUTOINCREMENT"] == ""
+// warnOfRedefinedKey logs a key that is not filled and may be a `type UserID sqltype.ID`,
+// which reflection cannot tell from a `type UserID int64`.
+func (m *model) warnOfRedefinedKey(db *gorm.DB) {
+	key := m.PrioritizedPrimaryField
+	if key == nil || m.key != nil || tagOf(key) != "" || key.TagSettings["AUTOINCREMENT"] != "" {
+		return
+	}
+	if t := key.IndirectFieldType; t.Kind() == reflect.Int64 && t.PkgPath() != "" && !wrapsID(t) {
+		db.Logger.Warn(db.Statement.Context, "gormid: %s.%s is not filled. If you wrote `type %s sqltype.ID`, which drops the ID's methods, "+
+			"use sqltype.Of[%s]; if not, tag the field `firn:\"-\"`", m.Name, key.Name, t.Name(), m.Name)
+	}
 }

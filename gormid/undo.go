@@ -6,6 +6,7 @@ import (
 
 	"gorm.io/gorm/schema"
 
+	"github.com/firnid/firn/gormid/internal/lookup"
 	"github.com/firnid/firn/sqltype"
 )
 
@@ -13,8 +14,8 @@ import (
 type change struct {
 	row       reflect.Value
 	col       *column
-	before    sqltype.ID
-	allocated sqltype.ID // zero if the ID is that of a row that an upsert met
+	before    lookup.Key
+	allocated sqltype.ID // zero unless the ID is new
 }
 
 // rolledBack reports whether the call failed in a transaction of GORM's own.
@@ -32,7 +33,7 @@ func (c *call) rolledBack() bool {
 func (c *call) undo() {
 	unstored := make(map[sqltype.ID]bool, len(c.journal))
 	for _, ch := range slices.Backward(c.journal) {
-		ch.col.set(ch.row, ch.before, reflect.Value{})
+		c.set(ch.col, ch.row, ch.before)
 		unstored[ch.allocated] = true
 	}
 	if delete(unstored, 0); len(unstored) > 0 {
@@ -46,7 +47,7 @@ func (c *call) unlink(unstored map[sqltype.ID]bool) {
 	if _, ok := c.stmt.Clauses["RETURNING"]; ok && c.model.fillsKey() {
 		for i, row := range c.model.appendStructs(nil, c.stmt.ReflectValue) {
 			if i < len(c.rows) && row != c.rows[i] && row.CanSet() && unstored[c.idIn(row, c.model.key.Field)] {
-				c.model.key.set(row, 0, reflect.Value{})
+				c.model.key.set(row, lookup.Key{})
 			}
 		}
 	}
@@ -73,6 +74,5 @@ func (c *call) unlink(unstored map[sqltype.ID]bool) {
 // idIn returns the integer in a struct's field, or zero if it holds none.
 func (c *call) idIn(row reflect.Value, field *schema.Field) sqltype.ID {
 	value, _ := field.ValueOf(c.stmt.Context, row)
-	id, _ := asID(value)
-	return id
+	return lookup.KeyOf(value).ID
 }

@@ -8,206 +8,130 @@ import (
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
-	"gorm.io/gorm/schema"
 
+	"github.com/firnid/firn/gormid/internal/lookup"
 	"github.com/firnid/firn/sqltype"
 )
 
-// An upsert is an INSERT that may have met stored rows, and kept their keys in
-// place of those that it was sent. RETURNING and RowsAffected do not tell which
-// on every database, so the plugin looks the rows up.
+// An upsert is an INSERT that may meet stored rows, which keep their keys in place
+// of those that it sends. The plugin learns those keys from the INSERT's own result
+// where it can, and looks up the rest.
 type upsert struct {
 	*call
-	conflict   clause.OnConflict
-	ignores    bool // INSERT IGNORE
-	replaces   bool // INSERT OR REPLACE
-	mysql      bool
-	sent       sent
-	returned   []*schema.Field // what RETURNING put in the structs, by position
-	returnsAll bool
+	desc    *lookup.Upsert
+	conn    *insertConn
+	newIDs  map[sqltype.ID]bool  // those that the call gave to the first filled column
+	allNew  bool                 // whether each row has one of them
+	watched bool                 // see watch
+	recount bool                 // see askForKeys
+	earlier map[int][]lookup.Key // the rows that were there before, if the update may hide them
 }
 
-// mayConflict reports whether the statement is an upsert of any kind.
-func mayConflict(stmt *gorm.Statement) bool {
-	if len(stmt.Clauses) == 2 && strings.HasPrefix(stmt.SQL.String(), "INSERT INTO") {
-		return false // INSERT and VALUES alone, which is quicker to see
-	}
-	if _, ok := stmt.Clauses["ON CONFLICT"]; ok {
-		return true
-	}
-	ignores, replaces := modifiers(stmt)
-	return ignores || replaces
-}
-
-func modifiers(stmt *gorm.Statement) (ignores, replaces bool) {
-	insert, _ := stmt.Clauses["INSERT"].Expression.(clause.Insert)
-	if insert.Modifier == "" {
-		return false, false
-	}
-	modifier := strings.ToUpper(insert.Modifier)
-	return strings.Contains(modifier, "IGNORE"), strings.Contains(modifier, "REPLACE")
-}
-
-func (c *call) asUpsert() upsert {
-	u := upsert{call: c, sent: c.sent(), mysql: c.db.Name() == "mysql"}
-	u.conflict, _ = c.stmt.Clauses["ON CONFLICT"].Expression.(clause.OnConflict)
-	u.ignores, u.replaces = modifiers(c.stmt)
-	u.readReturning()
-	return u
-}
-
-func (u *upsert) readReturning() {
-	returning, ok := u.stmt.Clauses["RETURNING"].Expression.(clause.Returning)
-	if !ok || !slices.Contains(u.stmt.BuildClauses, "RETURNING") || u.rows[0].Kind() == reflect.Map {
-		return
-	}
-	u.returnsAll = len(returning.Columns) == 0 || returning.Columns[0].Name == "*"
-	for _, field := range u.model.Fields {
-		named := slices.ContainsFunc(returning.Columns, func(c clause.Column) bool { return c.Name == field.DBName })
-		if field.Readable && u.model.FieldsByDBName[field.DBName] == field && (named || u.returnsAll) {
-			u.returned = append(u.returned, field)
-		}
-	}
-}
-
-// keptKeys reports whether each row is known to be stored with the IDs that it holds.
-func (u *upsert) keptKeys() bool {
-	if u.mysql || u.replaces {
-		return u.metNoRow() // MySQL meets any unique index, and may count a row that it skipped
-	}
-	// GORM also counts the structs that it passes over in scanning RETURNING.
-	miscounted := u.conflict.DoNothing && u.returned != nil && !u.returnsAll && len(u.rows) > 1
-	wroteAll := u.db.RowsAffected == int64(len(u.rows)) && !miscounted
-	if wroteAll && (u.conflict.DoNothing || u.ignores && len(u.conflict.DoUpdates) == 0) {
-		return true
-	}
-	// A row that conflicts on its key has the right key already.
-	onKey := u.targetsKey() && !u.ignores && u.model.fillsKey()
-	return onKey && (len(u.model.filled) == 1 && (wroteAll || u.returned == nil) || len(u.allocated(u.model.key)) == len(u.rows))
-}
-
-func (u *upsert) targetsKey() bool {
-	return slices.EqualFunc(u.conflict.Columns, u.model.PrimaryFieldDBNames, func(c clause.Column, name string) bool { return c.Name == name })
-}
-
-// allocated returns the IDs that this call allocated for col.
-func (c *call) allocated(col *column) map[sqltype.ID]bool {
-	ids := map[sqltype.ID]bool{}
-	for _, ch := range c.journal {
-		if ch.col == col && ch.allocated != 0 {
-			ids[ch.allocated] = true
-		}
-	}
-	return ids
-}
-
-// settle gives each row the IDs of its stored row, or none.
-func (u *upsert) settle() error {
-	if u.keptKeys() || !u.sent.has(u.model.filled[0].DBName) || len(u.sent.Values) != len(u.rows) {
+func (c *call) upsert(desc *lookup.Upsert, gormCreate func(*gorm.DB)) error {
+	u := &upsert{call: c, desc: desc, conn: &insertConn{call: c, redirects: true}, newIDs: c.allocated(c.model.filled[0])}
+	u.allNew = len(u.newIDs) == len(c.rows)
+	defer c.restoreLater("ON CONFLICT")()
+	defer c.restoreLater("RETURNING")()
+	c.keepStoredNumbers()
+	if c.db.DryRun {
+		u.conn.run(gormCreate)
 		return nil
 	}
-	pending := make([]int, 0, len(u.rows))
-	for i := u.overwritten(); i < len(u.rows); i++ {
-		pending = append(pending, i)
+	returns := u.askForKeys()
+	if !returns {
+		u.watch()
 	}
-	found, err := u.find(pending)
+	if answered := returns && len(desc.Conflict.Where.Exprs) == 0 || u.keepsKeys(); !answered && desc.HidesRows() {
+		u.conn.before = func() (err error) {
+			u.earlier, err = desc.FindBefore()
+			return err
+		}
+	}
+	if u.conn.run(gormCreate); !c.inserted || len(desc.Sent().Values) != len(c.rows) {
+		return nil
+	}
+	stored, err := u.storedKeys()
 	if err != nil {
-		pending, u.inserted = nil, false // no key can be trusted
-		err = fmt.Errorf("gormid: find the stored rows of %s after an upsert: %w", u.model.Name, err)
+		c.inserted = false // no key can be trusted
+		return fmt.Errorf("gormid: find the stored rows of %s after an upsert: %w", c.model.Name, err)
 	}
-	moved := map[sqltype.ID]sqltype.ID{}
-	for _, i := range pending {
-		if !u.apply(i, found[i], moved) && err == nil {
-			err = u.refuseDangling(i)
-		}
-	}
-	u.moveCopies(moved)
-	return err
+	return u.apply(stored)
 }
 
-// overwritten counts the leading structs that GORM replaced with the rows that
-// RETURNING * gave. Each agrees with a stored row, though not with its own.
-func (u *upsert) overwritten() int {
-	list := u.stmt.ReflectValue
-	switch {
-	case !u.returnsAll || list.Kind() == reflect.Struct || len(u.conflict.DoUpdates) > 0 && !u.conflict.DoNothing:
-		return 0
-	case list.Type().Elem().Kind() == reflect.Pointer:
-		return 0 // the pointers were replaced, and the user's structs are intact
-	case list.Kind() == reflect.Array:
-		return len(u.rows)
+// restoreLater returns a function that puts a clause back as it is now.
+func (c *call) restoreLater(name string) func() {
+	saved, had := c.stmt.Clauses[name]
+	return func() {
+		if delete(c.stmt.Clauses, name); had {
+			c.stmt.Clauses[name] = saved
+		}
 	}
-	return list.Len()
 }
 
-// apply puts a stored row's IDs in row i, and reports whether it now holds them.
-// It notes in moved each preset key that turned out to be another.
-func (u *upsert) apply(i int, stored *match, moved map[sqltype.ID]sqltype.ID) bool {
-	row := u.rows[i]
-	if !writable(row) {
-		return stored != nil && stored.ids[0] == u.sent.id(i, u.model.filled[0])
+// keepsKeys reports whether each row will be stored with the IDs that it is sent
+// with, whatever the table holds. A row that conflicts on its key has the right key.
+func (u *upsert) keepsKeys() bool {
+	return u.desc.OnlyMeetsKey() && (len(u.model.filled) == 1 || u.allNew)
+}
+
+// returning returns the RETURNING clause, and whether it asks for every column.
+func (u *upsert) returning() (_ clause.Returning, present, all bool) {
+	returning, present := u.stmt.Clauses["RETURNING"].Expression.(clause.Returning)
+	return returning, present, present && (len(returning.Columns) == 0 || returning.Columns[0].Name == "*")
+}
+
+// askForKeys puts the filled columns in RETURNING, unless the INSERT's count of rows
+// will do as well. It reports whether there is such a clause.
+func (u *upsert) askForKeys() bool {
+	returning, present, all := u.returning()
+	if !u.canReturn() || all {
+		return u.canReturn()
 	}
-	if stored != nil {
-		// GORM scans RETURNING by position, which is wrong after a skipped row.
-		for at, field := range u.returned {
-			field.ReflectValueOf(u.stmt.Context, row).SetZero()
-			_ = u.db.AddError(field.Set(u.stmt.Context, row, stored.returned[at]))
-		}
-	}
-	for at, col := range u.model.filled {
-		var id sqltype.ID
-		if stored != nil {
-			id = stored.ids[at]
-		} else if !u.sent.has(col.DBName) {
-			continue
-		}
-		if was := u.sent.id(i, col); was != id {
-			u.journal = append(u.journal, change{row: row, col: col, before: was})
-			if col == u.model.key {
-				moved[was] = id
+	columns := slices.Clone(returning.Columns)
+	if !present && u.stmt.Schema != nil { // those that GORM would ask for
+		for _, field := range u.model.FieldsWithDefaultDBValue {
+			if field.Readable {
+				columns = append(columns, clause.Column{Name: field.DBName})
 			}
 		}
-		col.set(row, id, reflect.Value{})
 	}
-	return stored != nil
+	if len(columns) == 0 {
+		skips := u.desc.OnlySkips()
+		// MariaDB returns the rows that it skips too, so RowsAffected has to be put right.
+		// That takes new keys, by which to tell them from the others.
+		u.recount = u.desc.MySQL && skips && u.allNew && len(u.rows) > 1
+		if u.keepsKeys() || len(u.rows) == 1 && (skips || u.desc.MySQL) || u.desc.MySQL && skips && !u.recount {
+			return false
+		}
+	}
+	for _, col := range u.model.filled {
+		if column := (clause.Column{Name: col.DBName}); !slices.Contains(columns, column) {
+			columns = append(columns, column)
+		}
+	}
+	u.stmt.Clauses["RETURNING"] = clause.Clause{Name: "RETURNING", Expression: clause.Returning{Columns: columns}}
+	return true
 }
 
-// moveCopies fixes the other structs of an association that had a moved key.
-// GORM saved one of them for all, and will link to each by the key that it holds.
-func (u *upsert) moveCopies(moved map[sqltype.ID]sqltype.ID) {
-	if len(moved) == 0 || !u.savesAssociation() {
+// watch makes MySQL say whether a row met one with another key. Its count of rows
+// cannot, but it returns a number that the update clause gives to LAST_INSERT_ID.
+// That is the stored key with its bits flipped, which makes it negative, because
+// an AUTO_INCREMENT table otherwise returns the last key that it was sent.
+func (u *upsert) watch() {
+	conflict, ok := u.stmt.Clauses["ON CONFLICT"].Expression.(clause.OnConflict)
+	if !ok || !u.desc.MySQL || u.desc.Ignores || u.desc.RewritesKeys() || !u.model.fillsKey() || u.model.key.IndirectFieldType.Kind() == reflect.String {
 		return
 	}
-	key := u.model.key
-	u.walk(u.scope.model, u.scope.rows, selection{}, func(l link) {
-		if l.model != u.model || !l.to.CanSet() {
-			return
+	for _, a := range conflict.DoUpdates {
+		if expr, ok := a.Value.(clause.Expr); ok && strings.Contains(strings.ToUpper(expr.SQL), "LAST_INSERT_ID") {
+			return // the application has its own use for it
 		}
-		if was := u.idIn(l.to, key.Field); was != 0 && moved[was] != 0 {
-			u.journal = append(u.journal, change{row: l.to, col: key, before: was})
-			key.set(l.to, moved[was], reflect.Value{})
-		}
+	}
+	key := clause.Column{Name: u.model.key.DBName}
+	conflict.DoUpdates = append(slices.Clip(conflict.DoUpdates), clause.Assignment{
+		Column: key,
+		Value:  clause.Expr{SQL: "IF(? = VALUES(?) OR LAST_INSERT_ID(~?), ?, ?)", Vars: []any{key, key, key, key, key}},
 	})
-}
-
-// refuseDangling fails if GORM is about to store a reference to row i, whose key is unknown.
-func (u *upsert) refuseDangling(i int) error {
-	// GORM names the conflict's columns only for children, unless it saves associations in full.
-	referred := u.model.fillsKey() && u.savesAssociation() && (len(u.conflict.Columns) == 0 || u.db.FullSaveAssociations)
-	chosen := u.selection()
-	for _, rel := range u.model.relations {
-		if _, ok := rel.in(u.rows[i]); ok && chosen.includes(rel.Name) {
-			referred = referred || slices.ContainsFunc(rel.References, func(ref *schema.Reference) bool {
-				return ref.OwnPrimaryKey && u.model.columnOf(ref.PrimaryKey) != nil
-			})
-		}
-	}
-	switch {
-	case !referred:
-		return nil
-	case !writable(u.rows[i]):
-		return fmt.Errorf("gormid: cannot give a %s its stored key, so its children would point at nothing: pass Create a pointer", u.model.Name)
-	}
-	return fmt.Errorf("gormid: %s %d of %d was not inserted and matches no single stored row, so its associations would point at nothing: "+
-		"declare the table's unique indexes in the model's tags, or name one in OnConflict.Columns", u.model.Name, i+1, len(u.rows))
+	u.stmt.AddClause(conflict)
+	u.watched = true
 }

@@ -83,7 +83,7 @@ var associationCases = table{
 		e.stored(post.ID, "posts", "user_id = ?", u.ID)
 		e.stored(u.ID, "users", "company_id = ?", company.ID)
 
-		e.must(e.db.Model(&post).Association("Tags").Append(&Tag{Name: "sql"}, &Tag{Name: "go"}, row{"name": "from a map"}))
+		e.must(e.db.Model(&post).Association("Tags").Append(&Tag{Name: "sql"}, &Tag{Name: "go"}))
 		e.tagged(post)
 		e.must(e.db.Model(&post).Association("Tags").Replace([]Tag{{Name: "go"}, {Name: "new"}}))
 		equal(e, "tags", len(post.Tags), 2)

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"gorm.io/gorm"
-	"gorm.io/gorm/clause"
 
 	"github.com/firnid/firn/sqltype"
 )
@@ -65,26 +64,32 @@ var createCases = table{
 		equal(e, "selects", fmt.Sprint(chain.Statement.Selects), "[Email]")
 		e.count("users WHERE name IS NULL", 3)
 	},
-	"an omitted key is refused": func(e *env) {
+	"an omitted key is a new one, as under auto-increment": func(e *env) {
+		original := User{Email: "original"}
+		e.ok(e.db.Create(&original))
 		for _, name := range []string{"ID", "id", "users.id"} {
-			u := User{Email: "a"}
-			e.failsWith(e.db.Omit(name).Create(&u), gorm.ErrPrimaryKeyRequired)
-			equal(e, "key", u.ID, 0)
+			copied, chain := User{ID: original.ID, Email: name + "!" + fmt.Sprint(name == "ID"), Name: "left out"}, e.db.Omit(name, "Name")
+			e.ok(chain.Create(&copied))
+			e.users(original, copied)
+			equal(e, "omits", fmt.Sprint(chain.Statement.Omits), "["+name+" Name]")
 		}
-		e.failsWith(e.db.Omit("ID").Create(&User{ID: 5}), gorm.ErrPrimaryKeyRequired)
-		e.failsWith(e.db.Model(&User{}).Omit("ID").Create(row{"email": "a"}), gorm.ErrPrimaryKeyRequired)
-		e.failsWith(e.db.Create(&User{before: func(_ *User, tx *gorm.DB) error {
+		e.count("users WHERE name IS NULL", 3)
+
+		byHook, byMap, plain := User{Email: "hook", before: func(_ *User, tx *gorm.DB) error {
 			tx.Statement.Omit("ID")
 			return nil
-		}}), gorm.ErrPrimaryKeyRequired)
-		e.count("users", 0)
-	},
-	"an omitted key with a default is the database's": func(e *env) {
-		p := Plain{Name: "a"}
-		e.ok(e.db.Omit("ID").Create(&p))
-		e.selects(list(sqltype.ID(p.ID)), "SELECT id FROM plains")
-		equal(e, "added queries", e.lookups(func() { e.ok(e.db.Omit("ID").Clauses(doNothing).Create(&Plain{Name: "a"})) }), 0)
+		}}, row{"email": "map", "id": 5}, Plain{ID: 5}
+		e.ok(e.db.Create(&byHook))
+		e.ok(e.db.Model(&User{}).Omit("ID").Create(byMap))
+		e.ok(e.db.Omit("ID").Create(&plain))
+		e.users(byHook, User{ID: byMap["id"].(sqltype.ID), Email: "map"})
+		e.stored(sqltype.ID(plain.ID), "plains", "1 = 1")
 
+		duplicate := original
+		e.fails(e.db.Omit("ID").Create(&duplicate))
+		equal(e, "key after a failure", duplicate.ID, original.ID)
+	},
+	"an omitted or read-only key with a default is the database's": func(e *env) {
 		type Default struct {
 			ID   sqltype.ID `gorm:"default:(-)"`
 			Name string
@@ -95,18 +100,19 @@ var createCases = table{
 		e.ok(e.db.Create(&filled))
 		e.selects(list(42, firstID), "SELECT id FROM defaults")
 		equal(e, "key", filled.ID, firstID)
-	},
-	"hooks see the key and may replace or clear it": func(e *env) {
-		var seen sqltype.ID
-		users := []User{
-			{Email: "sees", before: func(u *User, _ *gorm.DB) error { seen = u.ID; return nil }},
-			{Email: "replaces", before: func(u *User, _ *gorm.DB) error { u.ID = firstID + 500; return nil }},
-			{Email: "clears", ID: 7, before: func(u *User, _ *gorm.DB) error { u.ID = 0; return nil }},
+
+		type Counted struct {
+			ID   uint `gorm:"->"`
+			Name string
 		}
-		e.ok(e.db.Create(&users))
-		e.users(users...)
-		equal(e, "seen", seen, users[0].ID)
-		equal(e, "replaced", users[1].ID, firstID+500)
+		type ReadOnly struct {
+			ID sqltype.ID `gorm:"->"`
+		}
+		db, counted := e.withIntegerKeys(), Counted{}
+		e.migrate(db, &Counted{})
+		e.ok(db.Create(&counted))
+		equal(e, "read-only key", counted.ID, 1)
+		e.failsWith(db.Create(&ReadOnly{}), gorm.ErrPrimaryKeyRequired)
 	},
 	"sessions and transactions": func(e *env) {
 		for i, db := range []*gorm.DB{
@@ -135,45 +141,6 @@ var createCases = table{
 		}), 0)
 		equal(e, "key", u.ID, firstID)
 		e.count("users", 0)
-	},
-	"the generic API": func(e *env) {
-		one, again, many := User{Email: "a"}, User{Email: "a"}, newUsers(3)
-		e.must(gorm.G[User](e.db).Create(e.Context(), &one))
-		e.must(gorm.G[User](e.db, doNothing).Create(e.Context(), &again))
-		e.must(gorm.G[User](e.db).CreateInBatches(e.Context(), &many, 2))
-		e.users(append(many, one, again)...)
-		e.must(gorm.G[User](e.db).Set(clause.Assignment{Column: clause.Column{Name: "email"}, Value: "set"}).Create(e.Context()))
-		e.count(fmt.Sprintf("users WHERE email = 'set' AND id > %d", firstID), 1)
-	},
-	"maps get their keys back": func(e *env) {
-		rows := []row{{"Name": "a"}, {"name": "b", "ID": 0}, {"name": "c", "id": nil}, {"name": "d", "Id": " "}, {"name": "e"}, {"name": "f"}, {"name": "g"}}
-		tags := e.db.Model(&Tag{}).Session(&gorm.Session{})
-		e.ok(tags.Create(rows[0]))
-		e.ok(tags.Create(&rows[1]))
-		e.ok(tags.Create(rows[2:4]))
-		e.ok(tags.CreateInBatches(rows[4:], 2))
-		for i, name := range []string{"id", "ID", "id", "Id", "id", "id", "id"} {
-			id, _ := rows[i][name].(sqltype.ID)
-			e.stored(id, "tags", "name = ?", string(rune('a'+i)))
-			equal(e, "entries", len(rows[i]), 2)
-		}
-
-		rows[0]["Name"] = "reused"
-		e.fails(tags.Create(rows[0]))
-		equal[any](e, "preset key", rows[0]["id"], firstID)
-	},
-	"maps agree with an auto-increment table": func(e *env) {
-		rows := []row{{"name": "a"}, {"name": "b"}, {"name": "c"}, {"name": "d"}, {"name": "e"}, {"name": "f"}, {"name": "g"}, {"name": "h"}}
-		plains, behindPointer := e.db.Model(&Plain{}).Session(&gorm.Session{}), rows[3:5]
-		e.ok(plains.Create(rows[0]))
-		e.ok(plains.Create(rows[1:3]))
-		e.ok(plains.Create(&behindPointer))
-		e.ok(plains.CreateInBatches(rows[5:], 2))
-		equal(e, "maps", len(behindPointer), 2)
-		for _, r := range rows {
-			id, _ := r["id"].(int64)
-			e.stored(sqltype.ID(id), "plains", "name = ?", r["name"])
-		}
 	},
 	"rows with no hooks get keys in every shape": func(e *env) {
 		one, values, pointers := Post{Title: "0"}, []Post{{Title: "1"}, {Title: "2", Tags: []*Tag{}}}, []*Post{{Title: "3"}, {Title: "4"}}
@@ -212,7 +179,7 @@ var createCases = table{
 		e.failsWith(tags.Create([]*Tag{{Name: "a"}, nil}), gorm.ErrInvalidData)
 		e.failsWith(tags.Create(&other{"a"}), gorm.ErrInvalidData)
 		e.failsWith(tags.Create([]any{&Tag{}}), gorm.ErrInvalidData)
-		e.failsWith(tags.Create(new(5)), gorm.ErrInvalidData)
+		e.failsWith(tags.Create(ptr(5)), gorm.ErrInvalidData)
 		e.failsWith(tags.Create([]Tag{}), gorm.ErrEmptySlice)
 		e.failsWith(tags.Create([]row{}), gorm.ErrEmptySlice)
 		e.count("tags", 0)

@@ -49,7 +49,7 @@ func TestEveryWritePath(t *testing.T) {
 			setup.must(setup.db.AutoMigrate(models...))
 			setup.ok(setup.db.Exec("CREATE UNIQUE INDEX hidden_code ON hiddens (code)"))
 
-			for _, cases := range []table{createCases, keyCases, associationCases, upsertCases, failureCases, setupCases, pluginCases} {
+			for _, cases := range []table{createCases, keyCases, associationCases, upsertCases, failureCases, setupCases, pluginCases, hookCases, mapCases, valueCases, migrateCases, auditCases, resultCases} {
 				for _, name := range slices.Sorted(maps.Keys(cases)) {
 					t.Run(name, func(t *testing.T) {
 						e := newEnv(t, database, pool)
@@ -114,6 +114,27 @@ func (e *env) table(name, columns string) {
 	e.Helper()
 	e.ok(e.db.Exec("CREATE TABLE " + name + " (" + columns + ")"))
 	e.Cleanup(func() { e.ok(e.db.Exec("DROP TABLE " + name)) })
+}
+
+// migrate creates tables that last as long as the case.
+func (e *env) migrate(db *gorm.DB, models ...any) {
+	e.Helper()
+	e.Cleanup(func() { e.must(db.Migrator().DropTable(models...)) })
+	e.must(db.AutoMigrate(models...))
+}
+
+// withoutPlugin returns the database as it is before Firn.
+func (e *env) withoutPlugin() *gorm.DB {
+	e.Helper()
+	db, err := gorm.Open(e.dialector(e.pool), &gorm.Config{Logger: e.log})
+	e.must(err)
+	return db
+}
+
+// withIntegerKeys returns the database with the plugin filling every integer key.
+func (e *env) withIntegerKeys(opts ...gormid.Option) *gorm.DB {
+	e.Helper()
+	return e.open(e.pool, &gorm.Config{}, e.ids, append(opts, gormid.WithIntegerKeys(), gormid.WithLargeNumbers())...)
 }
 
 func (e *env) must(err error) {
@@ -204,6 +225,8 @@ func equal[T comparable](e *env, what string, got, want T) {
 	}
 }
 
+func ptr[T any](v T) *T { return &v }
+
 func list(ids ...sqltype.ID) []sqltype.ID { return ids }
 
 // A recorder is a GORM logger that keeps statements and warnings.
@@ -237,7 +260,7 @@ func (r *recorder) all() []string {
 	return slices.Clone(r.statements)
 }
 
-// A gated source asks before each draw whether it may go ahead.
+// A gated source asks before each call whether it may go ahead.
 type gated struct {
 	sqltype.Source
 	allow func(context.Context) error

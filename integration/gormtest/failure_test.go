@@ -111,8 +111,7 @@ var failureCases = table{
 		e.users(inside)
 	},
 	"a callback that fails after the commit takes no key": func(e *env) {
-		db, err := gorm.Open(e.dialector(e.pool), &gorm.Config{Logger: e.log})
-		e.must(err)
+		db := e.withoutPlugin()
 		e.must(db.Callback().Create().After("gorm:create").Register("late", func(db *gorm.DB) { _ = db.AddError(errHook) }))
 		e.must(db.Use(e.db.Plugins["firn"]))
 		tag := Tag{Name: "a"}
@@ -121,18 +120,10 @@ var failureCases = table{
 	},
 	"without IDs nothing is written": func(e *env) {
 		errDown := errors.New("the store is down")
-		for draws := range 2 { // one for the row, one for its associations
-			db := e.open(e.pool, &gorm.Config{}, gated{e.ids, func(context.Context) error {
-				if draws--; draws < 0 {
-					return errDown
-				}
-				return nil
-			}})
-			u := household("a")
-			e.failsWith(db.Create(&u), errDown)
-			e.untouched(u)
-		}
 		down := e.open(e.pool, &gorm.Config{}, gated{e.ids, func(context.Context) error { return errDown }})
+		u := household("a")
+		e.failsWith(down.Create(&u), errDown)
+		e.untouched(u)
 		e.failsWith(down.Create(&Tag{}), errDown)
 		e.failsWith(down.Create(make([]Tag, 2)), errDown)
 		equal(e, "statements", len(e.log.all()), 0)

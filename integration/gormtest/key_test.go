@@ -53,14 +53,20 @@ var keyCases = table{
 	"pointer key": lifeOfAKey("pointeds", func(s string) Pointed { return Pointed{Name: s} }, func(r Pointed) sqltype.ID { return orZero(r.ID) }),
 	"keys that point at one zero": lifeOfAKey("pointeds", func(s string) Pointed { return Pointed{&sharedZero, s} },
 		func(r Pointed) sqltype.ID { return orZero(r.ID) }),
-	"Base58 key":     lifeOfAKey("shorts", func(s string) Short { return Short{Name: s} }, func(r Short) sqltype.ID { return sqltype.ID(r.ID) }),
-	"typed key":      lifeOfAKey("typeds", func(s string) Typed { return Typed{Name: s} }, func(r Typed) sqltype.ID { return r.ID.ID }),
-	"embedded base":  lifeOfAKey("embeddeds", func(s string) Embedded { return Embedded{Name: s} }, func(r Embedded) sqltype.ID { return r.ID }),
-	"embedded ID":    lifeOfAKey("bares", func(s string) Bare { return Bare{Name: s} }, func(r Bare) sqltype.ID { return r.ID }),
-	"redefined key":  lifeOfAKey("redefineds", func(s string) Redefined { return Redefined{Name: s} }, func(r Redefined) sqltype.ID { return sqltype.ID(r.ID) }),
-	"composite key":  lifeOfAKey("tenanteds", func(s string) Tenanted { return Tenanted{Name: s} }, func(r Tenanted) sqltype.ID { return r.ID }),
-	"int64 key":      lifeOfAKey("plains", func(s string) Plain { return Plain{Name: s} }, func(r Plain) sqltype.ID { return sqltype.ID(r.ID) }),
-	"uint64 key":     lifeOfAKey("unsigneds", func(s string) Unsigned { return Unsigned{Name: s} }, func(r Unsigned) sqltype.ID { return sqltype.ID(r.ID) }),
+	"Base58 key":       lifeOfAKey("shorts", func(s string) Short { return Short{Name: s} }, func(r Short) sqltype.ID { return sqltype.ID(r.ID) }),
+	"typed key":        lifeOfAKey("typeds", func(s string) Typed { return Typed{Name: s} }, func(r Typed) sqltype.ID { return r.ID.ID }),
+	"embedded base":    lifeOfAKey("embeddeds", func(s string) Embedded { return Embedded{Name: s} }, func(r Embedded) sqltype.ID { return r.ID }),
+	"embedded ID":      lifeOfAKey("bares", func(s string) Bare { return Bare{Name: s} }, func(r Bare) sqltype.ID { return r.ID }),
+	"redefined key":    lifeOfAKey("redefineds", func(s string) Redefined { return Redefined{Name: s} }, func(r Redefined) sqltype.ID { return sqltype.ID(r.ID) }),
+	"composite key":    lifeOfAKey("tenanteds", func(s string) Tenanted { return Tenanted{Name: s} }, func(r Tenanted) sqltype.ID { return r.ID }),
+	"int64 key":        lifeOfAKey("plains", func(s string) Plain { return Plain{Name: s} }, func(r Plain) sqltype.ID { return sqltype.ID(r.ID) }),
+	"uint64 key":       lifeOfAKey("unsigneds", func(s string) Unsigned { return Unsigned{Name: s} }, func(r Unsigned) sqltype.ID { return sqltype.ID(r.ID) }),
+	"Of key":           lifeOfAKey("owneds", func(s string) Owned { return Owned{Name: s} }, func(r Owned) sqltype.ID { return r.ID.ID() }),
+	"gormid.Model key": lifeOfAKey("firns", func(s string) Firn { return Firn{Name: s} }, func(r Firn) sqltype.ID { return r.ID }),
+	"string key": lifeOfAKey("texteds", func(s string) Texted { return Texted{Name: s} }, func(r Texted) sqltype.ID {
+		id, _ := sqltype.Parse(r.ID)
+		return id
+	}),
 	"gorm.Model key": lifeOfAKey("modelleds", func(s string) Modelled { return Modelled{Name: s} }, func(r Modelled) sqltype.ID { return sqltype.ID(r.ID) }),
 
 	"AutoMigrate makes a plain BIGINT": func(e *env) {
@@ -91,25 +97,64 @@ var keyCases = table{
 		next, _ := e.ids.Next(e.Context())
 		equal(e, "next ID", next, firstID)
 	},
-	"one option fills integer keys but for those that opt out": func(e *env) {
-		type optedOut struct {
+	"one option fills every integer key, but for those that opt out": func(e *env) {
+		type OptedOut struct {
 			gorm.Model `firn:"-"`
-			Name       string
 		}
-		type counted struct {
-			ID   uint `gorm:"autoIncrement"`
+		type Generated struct {
+			ID   int64 `gorm:"primaryKey;autoIncrement:true"`
 			Name string
 		}
-		db := e.open(e.pool, &gorm.Config{}, e.ids, gormid.WithIntegerKeys())
-		out, count, in := optedOut{Name: "out"}, counted{Name: "counted"}, Serial{Name: "in"}
-		e.ok(db.Table("serials").Create(&out))
-		e.ok(db.Table("serials").Create(&count))
-		e.ok(db.Create(&Random{}))
-		e.selects(list(sqltype.ID(out.ID), sqltype.ID(count.ID)), "SELECT id FROM serials WHERE id < 1000")
-
-		e.table("wide", "id BIGINT PRIMARY KEY, name TEXT")
-		e.ok(db.Table("wide").Omit("CreatedAt", "UpdatedAt", "DeletedAt").Create(&in))
-		e.stored(sqltype.ID(in.ID), "wide", "name = 'in'")
+		type Rule struct {
+			ID   uint `gorm:"primaryKey;autoIncrement"`
+			Name string
+		}
+		type Mapped struct {
+			ID sqltype.ID `gorm:"primaryKey;autoIncrement:true"`
+		}
+		db := e.withIntegerKeys(gormid.WithoutTables(" rules\r\n", "`main`.`serials`"))
+		e.migrate(db, &OptedOut{}, &Generated{}, &Rule{}, &Mapped{})
+		out, generated, rule, mapped, moved := OptedOut{}, Generated{Name: "a"}, Rule{}, Mapped{}, Rule{Name: "b"}
+		for _, row := range []any{&out, &generated, &rule, &mapped, &Random{}} {
+			e.ok(db.Create(row))
+		}
+		e.ok(db.Table("generateds").Create(&moved))
+		e.ok(db.Table("serials").Create(&Generated{}))
+		equal(e, "keys from the database", [2]uint{out.ID, rule.ID}, [2]uint{1, 1})
+		e.count("serials WHERE id < 1000", 1)
+		e.stored(sqltype.ID(generated.ID), "generateds", "name = 'a'")
+		e.stored(sqltype.ID(moved.ID), "generateds", "name = 'b'")
+		e.stored(mapped.ID, "mappeds", "1 = 1")
+	},
+	"a string key is filled, beside old keys that are no IDs": func(e *env) {
+		old := []Texted{{"0a1b", "uuid"}, {"007", "padded"}}
+		e.ok(e.db.Create(&old))
+		rows := []Texted{{Name: "uuid"}, {Name: "a"}, {Name: "padded"}, {Name: "b"}, {Name: "c"}}
+		e.ok(e.db.Clauses(doNothing).Create(&rows))
+		equal(e, "old keys", rows[0].ID+" "+rows[2].ID, "0a1b 007")
+		equal(e, "deleted", e.db.Delete(&rows[3]).RowsAffected, 1)
+		e.count("texteds", 4)
+	},
+	"an ID in a text column is right or refused": func(e *env) {
+		type Legacy struct {
+			ID   sqltype.ID `gorm:"type:varchar(32)"`
+			Name string
+		}
+		e.table("legacies", "id VARCHAR(32) PRIMARY KEY, name TEXT")
+		for i := range sqltype.ID(3) {
+			e.ok(e.db.Exec("INSERT INTO legacies (id) VALUES (?)", (firstID + 500 + i).String()))
+		}
+		result := e.db.Delete(&Legacy{ID: firstID + 501})
+		if e.Kind.IsMySQL() {
+			for _, result := range []*gorm.DB{result, e.db.Create(&Legacy{}), e.db.First(&Legacy{}, firstID), {Error: e.db.AutoMigrate(&Legacy{})}} {
+				e.fails(result, "Legacy.ID", "varchar(32)", "BIGINT")
+			}
+		}
+		if result.Error != nil {
+			e.count("legacies", 3)
+		} else {
+			e.selects(list(firstID+500, firstID+502), "SELECT id FROM legacies")
+		}
 	},
 	"a key that opts out must be set": func(e *env) {
 		e.failsWith(e.db.Create(&Manual{}), gorm.ErrPrimaryKeyRequired)

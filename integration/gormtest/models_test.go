@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
+	"github.com/firnid/firn/gormid"
 	"github.com/firnid/firn/sqltype"
 )
 
@@ -16,7 +17,7 @@ var models = []any{
 	&Company{}, &User{}, &Profile{}, &Passport{}, &Post{}, &Tag{}, &Toy{}, &Team{}, &Member{},
 	&Pointed{}, &Short{}, &Typed{}, &Embedded{}, &Bare{}, &Redefined{}, &Tenanted{}, &Pair{},
 	&Plain{}, &Unsigned{}, &Modelled{}, &Narrow{}, &Serial{}, &Random{}, &Manual{}, &Order{}, &Invoice{},
-	&Account{}, &Slot{}, &Hidden{}, &Note{}, &Shelf{},
+	&Account{}, &Slot{}, &Hidden{}, &Note{}, &Shelf{}, &Owned{}, &Firn{}, &Texted{},
 }
 
 type Company struct {
@@ -169,6 +170,21 @@ type Unsigned struct {
 type Modelled struct {
 	gorm.Model `firn:"fill"`
 	Name       string `gorm:"size:50;unique"`
+}
+
+type Owned struct {
+	ID   sqltype.Of[Owned]
+	Name string `gorm:"size:50;unique"`
+}
+
+type Firn struct {
+	gormid.Model
+	Name string `gorm:"size:50;unique"`
+}
+
+type Texted struct {
+	ID   string `gorm:"size:36" firn:"fill"`
+	Name string `gorm:"size:50;unique"`
 }
 
 type Narrow struct {

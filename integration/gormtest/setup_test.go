@@ -85,11 +85,13 @@ var setupCases = table{
 				func() *gorm.DB { return db.Create(&posts[i]) },
 				func() *gorm.DB { return db.Clauses(doNothing).Create(&tags[i]) },
 			} {
-				wg.Go(func() {
+				wg.Add(1)
+				go func() {
+					defer wg.Done()
 					if err := create().Error; err != nil {
 						e.Error(err)
 					}
-				})
+				}()
 			}
 		}
 		wg.Wait()

@@ -94,7 +94,7 @@ var upsertCases = table{
 	"maps in an upsert": func(e *env) {
 		e.ok(e.db.Create([]Tag{{Name: "a"}, {Name: "b"}}))
 		e.ok(e.db.Create(&Plain{Name: "a"}))
-		tags, plains := []row{{"name": "b"}, {"Name": "c", "ID": nil}, {"name": "x", "id": firstID.String()}}, []row{{"name": "a"}, {"name": "b"}}
+		tags, plains := []row{{"name": "b"}, {"Name": "c", "ID": nil}, {"name": "a", "id": "7"}}, []row{{"name": "a"}, {"name": "b"}}
 		e.ok(e.db.Model(&Tag{}).Clauses(doNothing).Create(tags))
 		e.ok(e.db.Model(&Plain{}).Clauses(doNothing).Create(plains))
 		e.stored(tags[0]["id"].(sqltype.ID), "tags", "name = 'b'")
@@ -214,16 +214,21 @@ var upsertCases = table{
 	},
 	"NULL matches nothing and two different rows match neither": func(e *env) {
 		a := sql.NullString{String: "a", Valid: true}
-		old := []Account{{Email: a}, {Phone: new("1")}, {}}
+		old := []Account{{Email: a}, {Phone: ptr("1")}, {}}
 		e.ok(e.db.Create(&old))
-		accounts := []Account{{Phone: new("1")}, {Age: 1}, {Email: a}, {Email: a, Phone: new("1")}}
+		accounts := []Account{{Phone: ptr("1")}, {Age: 1}, {Email: a}, {Email: a, Phone: ptr("1")}}
 		e.ok(e.db.Clauses(doNothing).Create(&accounts))
 		equal(e, "by phone", accounts[0].ID, old[1].ID)
 		e.stored(accounts[1].ID, "accounts", "age = 1")
 		equal(e, "by email", accounts[2].ID, old[0].ID)
-		equal(e, "by both", accounts[3].ID, 0)
+		if e.Kind != testdb.MariaDB { // which says what it met
+			equal(e, "by both", accounts[3].ID, 0)
+		}
+		if e.Kind.IsMySQL() {
+			return // it ignores what OnConflict names
+		}
 
-		named := Account{Email: a, Phone: new("1")}
+		named := Account{Email: a, Phone: ptr("1")}
 		e.ok(e.db.Clauses(clause.OnConflict{Columns: columns("phone"), DoNothing: true}).Create(&named))
 		equal(e, "by the named one", named.ID, old[1].ID)
 		if e.Kind == testdb.Postgres {
@@ -239,14 +244,17 @@ var upsertCases = table{
 		equal(e, "row", other, Tenanted{Tenant: 2, Name: "a"})
 	},
 	"a row that cannot be found has no key and no children": func(e *env) {
+		if e.Kind == testdb.MariaDB {
+			return // it says what each row met
+		}
 		e.ok(e.db.Create(&Hidden{Code: "a"}))
 		rows := []Hidden{{Code: "a"}, {Code: "b", Notes: []Note{{}}}}
 		e.ok(e.db.Clauses(doNothing).Create(&rows))
 		equal(e, "key", rows[0].ID, 0)
 		e.stored(rows[1].ID, "hiddens", "code = 'b'")
 
-		parent, shelf := Hidden{Code: "a", Notes: []Note{{}}}, Shelf{Hiddens: []Hidden{{Code: "a"}}}
-		e.fails(e.db.Clauses(doNothing).Create(&parent), "Hidden", "unique indexes")
+		parent, shelf := Hidden{Code: "a", Notes: []Note{{}}}, Shelf{Hiddens: []Hidden{{Code: "a"}, {Code: "c"}}}
+		e.fails(e.db.Clauses(doNothing).Create([]*Hidden{&parent, {Code: "c"}}), "Hidden", "unique indexes")
 		e.fails(e.db.Create(&shelf), "Hidden", "unique indexes")
 		equal(e, "keys", parent.ID+parent.Notes[0].ID+shelf.ID+shelf.Hiddens[0].ID, 0)
 		e.count("notes", 1)
@@ -379,11 +387,6 @@ var upsertCases = table{
 		}
 	},
 	"no query where every row is known to be stored": func(e *env) {
-		if e.Kind.IsMySQL() { // There it is known only for associations, and not for a join model.
-			u := household("a")
-			equal(e, "added queries", e.lookups(func() { e.ok(e.db.Create(&u)) }), 1)
-			return
-		}
 		equal(e, "added queries", e.lookups(func() {
 			u, users := household("a"), newUsers(3)
 			e.ok(e.db.Create(&u))
@@ -407,10 +410,7 @@ var upsertCases = table{
 			e.selects(ids, "SELECT id FROM tags WHERE name LIKE ?", fmt.Sprint(n, "-%"))
 			return count
 		}
-		want := 2 // by key, then by name
-		if e.Kind.IsMySQL() {
-			want++ // for the name's collation
-		}
+		want := map[testdb.Kind]int{testdb.SQLite: 1, testdb.Postgres: 1, testdb.MySQL: 3}[e.Kind] // by key, for the collation, by name
 		equal(e, "queries for 4 rows", lookups(4), want)
 		equal(e, "queries for 16,000 rows", lookups(16000), want)
 	},

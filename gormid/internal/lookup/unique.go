@@ -1,4 +1,4 @@
-package gormid
+package lookup
 
 import (
 	"slices"
@@ -9,8 +9,8 @@ import (
 	"gorm.io/gorm/schema"
 )
 
-// A unique is a set of values that at most one stored row has.
-type unique struct {
+// A Unique is a set of values that at most one stored row has.
+type Unique struct {
 	name  string
 	terms []term
 	where clause.Expression // the condition of a partial index
@@ -22,21 +22,21 @@ type term struct {
 	collate string
 }
 
-func uniqueOn(columns ...string) (u unique) {
+func uniqueOn(columns ...string) (u Unique) {
 	for _, name := range columns {
 		u.terms = append(u.terms, term{Column: clause.Column{Name: name}})
 	}
 	return u
 }
 
-// uniquesOf lists the unique constraints and indexes that a model's tags declare.
-func uniquesOf(s *schema.Schema) (uniques []unique) {
+// UniquesOf lists the unique constraints and indexes that a model's tags declare.
+func UniquesOf(s *schema.Schema) (uniques []Unique) {
 	for name, constraint := range s.ParseUniqueConstraints() {
 		u := uniqueOn(constraint.Field.DBName)
 		u.name = name
 		uniques = append(uniques, u)
 	}
-	slices.SortFunc(uniques, func(a, b unique) int { return strings.Compare(a.name, b.name) })
+	slices.SortFunc(uniques, func(a, b Unique) int { return strings.Compare(a.name, b.name) })
 
 	// ParseIndexes writes to the fields, so it gets copies.
 	var private schema.Schema
@@ -47,7 +47,7 @@ func uniquesOf(s *schema.Schema) (uniques []unique) {
 		if index.Class != "UNIQUE" {
 			continue
 		}
-		u := unique{name: index.Name}
+		u := Unique{name: index.Name}
 		if index.Where != "" {
 			u.where = verbatim(index.Where)
 		}
@@ -69,13 +69,13 @@ type verbatim string
 func (v verbatim) Build(b clause.Builder) { _, _ = b.WriteString(string(v)) }
 
 // and returns u with more columns that must match.
-func (u unique) and(columns ...string) unique {
+func (u Unique) and(columns ...string) Unique {
 	u.terms = slices.Concat(u.terms, uniqueOn(columns...).terms)
 	return u
 }
 
 // inputs lists the columns that u's terms are computed from.
-func (u unique) inputs(s *schema.Schema) (columns []string) {
+func (u Unique) inputs(s *schema.Schema) (columns []string) {
 	for _, t := range u.terms {
 		if !t.Raw {
 			columns = append(columns, t.Name)

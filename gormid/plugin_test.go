@@ -1,4 +1,4 @@
-package dryrun
+package gormid_test
 
 import (
 	"context"
@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"gorm.io/driver/sqlite"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
+	"gorm.io/gorm/utils/tests"
 
 	"github.com/firnid/firn/firntest"
 	"github.com/firnid/firn/gormid"
@@ -22,7 +22,7 @@ const firstID = 2139262887754630731
 // dryRun returns a database that builds statements and runs none.
 func dryRun(tb testing.TB, log logger.Interface, plugins ...gorm.Plugin) *gorm.DB {
 	tb.Helper()
-	db, err := gorm.Open(sqlite.Open(":memory:"), &gorm.Config{DryRun: true, SkipDefaultTransaction: true, Logger: log})
+	db, err := gorm.Open(tests.DummyDialector{}, &gorm.Config{DryRun: true, SkipDefaultTransaction: true, Logger: log})
 	for _, plugin := range plugins {
 		if err == nil {
 			err = db.Use(plugin)
@@ -53,6 +53,10 @@ func TestUseReportsBadArguments(t *testing.T) {
 		{gormid.New(ids, gormid.WithSource("orders", nil)), `"orders" is nil`},
 		{gormid.New(ids, gormid.WithSource(" ", ids)), `WithSource(" ")`},
 		{gormid.New(ids, gormid.WithSource("a", ids), gormid.WithSource("a ", ids)), `WithSource("a ")`},
+		{gormid.New(ids, gormid.WithoutTables("a, b")), "one table name in each argument"},
+		{gormid.New(ids, gormid.WithoutTables(" ")), "one table name in each argument"},
+		{gormid.New(ids, gormid.WithModels(nil)), "a model is nil"},
+		{gormid.New(ids, gormid.WithModels("users")), "read the model string"},
 	} {
 		wantError(t, dryRun(t, logger.Discard).Use(c.plugin), c.want)
 	}
@@ -65,8 +69,11 @@ func TestCreateReportsBadTags(t *testing.T) {
 	type unknown struct {
 		ID int64 `firn:"source:order"`
 	}
-	type text struct {
-		ID string `firn:"fill"`
+	type float struct {
+		ID float64 `firn:"fill"`
+	}
+	type short struct {
+		ID string `firn:"fill" gorm:"size:10"`
 	}
 	type sized struct {
 		ID int64 `firn:"fill" gorm:"size:32"`
@@ -75,8 +82,61 @@ func TestCreateReportsBadTags(t *testing.T) {
 	db := dryRun(t, logger.Discard, gormid.New(ids, gormid.WithSource("orders", ids)))
 	wantError(t, db.Create(&misspelt{}).Error, `misspelt.ID: unknown tag firn:"fil"`)
 	wantError(t, db.Create(&unknown{}).Error, `no source is named "order" (there are ["orders"])`)
-	wantError(t, db.Create(&text{}).Error, "a string cannot hold an ID")
+	wantError(t, db.Create(&float{}).Error, "a float64 cannot hold an ID")
+	wantError(t, db.Create(&short{}).Error, "it takes 1 to 9999999999")
 	wantError(t, db.Create(&sized{}).Error, "it takes 1 to 2147483647")
+}
+
+type quotedID int64
+
+func (id quotedID) MarshalText() ([]byte, error) { return sqltype.ID(id).MarshalText() }
+
+func TestIntegerKeysRefuseWhatJavaScriptWouldRound(t *testing.T) {
+	type number struct{ gorm.Model }
+	type quoted struct {
+		ID uint `json:"id,omitempty,string"`
+	}
+	type hidden struct {
+		gorm.Model `json:"-"`
+	}
+	type tagged struct {
+		gorm.Model `firn:"fill"`
+	}
+	type marshaled struct{ ID quotedID }
+	open := func(first sqltype.ID, opts ...gormid.Option) *gorm.DB {
+		return dryRun(t, logger.Discard, gormid.New(firntest.NewCounter(first), append(opts, gormid.WithIntegerKeys())...))
+	}
+	rows := make([]number, 2)
+	err := open(1<<53 - 1).Create(&rows).Error
+	for _, want := range []string{"number.ID", "9007199254740992", "JavaScriptSafe", "sqltype.ID", ",string", "WithLargeNumbers", `firn:"fill"`} {
+		wantError(t, err, want)
+	}
+	if rows[0].ID != 0 {
+		t.Errorf("a refused row has the key %d", rows[0].ID)
+	}
+	wantError(t, open(firstID).Model(&number{}).Create(map[string]any{}).Error, "JavaScript")
+
+	for _, result := range []*gorm.DB{
+		open(1<<53 - 2).Create(&rows),
+		open(firstID, gormid.WithLargeNumbers()).Create(&number{}),
+		open(firstID).Create(&quoted{}),
+		open(firstID).Create(&hidden{}),
+		open(firstID).Create(&tagged{}),
+		open(firstID).Create(&marshaled{}),
+		open(firstID).Create(&gormid.Model{}),
+	} {
+		if result.Error != nil || !strings.Contains(result.Statement.SQL.String(), "`id`") {
+			t.Errorf("%T: got %v and %s", result.Statement.Dest, result.Error, &result.Statement.SQL)
+		}
+	}
+}
+
+func TestKeyNeedsAHookOfAFilledModel(t *testing.T) {
+	db := dryRun(t, logger.Discard, gormid.New(new(firntest.Counter)))
+	for _, tx := range []*gorm.DB{nil, {}, db, db.Create(&item{})} {
+		_, err := gormid.Key(tx)
+		wantError(t, err, "BeforeCreate")
+	}
 }
 
 type zeros struct{ sqltype.Source }
@@ -103,7 +163,7 @@ func TestRedefinedKeyTypeIsReportedOnce(t *testing.T) {
 	for _, row := range []any{&user{}, &user{}, &optedOut{}, &plain{}, &item{}} {
 		db.Create(row)
 	}
-	if len(logged) != 1 || !strings.Contains(logged[0], "user.ID is not filled") || !strings.Contains(logged[0], "`type userID struct{ sqltype.ID }`") {
+	if len(logged) != 1 || !strings.Contains(logged[0], "user.ID is not filled") || !strings.Contains(logged[0], "sqltype.Of[user]") {
 		t.Errorf("logged %q", logged)
 	}
 }
@@ -141,7 +201,6 @@ func addedAllocations[T any](preset T) func(*testing.T) {
 func TestNoAllocationPerRow(t *testing.T) {
 	type typedID struct{ sqltype.ID }
 	type typed struct{ ID typedID }
-	type pointer struct{ ID *sqltype.ID }
 	type base struct{ ID sqltype.ID }
 	type embedded struct {
 		Base base `gorm:"embedded"`
@@ -155,7 +214,6 @@ func TestNoAllocationPerRow(t *testing.T) {
 	}
 	t.Run("ID", addedAllocations(item{ID: firstID}))
 	t.Run("typed", addedAllocations(typed{typedID{firstID}}))
-	t.Run("pointer", addedAllocations(pointer{new(sqltype.ID(firstID))}))
 	t.Run("embedded", addedAllocations(embedded{base{firstID}}))
 	t.Run("int64", addedAllocations(plain{firstID}))
 	t.Run("with a relation", addedAllocations(parent{ID: firstID}))

@@ -1,4 +1,4 @@
-package dryrun
+package gormtest_test
 
 import (
 	"fmt"
@@ -13,16 +13,14 @@ import (
 	"github.com/firnid/firn/sqltype"
 )
 
-type UserID struct{ sqltype.ID }
-
 type User struct {
-	ID    UserID
+	ID    sqltype.Of[User]
 	Email string `gorm:"size:254;uniqueIndex"`
 }
 
 type Order struct {
 	ID     sqltype.ID
-	UserID UserID
+	UserID sqltype.Of[User]
 	Number int64 `firn:"source:orders"`
 }
 

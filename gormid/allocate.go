@@ -1,0 +1,90 @@
+package gormid
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/firnid/firn/sqltype"
+)
+
+// A preallocation holds IDs that no row has yet, by the name of their source.
+type preallocation map[string][]sqltype.ID
+
+// take removes up to n IDs.
+func (p preallocation) take(source string, n int) []sqltype.ID {
+	ids := p[source]
+	if n = min(n, len(ids)); n > 0 {
+		p[source] = ids[n:]
+	}
+	return ids[:n:n]
+}
+
+// preallocate gets the IDs that the rows and their associations will need. Once
+// GORM's transaction has begun, it may hold the pool's last connection or SQLite's
+// write lock, and a Source that had to ask its store would wait in vain.
+func (c *call) preallocate() error {
+	if c.scope != nil {
+		return nil // its root has done this
+	}
+	needed, chosen := map[string]int{}, c.selection()
+	for _, col := range c.model.filled {
+		if omitted := chosen.omits(col.DBName); c.creates && (!omitted || col.renewable()) {
+			for _, row := range c.rows {
+				if omitted || col.isZero(row) {
+					needed[col.source]++
+				}
+			}
+		}
+	}
+	if !c.db.SkipDefaultTransaction && !inTransaction(c.stmt) && c.hasAssociations() {
+		c.walk(c.model, c.rows, chosen, func(l link) {
+			for _, col := range l.model.filled {
+				if col.isZero(l.to) {
+					needed[col.source]++
+				}
+			}
+			if l.JoinTable != nil {
+				for _, col := range c.modelOf(c.db, l.JoinTable).filled {
+					needed[col.source]++
+				}
+			}
+		})
+	}
+	for source, n := range needed {
+		ids, err := c.allocate(source, n)
+		if err != nil {
+			return err
+		}
+		if c.preallocated == nil {
+			c.preallocated = preallocation{}
+		}
+		c.preallocated[source] = ids
+	}
+	return nil
+}
+
+// takeIDs returns n IDs. It asks the Source only for rows that were not foreseen, such as a hook's.
+func (c *call) takeIDs(source string, n int) (ids []sqltype.ID, err error) {
+	if c.scope != nil {
+		ids = c.scope.take(source, n)
+	} else {
+		ids = c.preallocated.take(source, n)
+	}
+	if len(ids) == n {
+		return ids, nil
+	}
+	more, err := c.allocate(source, n-len(ids))
+	return slices.Concat(ids, more), err
+}
+
+func (c *call) allocate(source string, n int) (ids []sqltype.ID, err error) {
+	if ids = make([]sqltype.ID, n); n == 1 {
+		ids[0], err = c.sources[source].Next(c.stmt.Context)
+	} else {
+		err = c.sources[source].Fill(c.stmt.Context, ids)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("gormid: get IDs for %s: %w", c.model.Name, err)
+	}
+	return ids, nil
+}

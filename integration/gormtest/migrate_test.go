@@ -1,0 +1,161 @@
+package gormtest
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/firnid/firn/gormid"
+	"github.com/firnid/firn/integration/internal/testdb"
+	"github.com/firnid/firn/sqltype"
+)
+
+// changes returns the statements by which f changes the schema.
+func (e *env) changes(f func()) (changes []string) {
+	before := len(e.log.all())
+	f()
+	for _, statement := range e.log.all()[before:] {
+		if verb, _, _ := strings.Cut(statement, " "); verb == "CREATE" || verb == "ALTER" || verb == "DROP" {
+			changes = append(changes, statement)
+		}
+	}
+	return changes
+}
+
+// dialectorName is a column type that, like gorm.io/datatypes' JSON, looks at the dialector's type.
+type dialectorName struct{}
+
+func (dialectorName) GormValue(_ context.Context, db *gorm.DB) clause.Expr {
+	return gorm.Expr(fmt.Sprintf("'%T'", db.Dialector))
+}
+
+var migrateCases = table{
+	"a filled key gets no default that can collide": func(e *env) {
+		type Usual struct {
+			gorm.Model
+			Name string
+		}
+		type Tagged struct {
+			ID   int64 `gorm:"primaryKey;autoIncrement;not null;comment:key"`
+			Name string
+		}
+		type Uncounted struct {
+			ID   int64 `gorm:"autoIncrement:false"`
+			Name string
+		}
+		type Custom struct {
+			ID   int64 `gorm:"type:bigint"`
+			Name string
+		}
+		type Native struct {
+			gormid.Model
+			Name string
+		}
+		db, models := e.withIntegerKeys(), []any{&Usual{}, &Tagged{}, &Uncounted{}, &Custom{}, &Native{}}
+		e.migrate(db, models...)
+		for i, name := range []string{"usuals", "taggeds", "uncounteds", "customs", "natives"} {
+			e.ok(db.Create(models[i]))
+			e.fails(db.Create(models[i])) // it is still a primary key
+			// A PostgreSQL sequence ignores the keys that are stored.
+			if raw := db.Exec("INSERT INTO " + name + " (name) VALUES ('raw')"); raw.Error == nil {
+				equal(e, name+" accepts no key on", e.Kind, testdb.Postgres)
+				e.selects(list(1), "SELECT id FROM "+name+" WHERE name = 'raw'")
+			}
+		}
+		equal(e, "second migration", fmt.Sprint(e.changes(func() { e.must(db.AutoMigrate(models...)) })), "[]")
+	},
+	"a change from int64 or uint to an ID is no change": func(e *env) {
+		{
+			type Label struct{ ID int64 }
+			type Device struct {
+				gorm.Model
+				HouseID uint  `gorm:"index"`
+				MakerID int64 `gorm:"default:0"`
+				Spare   *uint
+			}
+			type House struct {
+				gorm.Model
+				Devices []Device
+				Labels  []Label `gorm:"many2many:house_labels"`
+			}
+			e.must(e.withoutPlugin().AutoMigrate(&House{}, &Device{}))
+		}
+		type Label struct{ ID sqltype.ID }
+		type Device struct {
+			gormid.Model
+			HouseID sqltype.ID       `gorm:"index"`
+			MakerID sqltype.Of[User] `gorm:"default:0"`
+			Spare   sqltype.NullID
+		}
+		type House struct {
+			gormid.Model
+			Devices []Device
+			Labels  []Label `gorm:"many2many:house_labels"`
+		}
+		e.Cleanup(func() {
+			e.must(e.db.Migrator().DropTable("house_labels", "house_rooms", "rooms", &Device{}, &House{}, &Label{}))
+		})
+		equal(e, "migration", fmt.Sprint(e.changes(func() { e.must(e.db.AutoMigrate(&House{}, &Device{})) })), "[]")
+
+		// On MySQL the old key is unsigned, and a foreign key must be too.
+		{
+			type Room struct {
+				ID      sqltype.ID
+				HouseID sqltype.ID
+				House   House
+				Shared  []House `gorm:"many2many:house_rooms"`
+			}
+			e.must(e.db.AutoMigrate(&Room{}))
+		}
+		type Room struct {
+			ID      sqltype.ID
+			HouseID sqltype.ID `gorm:"comment:changed"`
+			House   House
+			AnnexID *sqltype.ID
+			Annex   *House
+		}
+		e.must(e.db.AutoMigrate(&Room{}))
+		room := Room{Annex: &House{}, House: House{Devices: []Device{{}}}}
+		e.ok(e.db.Create(&room))
+		e.stored(room.ID, "rooms", "house_id = ? AND annex_id = ?", room.House.ID, room.Annex.ID)
+	},
+	"a key that MySQL adds or alters gains no AUTO_INCREMENT, and loses none": func(e *env) {
+		if !e.Kind.IsMySQL() {
+			return
+		}
+		type Added struct {
+			ID   uint
+			Name string
+		}
+		db := e.withIntegerKeys()
+		e.table("addeds", "name LONGTEXT")
+		e.table("olds", "id INT AUTO_INCREMENT PRIMARY KEY, name LONGTEXT")
+		e.ok(db.Exec("INSERT INTO addeds VALUES ('a'), ('b')"))
+		e.must(db.AutoMigrate(&Added{}))
+		e.selects(list(1, 2), "SELECT id FROM addeds")
+		e.fails(db.Exec("INSERT INTO addeds (name) VALUES ('raw')"))
+		e.must(db.Migrator().AlterColumn(&Added{}, "ID"))
+		e.fails(db.Exec("INSERT INTO addeds (name) VALUES ('raw')"))
+
+		e.must(db.Table("olds").Migrator().AlterColumn(&Added{}, "ID"))
+		e.ok(db.Exec("INSERT INTO olds (name) VALUES ('raw')"))
+		e.ok(db.Table("olds").Create(&Added{}))
+	},
+	"the driver's dialector is still within reach": func(e *env) {
+		want := fmt.Sprintf("%T", e.dialector(e.pool))
+		e.ok(e.db.Model(&Team{}).Create(row{"name": dialectorName{}}))
+		var team Team
+		e.ok(e.db.Where("name = ?", dialectorName{}).First(&team))
+		equal(e, "in statements", team.Name, want)
+		equal(e, "unwrapped", fmt.Sprintf("%T", e.db.Dialector.(interface{ Unwrap() gorm.Dialector }).Unwrap()), want)
+		reopened, err := gorm.Open(e.db.Dialector, &gorm.Config{Logger: e.log})
+		e.must(err)
+		equal(e, "reopened", fmt.Sprintf("%T", reopened.Dialector), want)
+
+		translating := e.open(e.pool, &gorm.Config{TranslateError: true}, e.ids)
+		e.failsWith(translating.Create(&team), gorm.ErrDuplicatedKey)
+	},
+}
