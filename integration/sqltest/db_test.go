@@ -1,31 +1,20 @@
 package sqltest_test
 
 import (
-	"database/sql"
 	"errors"
-	"sync"
 	"testing"
+
+	"github.com/DATA-DOG/go-sqlmock"
 
 	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/internal/sqldb"
 )
 
-func TestMain(m *testing.M) { testdb.Main(m) }
-
-func open(t *testing.T, pool *sql.DB) *sqldb.DB {
-	t.Helper()
-	db, err := sqldb.Open(t.Context(), pool, "")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return db
-}
-
 func TestOpenFindsTheDialect(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, d testdb.Database) {
 		want, _ := sqldb.ParseDialect(string(d.Kind))
-		if db := open(t, d.Open(t)); db.Dialect != want || db.Memory != "" {
-			t.Errorf("dialect %q, memory %q; want %q on disk", db.Dialect, db.Memory, want)
+		if db := open(t, d.Open(t)); db.Dialect != want || db.InMemory() {
+			t.Errorf("dialect %q, in memory %v; want %q on disk", db.Dialect, db.InMemory(), want)
 		}
 	})
 }
@@ -33,15 +22,7 @@ func TestOpenFindsTheDialect(t *testing.T) {
 func TestEnsureSurvivesARaceToCreate(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, d testdb.Database) {
 		db := open(t, d.Open(t))
-		var racers sync.WaitGroup
-		for range 16 {
-			racers.Go(func() {
-				if err := db.Ensure(t.Context(), "t", "n", db.CreateTable("t", "n BIGINT PRIMARY KEY")); err != nil {
-					t.Error(err)
-				}
-			})
-		}
-		racers.Wait()
+		together(t, 16, func(int) error { return db.Ensure(t.Context(), "t", "n", db.CreateTable("t", "n BIGINT PRIMARY KEY")) })
 	})
 }
 
@@ -79,15 +60,48 @@ func TestWriteSyncsSQLiteAndRestoresTheSetting(t *testing.T) {
 	}
 }
 
-func TestPoolsThatShareAMemoryDatabaseShareItsIdentity(t *testing.T) {
-	identify := func(dsn string) string {
-		return open(t, testdb.Database{Kind: testdb.SQLite, DSN: dsn}.Open(t)).Memory
+// SQL Server answers the first query as PostgreSQL does.
+func TestAnotherDatabaseIsNotSupported(t *testing.T) {
+	pool, mock, err := sqlmock.New()
+	check(t, err)
+	defer pool.Close()
+	mock.ExpectQuery("SELECT CASE").WillReturnRows(sqlmock.NewRows([]string{""}).AddRow("postgres"))
+	for range 2 {
+		mock.ExpectQuery("version").WillReturnError(errors.New("mssql: 'version' is not a recognized built-in function name"))
 	}
-	const shared = "file:shared?mode=memory&cache=shared"
-	if a, b := identify(shared), identify(shared); a == "" || a != b {
-		t.Errorf("one database has the identities %q and %q", a, b)
+	if _, err := sqldb.Open(t.Context(), pool, ""); !errors.Is(err, sqldb.ErrUnsupported) {
+		t.Errorf("Open = %v", err)
 	}
-	if a, b := identify(":memory:"), identify(":memory:"); a == "" || a == b {
-		t.Errorf("two databases have the identities %q and %q", a, b)
+}
+
+func TestADatabaseThatIsDownIsNotCalledUnsupported(t *testing.T) {
+	for _, kind := range testdb.Servers {
+		d := testdb.New(t, kind)
+		relay := testdb.NewRelay(t, d.Addr())
+		pool := d.Via(relay.Addr).Open(t)
+		check(t, pool.Ping())
+		relay.Switch("")
+		relay.Cut()
+		if _, err := sqldb.Open(t.Context(), pool, ""); err == nil || errors.Is(err, sqldb.ErrUnsupported) {
+			t.Errorf("%s: Open = %v", kind, err)
+		}
 	}
+}
+
+func TestAnyTextStaysText(t *testing.T) {
+	texts := []string{"", "plain", `it's`, `\\`, `\\' OR 1 = 1 -- `, "?", "a\n", "$1", "Zürich 雪 😀", "/*! 1 */"}
+	testdb.Each(t, func(t *testing.T, d testdb.Database) {
+		ctx, db := t.Context(), open(t, d.Open(t))
+		check(t, db.Ensure(ctx, "t", "k", db.CreateTable("t", "k "+db.KeyType(64)+" PRIMARY KEY", "v VARCHAR(64)")))
+		for _, text := range texts {
+			var got string
+			err := db.Write(ctx, func(tx sqldb.Tx) error {
+				_, err := tx.Exec(ctx, "INSERT INTO t VALUES (?, ?)", text, text)
+				return errors.Join(err, tx.QueryRow(ctx, "SELECT v FROM t WHERE k = ? AND v = ?", text, text).Scan(&got))
+			})
+			if err != nil || got != text {
+				t.Errorf("%q came back as %q, %v", text, got, err)
+			}
+		}
+	})
 }

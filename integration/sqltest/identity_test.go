@@ -7,8 +7,6 @@ import (
 	"github.com/firnid/firn/internal/sqldb"
 )
 
-const createTable = "CREATE TABLE t (n BIGINT PRIMARY KEY)"
-
 // identity reads the identity of table t's server as a store does.
 func identity(t *testing.T, d testdb.Database) (id string) {
 	t.Helper()
@@ -38,8 +36,6 @@ func TestIdentityIsTheSameInEverySession(t *testing.T) {
 		}
 		if a, b := identity(t, d), identity(t, other); a != b {
 			t.Errorf("one server has the identities %q and %q", a, b)
-		} else {
-			t.Log(a)
 		}
 	})
 }
@@ -84,15 +80,24 @@ func TestIdentityChangesAtAPromotionAndNotAtARestart(t *testing.T) {
 	}
 }
 
-func count(t *testing.T, d testdb.Database) (n int) {
-	t.Helper()
-	check(t, d.Open(t).QueryRow("SELECT COUNT(*) FROM t").Scan(&n))
-	return n
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
+// Managed services refuse some functions. Each is taken away in turn.
+func TestIdentityFallsBackWhenPostgreSQLRefusesAQuery(t *testing.T) {
+	t.Parallel()
+	p := testdb.StartPair(t, testdb.Postgres, testdb.Async)
+	d := p.New(t)
+	revoke := func(function string) {
+		testdb.Exec(t, d.As("postgres", "").Open(t), "REVOKE EXECUTE ON FUNCTION "+function+" FROM PUBLIC")
 	}
+	testdb.Exec(t, d.Open(t), createTable)
+	revoke("pg_control_system")
+	identity(t, d)
+	revoke("pg_walfile_name")
+	before := identity(t, d)
+	p.CatchUp(t)
+	if p.Failover(t); identity(t, d) == before {
+		t.Errorf("after a promotion the identity is still %q", before)
+	}
+	revoke("pg_postmaster_start_time")
+	_, err := open(t, d.Open(t)).Identity(t.Context(), "t")
+	wantError(t, err, "pg_postmaster_start_time")
 }

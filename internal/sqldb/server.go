@@ -72,10 +72,11 @@ func (db *DB) require(ctx context.Context, query string, dst any) error {
 // try runs a query for one value, outside a transaction, and tells the server's
 // refusal of that query from a failure of the connection.
 func (tx Tx) try(ctx context.Context, query string, dst any) (refusal, err error) {
-	err = tx.QueryRow(ctx, query).Scan(dst)
-	if err == nil || isConflict(err) || isReadOnly(err) || tx.conn.PingContext(ctx) != nil || ctx.Err() != nil {
-		return nil, unused(err)
+	for range 2 { // A timeout or an operator can fail any query once.
+		err = tx.QueryRow(ctx, query).Scan(dst)
+		if err == nil || isConflict(err) || isReadOnly(err) || tx.conn.PingContext(ctx) != nil || ctx.Err() != nil {
+			return nil, unused(err)
+		}
 	}
-	// A timeout or an operator can fail any query once.
-	return tx.QueryRow(ctx, query).Scan(dst), ctx.Err()
+	return err, nil
 }
