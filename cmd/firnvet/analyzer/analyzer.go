@@ -1,0 +1,94 @@
+// Package analyzer is firnvet as an [analysis.Analyzer], for go vet,
+// golangci-lint and other drivers.
+//
+// A driver gives it one package at a time, after that package's imports. So it
+// reports a declaration when it reaches the first package that shows it to hold
+// an ID, and it suggests only the fixes that stay within one package. The
+// firnvet command sees the whole module, and fixes the rest.
+package analyzer
+
+import (
+	"go/token"
+	"maps"
+	"slices"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/firnid/firn/cmd/firnvet/internal/check"
+	"github.com/firnid/firn/cmd/firnvet/internal/flow"
+)
+
+// Analyzer reports the places where an ID can lose digits. It has the
+// command's flags "keys" and "numbers".
+var Analyzer = &analysis.Analyzer{
+	Name:      "firnvet",
+	Doc:       "find the places where an ID can lose digits",
+	URL:       "https://github.com/firnid/firn/blob/main/docs/firnvet.md",
+	Run:       run,
+	FactTypes: []analysis.Fact{new(summary)},
+}
+
+var options flow.Options
+
+func init() { options.Register(&Analyzer.Flags) }
+
+// A summary covers a package and all that it imports, since go vet passes on
+// only the facts of direct imports.
+type summary struct {
+	Graphs   map[string]*flow.Graph
+	Reported map[token.Position]bool
+}
+
+func (*summary) AFact() {}
+
+func (*summary) String() string { return "flows" }
+
+func run(pass *analysis.Pass) (any, error) {
+	if pass.Module == nil || pass.Module.Path == "" || pass.Module.Path == "std" || pass.Module.Version != "" || check.IsLibrary(pass.Pkg.Path()) {
+		return nil, nil // a dependency
+	}
+	all := &summary{Graphs: map[string]*flow.Graph{}, Reported: map[token.Position]bool{}}
+	for _, pkg := range pass.Pkg.Imports() {
+		if imported := new(summary); pass.ImportPackageFact(pkg, imported) {
+			maps.Copy(all.Graphs, imported.Graphs)
+			maps.Copy(all.Reported, imported.Reported)
+		}
+	}
+	graph := check.Graph(flow.Package{
+		Fset: pass.Fset, Files: pass.Files, Types: pass.Pkg, Info: pass.TypesInfo, Sizes: pass.TypesSizes,
+		Options:  options,
+		Analyzed: func(path string) bool { return all.Graphs[path] != nil },
+		Alone:    true,
+	})
+	graphs := []*flow.Graph{graph}
+	for _, path := range slices.Sorted(maps.Keys(all.Graphs)) {
+		graphs = append(graphs, all.Graphs[path])
+	}
+	result := flow.Solve(graphs)
+	for _, f := range result.Findings {
+		if !all.Reported[f.Position] {
+			all.Reported[f.Position] = true
+			pass.Report(diagnostic(pass, result, f))
+		}
+	}
+	all.Graphs[graph.Path] = graph.Summary()
+	pass.ExportPackageFact(all)
+	return nil, nil
+}
+
+func diagnostic(pass *analysis.Pass, result *flow.Result, f flow.Finding) analysis.Diagnostic {
+	d := analysis.Diagnostic{Pos: f.Pos, Category: f.Category, Message: f.Message}
+	if f.Package != pass.Pkg.Path() {
+		// The driver has not parsed that file, so make a position that prints like one in it.
+		file := pass.Fset.AddFile(f.Position.Filename, -1, 1)
+		file.AddLineColumnInfo(0, f.Position.Filename, f.Position.Line, f.Position.Column)
+		d.Pos = file.Pos(0)
+	} else if f.Fixable {
+		fix := analysis.SuggestedFix{Message: "Use sqltype's ID"}
+		for _, edit := range result.Fix([]flow.Finding{f}) {
+			fix.TextEdits = append(fix.TextEdits, analysis.TextEdit{Pos: edit.Pos, End: edit.End, NewText: []byte(edit.Text)})
+		}
+		d.SuggestedFixes = append(d.SuggestedFixes, fix)
+	}
+	return d
+}

@@ -1,0 +1,123 @@
+package flow
+
+import (
+	"go/token"
+	"slices"
+)
+
+// A Finding is a candidate that turned out to be true.
+type Finding struct {
+	Package  string
+	Position token.Position
+	Pos      token.Pos // valid only for a graph that this process built
+	Category string
+	Message  string
+	// Fixable says that [Result.Fix] removes the finding.
+	Fixable bool
+	// Obstacle is the code that keeps a type from changing, if that is why there
+	// is no fix. It is valid only if this process built every graph.
+	Obstacle token.Pos
+
+	retype Node
+	edits  []Edit
+}
+
+// A Result is what [Solve] found.
+type Result struct {
+	Findings []Finding
+
+	*program
+	changeable []bool
+	sameType   sets
+	obstacles  map[Node]token.Pos // by set of sameType
+	group      sets               // the nodes that change together
+}
+
+// Solve returns the findings of a program, in the order of its graphs.
+func Solve(graphs []*Graph) *Result {
+	r := &Result{program: join(graphs)}
+	// The edges of each step can depend on the marks of those before it.
+	r.spreadUses()
+	r.findIDs()
+	r.spreadOrigins()
+	r.findChangeable()
+	seen := map[token.Position]bool{}
+	for i, g := range graphs {
+		nodes := r.nodes[i]
+		isTrue := func(f Fact) bool { return r.holds(Fact{nodes[f.Node], f.Mark}) }
+		isFalse := func(f Fact) bool { return !isTrue(f) }
+		for _, c := range g.Candidates {
+			if seen[c.Position] || slices.ContainsFunc(c.If, isFalse) || slices.ContainsFunc(c.Unless, isTrue) {
+				continue
+			}
+			seen[c.Position] = true
+			f := Finding{Package: g.Path, Position: c.Position, Pos: c.pos, Category: c.Category, Message: c.Message, edits: c.edits}
+			f.retype = nodes[c.Retype]
+			f.Fixable = r.changeable[f.retype] || f.edits != nil
+			f.Obstacle = r.obstacles[r.sameType.find(f.retype)]
+			r.Findings = append(r.Findings, f)
+		}
+	}
+	return r
+}
+
+// findChangeable finds the IDs that can become sqltype.ID in a program that
+// still compiles and behaves as before.
+func (r *Result) findChangeable() {
+	r.sameType = newSets(len(r.marks))
+	r.each(func(e edge) { r.sameType.union(e.From, e.To) }, SameType, Calls)
+	r.group = newSets(len(r.marks))
+	r.each(func(e edge) {
+		// An ID that has its type already separates the code on either side of it.
+		if r.marks[e.From]&r.marks[e.To]&ID != 0 && !r.has(e.From, Typed) && !r.has(e.To, Typed) {
+			r.group.union(e.From, e.To)
+		}
+	}, Equal, SameType, Calls)
+
+	base58 := make([]bool, len(r.marks))
+	r.each(func(e edge) {
+		if r.has(e.From, Base58) || r.has(e.To, Base58) {
+			base58[r.group.find(e.From)], base58[r.group.find(e.To)] = true, true
+		}
+	}, Equal, Implies)
+	stays := make([]bool, len(r.marks))
+	for n, m := range r.marks {
+		if m&(ID|Pinned|Asserted) != ID || m&(Boxed|Stored|Encoded) == Boxed|Stored || base58[r.group.find(Node(n))] {
+			stays[r.sameType.find(Node(n))] = true
+		}
+	}
+	r.changeable = make([]bool, len(r.marks))
+	for n := range r.changeable {
+		r.changeable[n] = !stays[r.sameType.find(Node(n))]
+	}
+
+	r.each(func(e edge) { r.marks[e.From] |= r.marks[e.To] & Pinned }, Calls)
+	r.obstacles = map[Node]token.Pos{}
+	r.each(func(e edge) {
+		if set := r.sameType.find(e.From); r.has(e.From, Pinned) != r.has(e.To, Pinned) && r.obstacles[set] == 0 {
+			r.obstacles[set] = e.Pos
+		}
+	}, SameType)
+}
+
+// Fix returns the edits that remove those of some findings that are fixable.
+// They must be applied all together.
+func (r *Result) Fix(findings []Finding) []Edit {
+	var edits []Edit
+	chosen := map[Node]bool{}
+	for _, f := range findings {
+		edits = append(edits, f.edits...)
+		if r.changeable[f.retype] {
+			chosen[r.group.find(f.retype)] = true
+		}
+	}
+	for i, g := range r.graphs {
+		nodes := r.nodes[i]
+		changes := func(n Node) bool { return r.changeable[nodes[n]] && chosen[r.group.find(nodes[n])] }
+		has := func(n Node, m Mark) bool { return r.has(nodes[n], m) }
+		for _, rewrite := range g.rewrites {
+			edits = append(edits, rewrite(changes, has)...)
+		}
+	}
+	return tidy(edits)
+}

@@ -1,0 +1,137 @@
+// Package flow follows IDs through a program, and works out the edits that give
+// them the type sqltype.ID.
+//
+// A [Builder] turns one package into a [Graph]. Each number, string, interface
+// and struct type in a declaration is a node: the variable "ids map[int][]uint"
+// has two. Assignments, calls and comparisons are edges. [Solve] joins the graphs
+// of many packages by the names of their nodes, so it does not matter which of
+// two packages imports the other.
+package flow
+
+import "go/token"
+
+// A Node is an index into a graph's nodes. The zero Node is none.
+type Node int32
+
+// A Mark is a set of things that are known about a node.
+type Mark uint32
+
+// The marks that a node has by itself.
+const (
+	// Typed is one of sqltype's types already.
+	Typed Mark = 1 << iota
+	// Pinned cannot change its type.
+	Pinned
+	// NotID counts something, so it is no ID unless it is marked as one.
+	NotID
+	// Ignored is declared on a line that a comment silences.
+	Ignored
+	// Shared means the same for every caller of a function: it is a field, a
+	// package's variable, or named like an ID.
+	Shared
+	// Boxed is a number on its way into an interface.
+	Boxed
+	// Constant is assigned a constant, which suits an ID as well as a count.
+	Constant
+	// Declared is a method that some interface has.
+	Declared
+	// Base58 is an ID whose text is not decimal, so sqltype.ID cannot replace
+	// the numbers around it.
+	Base58
+)
+
+// The marks that [Solve] spreads.
+const (
+	// ID holds an ID.
+	ID Mark = Base58 << (iota + 1)
+
+	// Encoded is written as JSON. This mark and the next five spread from an
+	// interface back to the values that it is given.
+	Encoded
+	// Decoded is read from JSON.
+	Decoded
+	// Bound is read from a URL or a form.
+	Bound
+	// Model is passed to GORM as a row.
+	Model
+	// Stored goes to another module, which may expect today's type.
+	Stored
+	// Asserted is asserted to be an integer, which an ID would fail.
+	Asserted
+
+	// Request is a string that a client sent. This mark and the next two
+	// spread forwards.
+	Request
+	// IDText is an ID's decimal text, or a column that may be an ID.
+	IDText
+	// StructKeys is a list of keys whose type is a struct.
+	StructKeys
+)
+
+// A Fact says that a node has all of some marks. The zero Fact is true.
+type Fact struct {
+	Node Node
+	Mark Mark
+}
+
+// An EdgeKind says how an edge relates its two nodes.
+type EdgeKind uint8
+
+const (
+	// Equal nodes hold the same value: if one is an ID, so is the other.
+	Equal EdgeKind = iota
+	// SameType nodes have no place between them for a conversion.
+	SameType
+	// Calls leads from an argument or result of one call to the function's own.
+	Calls
+	// Feeds leads from a value to the interface or string that it is assigned to.
+	Feeds
+	// FieldOf leads from a field to the struct in whose JSON it appears.
+	FieldOf
+	// Implies leads from an ID to something that must then be one too.
+	Implies
+)
+
+// An Edge relates two nodes, provided that If is true.
+type Edge struct {
+	Kind     EdgeKind
+	From, To Node
+	If       Fact
+	Pos      token.Pos // of the code that relates them
+}
+
+// A Candidate is a finding if all the facts in If turn out to be true, and none
+// of those in Unless. Of the findings at one position, only the first is reported.
+type Candidate struct {
+	Position token.Position
+	Category string
+	Message  string
+	If       []Fact
+	Unless   []Fact
+	// Retype is the node, if any, whose change to sqltype.ID removes the finding.
+	Retype Node
+
+	pos   token.Pos
+	edits []Edit // a fix that needs no other change
+}
+
+// A Graph describes one package. Its exported fields are all that the analysis
+// of another package needs.
+type Graph struct {
+	Path       string
+	Marks      []Mark          // by node
+	Names      map[string]Node // the nodes that other packages can refer to
+	Edges      []Edge
+	Candidates []Candidate
+
+	rewrites []rewrite
+}
+
+// Summary returns g as another package sees it, where nothing can be edited.
+func (g *Graph) Summary() *Graph {
+	s := &Graph{Path: g.Path, Names: g.Names, Edges: g.Edges, Candidates: g.Candidates}
+	for _, m := range g.Marks {
+		s.Marks = append(s.Marks, m|Pinned)
+	}
+	return s
+}
