@@ -52,7 +52,7 @@ func TestSecondScriptLeavesAloneTheTablesThatFirnDoesNotFill(t *testing.T) {
 	})
 }
 
-func TestOnlyKeysBelowARaisedAutoIncrementAreTheBridges(t *testing.T) {
+func TestCheckTakesOnlyKeysBelowARaisedAutoIncrementForTheBridges(t *testing.T) {
 	each(t, mysqlKinds, func(t *testing.T, d testdb.Database, sh shell) {
 		db := d.Open(t)
 		testdb.Exec(t, db, "CREATE TABLE users (id SERIAL PRIMARY KEY)", "CREATE TABLE rules (id SERIAL PRIMARY KEY)")
