@@ -7,14 +7,17 @@ import (
 	"github.com/firnid/firn/assigner"
 	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/segment"
+	"github.com/firnid/firn/snowflake"
 	"github.com/firnid/firn/sqltype"
 )
 
 // maxSafe is the largest integer that JavaScript reads exactly.
 const maxSafe = 1<<53 - 1
 
+// snowflakes are on the layout that lets keys stay numbers in JSON.
 func (s *shop) snowflakes() sqltype.Source {
-	ids, err := assigner.Open(s.Context(), s.db)
+	ctx, sqlDB := s.Context(), s.db
+	ids, err := assigner.Open(ctx, sqlDB, assigner.WithLayout(snowflake.JavaScriptSafe()))
 	must(s.T, err)
 	s.Cleanup(func() { ids.Close() })
 	return ids
@@ -28,41 +31,44 @@ func (s *shop) bridge() sqltype.Source {
 	return ids
 }
 
-// leaveAutoIncrement takes the manual's first three steps under load. The release that
-// it deploys is left running.
-func (s *shop) leaveAutoIncrement(old writer, next func() writer) (stop func()) {
+// leaveAutoIncrement runs both scripts around a rolling deploy under load, with the given
+// flags for the second. The release that it deploys is left running.
+func (s *shop) leaveAutoIncrement(old writer, next func() writer, flags ...string) (stop func()) {
 	stopOld := s.deploy(old)
 	s.script("before")
 	stop = s.deploy(next())
 	stopOld()
-	s.script("after", "users", "orders", "--drop-sequences")
-	if old("straggler") == nil {
-		s.Error("an old writer could still store a row")
-	}
-	if s.finds("auto-increment") {
+	s.script("after", flags...)
+	if s.finds("auto-increment", flags...) {
 		s.Error("the check still finds auto-increment")
+	}
+	keepsSequence := s.database.Kind == testdb.Postgres && len(flags) == 0
+	if err := old("straggler"); (err == nil) != keepsSequence {
+		s.Errorf("an old writer's insert gave %v", err)
+	} else if err == nil {
+		s.written.Add(1)
 	}
 	return stop
 }
 
-// reachSnowflakes takes the manual's shortest way to snowflakes. release starts the new
-// application on a source.
-func (s *shop) reachSnowflakes(old writer, release func(sqltype.Source) writer) {
+// reachSnowflakes takes the manual's way to snowflakes with no pause. release starts the
+// new application on a source.
+func (s *shop) reachSnowflakes(old writer, release func(sqltype.Source) writer, flags ...string) {
 	first := s.snowflakes
 	if s.database.Kind.IsMySQL() {
 		first = s.bridge
 	}
-	stopFirst := s.leaveAutoIncrement(old, func() writer { return release(first()) })
+	stopFirst := s.leaveAutoIncrement(old, func() writer { return release(first()) }, flags...)
 	stopSecond := s.deploy(release(s.snowflakes()))
 	stopFirst()
 	stopSecond()
 	s.isWhole()
-	if s.number("SELECT max(id) FROM users") <= maxSafe {
-		s.Error("no user has a snowflake")
+	if largest := s.number("SELECT max(id) FROM users"); largest < 1e14 || largest > maxSafe {
+		s.Errorf("the largest key is %d, want a snowflake that JavaScript can read", largest)
 	}
 }
 
-// race has an old writer's insert land between those of two requests that drew
+// race has an old writer's insert land between those of two requests that took
 // neighbouring IDs. It returns the error of the second request.
 func (s *shop) race(ids sqltype.Source) error {
 	old, db := s.oldGORM(), s.gorm()
@@ -105,16 +111,20 @@ func TestTheBridgeNeverMovesAnOldWritersKey(t *testing.T) {
 	})
 }
 
-func TestRunningBothScriptsFirstShutsOldWritersOut(t *testing.T) {
+func TestStoppingTheOldReleaseFirstTakesOneDeploy(t *testing.T) {
 	each(t, testdb.Kinds, func(s *shop) {
 		old := s.oldGORM()
 		must(s.T, old("early"))
 		s.script("before")
-		s.script("after", "users", "orders", "--drop-sequences")
 		must(s.T, s.newGORM(s.snowflakes())("new"))
-		if old("late") == nil {
-			s.Error("an old writer could still store a row")
+		must(s.T, old("rolled back"))
+		s.script("after")
+		if err := old("late"); (err == nil) != (s.database.Kind == testdb.Postgres) {
+			s.Errorf("an old writer's insert gave %v", err)
 		}
+		// A restart's AutoMigrate does not bring auto-increment back.
+		must(s.T, s.newGORM(s.snowflakes())("restarted"))
+		s.isReady()
 	})
 }
 
@@ -126,7 +136,7 @@ func TestKeepingTheCounterTakesOneDeployAndKeepsKeysSafeAsNumbers(t *testing.T) 
 			return s.newGORM(ids)
 		})
 		s.firn("segments", "create", "bridge", "--start", "3000000000000")
-		// The running release moves up once the ranges in hand are spent.
+		// The running release moves up once its buffered ranges are used.
 		must(s.T, ids.Fill(s.Context(), make([]sqltype.ID, 1<<16)))
 		stop()
 		s.isWhole()

@@ -3,3 +3,4 @@
 package migrations
 
 //go:generate go tool ent generate --target ../generated/oldent ./schema
+//go:generate go run ./gen

@@ -45,7 +45,7 @@ func TestEntMovesToSnowflakesUnderLoad(t *testing.T) {
 				}
 				return client.Order.MapCreateBulk([]int{1, 2}, func(c *ent.OrderCreate, _ int) { c.SetItem(name).SetUser(user) }).Exec(ctx)
 			}
-		})
+		}, "--drop-sequences")
 
 		var pending strings.Builder
 		must(s.T, connect().Schema.WriteTo(ctx, &pending))

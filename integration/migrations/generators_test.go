@@ -8,8 +8,10 @@ import (
 	"time"
 
 	bwmarrin "github.com/bwmarrin/snowflake"
+	"github.com/sony/sonyflake"
 
 	"github.com/firnid/firn/assigner"
+	"github.com/firnid/firn/snowflake"
 	"github.com/firnid/firn/sqltype"
 )
 
@@ -58,6 +60,30 @@ func TestFirnReplacesBwmarrinUnderLoad(t *testing.T) {
 			stop()
 		}
 		s.keptApart(0)
+	})
+}
+
+func TestFirnJoinsSonyflakeOnItsLayout(t *testing.T) {
+	each(t, both, func(s *shop) {
+		machine, err := sonyflake.New(sonyflake.Settings{MachineID: func() (uint16, error) { return 511, nil }})
+		must(s.T, err)
+		stopOld := s.deploy(s.keyedBy(func() int64 {
+			id, err := machine.NextID()
+			if err != nil {
+				s.Error(err)
+			}
+			return int64(id)
+		}))
+		ids, err := assigner.Open(s.Context(), s.db, assigner.WithLayout(snowflake.Sonyflake()), assigner.WithWorkers(512, 1023))
+		must(s.T, err)
+		defer ids.Close()
+		s.deploy(s.typedGORM(ids))()
+		stopOld()
+		s.isWhole()
+		s.isReady()
+		if !s.finds("other-generator", "--workers", "0-1023") {
+			s.Error("the check accepts a range with sonyflake's machine in it")
+		}
 	})
 }
 

@@ -3,13 +3,16 @@ package migrations
 import (
 	"encoding/json"
 	"fmt"
-	"strings"
+	"slices"
 	"testing"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
 
+	"github.com/firnid/firn/assigner"
 	"github.com/firnid/firn/gormid"
+	"github.com/firnid/firn/integration/generated/gormgen/model"
+	"github.com/firnid/firn/integration/generated/gormgen/query"
 	"github.com/firnid/firn/integration/internal/gormdb"
 	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/sqltype"
@@ -74,67 +77,87 @@ func (s *shop) typedGORM(ids sqltype.Source) writer {
 	}
 }
 
-func TestGORMKeysBecomeStringsOnlyWithTheirType(t *testing.T) {
+func TestKeysBecomeStringsWithTheirTypeAndThenTakeTheDefaultLayout(t *testing.T) {
 	each(t, both, func(s *shop) {
-		stopFirst := s.leaveAutoIncrement(s.oldGORM(), func() writer { return s.typedGORM(s.bridge()) })
-		if largest := s.number("SELECT max(id) FROM users"); largest > maxSafe {
-			s.Errorf("an old release could have sent %d as a number", largest)
-		}
-		stopSecond := s.deploy(s.typedGORM(s.snowflakes()))
-		stopFirst()
-		stopSecond()
-		s.isWhole()
+		ctx, sqlDB := s.Context(), s.db
+		s.oldGORM()
+		s.script("before")
+		stopNumbers := s.deploy(s.newGORM(s.snowflakes()))
+		s.script("after")
+		stopStrings := s.deploy(s.typedGORM(s.snowflakes()))
+		stopNumbers()
 
 		var typed User
 		var plain gorm.Model
 		db := s.gorm()
 		must(s.T, db.Last(&typed).Error)
-		must(s.T, db.Table("users").Last(&plain).Error)
+		must(s.T, db.Table("users").First(&plain, typed.ID).Error)
 		got, err := json.Marshal([]any{plain.ID, typed.ID})
-		if want := fmt.Sprintf(`[%d,"%[1]d"]`, plain.ID); err != nil || string(got) != want {
-			s.Errorf("got %s (%v), want %s", got, err, want)
+		if want := fmt.Sprintf(`[%d,"%[1]d"]`, plain.ID); err != nil || string(got) != want || plain.ID > maxSafe {
+			s.Errorf("got %s (%v), want %s below 2^53", got, err, want)
+		}
+
+		ids, err := assigner.Open(ctx, sqlDB, assigner.WithNamespace("wide"))
+		must(s.T, err)
+		defer ids.Close()
+		stopWide := s.deploy(s.typedGORM(ids))
+		stopStrings()
+		stopWide()
+		s.isWhole()
+		if largest := s.number("SELECT max(id) FROM users"); largest <= maxSafe {
+			s.Errorf("the largest key is %d, want one of the default layout", largest)
 		}
 	})
 }
 
-func TestANewForeignKeyNeedsGORMModelsUnsignedKeyDeclared(t *testing.T) {
-	each(t, []testdb.Kind{testdb.MySQL}, func(s *shop) {
-		s.oldGORM()
-		db := s.gorm()
-		type Note struct {
-			ID, UserID sqltype.ID
-			User       User
-		}
-		if err := db.AutoMigrate(&Note{}); err == nil || !strings.Contains(err.Error(), "incompatible") {
-			s.Errorf("got %v, want incompatible columns", err)
-		}
-
-		type User struct {
-			ID sqltype.ID `gorm:"type:bigint unsigned"`
-		}
-		type Review struct {
-			ID, UserID sqltype.ID
-			User       User
-		}
-		must(s.T, db.Use(gormid.New(s.snowflakes())))
-		must(s.T, db.AutoMigrate(&Review{}))
-		var review Review
-		must(s.T, db.Create(&review.User).Error)
-		must(s.T, db.Create(&review).Error)
-		if review.UserID <= maxSafe {
-			s.Errorf("the user's key is %d, want a snowflake", review.UserID)
-		}
-	})
-}
-
-func TestCheckWarnsOfRoundingOnlyWhereKeysWillOutgrowJavaScript(t *testing.T) {
+func TestAuditNamesANarrowFieldWhichAnOldReleaseWouldNarrowAgain(t *testing.T) {
+	type User struct {
+		ID       int64
+		ParentID int64 `gorm:"size:32"`
+		Parent   *User `gorm:"constraint:-"`
+	}
+	type Order struct{ ID int64 }
 	each(t, both, func(s *shop) {
-		must(s.T, s.oldGORM()("first"))
-		warns := func(flags ...string) bool {
-			return strings.Contains(s.firn(append([]string{"check", "--json"}, flags...)...), "JavaScript rounds")
+		must(s.T, s.gorm().AutoMigrate(&User{}, &Order{}))
+		s.script("before")
+		if s.finds("narrow") {
+			s.Fatal("the first script left a narrow column")
 		}
-		if !warns() || warns("--layout", "javascript-safe") {
-			s.Error("want a warning for the default layout alone")
+		must(s.T, s.gorm().AutoMigrate(&User{}))
+		if !s.finds("narrow") {
+			s.Error("the manual says that the old release narrows the column again")
+		}
+
+		ctx, db := s.Context(), s.gorm()
+		must(s.T, db.Use(gormid.New(s.snowflakes(), gormid.WithIntegerKeys())))
+		findings, err := gormid.Audit(ctx, db, &User{}, &Order{})
+		must(s.T, err)
+		if !slices.ContainsFunc(findings, func(f gormid.Finding) bool { return f.Kind == gormid.Narrow && f.Column == "parent_id" }) {
+			s.Errorf("Audit found only %v", findings)
+		}
+	})
+}
+
+func TestGeneratedQueriesFillIntegerKeysAndStringIDs(t *testing.T) {
+	each(t, both, func(s *shop) {
+		type Order struct { // as gen writes it by default
+			ID     int64  `gorm:"column:id;primaryKey;autoIncrement:true" json:"id"`
+			UserID int64  `gorm:"column:user_id;not null" json:"user_id"`
+			Item   string `gorm:"column:item;not null" json:"item"`
+		}
+		db := s.gorm()
+		must(s.T, db.AutoMigrate(&Order{}))
+		must(s.T, db.Use(gormid.New(s.snowflakes(), gormid.WithIntegerKeys())))
+		integer := Order{Item: "integer"}
+		must(s.T, db.Create(&integer).Error)
+
+		orders := query.Use(db).Order
+		typed := model.Order{UserID: sqltype.ID(integer.ID), Item: "typed"}
+		must(s.T, orders.Create(&typed))
+		found, err := orders.Where(orders.ID.In(typed.ID, typed.UserID), orders.UserID.Eq(typed.UserID)).Take()
+		must(s.T, err)
+		if integer.ID < 1e14 || typed.ID < 1e14 || *found != typed {
+			s.Errorf("stored %v and %v, and found %v", integer, typed, found)
 		}
 	})
 }

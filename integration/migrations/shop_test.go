@@ -115,6 +115,14 @@ func (s *shop) finds(kind string, flags ...string) bool {
 	return false
 }
 
+// isReady checks that "firn check" has nothing left to say.
+func (s *shop) isReady() {
+	s.Helper()
+	if report := s.firn("check"); !strings.Contains(report, "Findings: 0.") || strings.Contains(report, "Warning") {
+		s.Error(report)
+	}
+}
+
 // script runs one of the check's scripts in one session, and again after a lock timeout.
 func (s *shop) script(name string, args ...string) {
 	s.Helper()
