@@ -3,6 +3,7 @@ package entid
 import (
 	"context"
 	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -47,6 +48,20 @@ func ignored(ctx context.Context) context.Context { return &create{Context: ctx}
 func (c *create) key() int64 {
 	key, _ := c.schema.key.get(c.mutation)
 	return key
+}
+
+// isInsertedBy reports whether c is not nil, and a statement's args hold its key.
+func (c *create) isInsertedBy(args []any) bool {
+	if c == nil {
+		return false
+	}
+	key := c.key()
+	for _, arg := range slices.Backward(args) { // Its row is the last.
+		if n, ok := numberIn(arg); ok && n == key {
+			return true
+		}
+	}
+	return false
 }
 
 // end leaves the builder and the entity no new key that is in no row.

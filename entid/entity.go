@@ -80,4 +80,3 @@ func isJSONNumber(tag reflect.StructTag) bool {
 	_, options, _ := strings.Cut(tag.Get("json"), ",")
 	return tag.Get("json") != "-" && !slices.Contains(strings.Split(options, ","), "string") && tag.Get("firn") != "fill"
 }
-

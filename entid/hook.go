@@ -152,7 +152,7 @@ func (w *mutator) begin(ctx context.Context, m ent.Mutation) (*create, error) {
 // fill gives c's row a key unless it has one.
 func (h *hook) fill(c *create) error {
 	s := c.schema
-	if s.needsDriver && !reachesFirn(reflect.ValueOf(c.mutation).Elem().FieldByIndex(s.driverField), 0) {
+	if s.needsDriver && !reachesFirn(reflect.Indirect(reflect.ValueOf(c.mutation)).FieldByIndex(s.driverField), 0) {
 		return errNoDriver
 	}
 	before, exists := s.key.get(c.mutation)

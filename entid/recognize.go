@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -41,7 +42,7 @@ func argAt(args []any, i int) any {
 // recognize returns nil for a statement that is safe to run as it is.
 //
 // Outside the hook, as when a later hook has dropped the context, it goes by the
-// statement alone.
+// statement and its caller.
 func recognize(ctx context.Context, dialectName, query string, args []any) (*write, error) {
 	c := createOf(ctx)
 	if c != nil && c.mutation == nil {
@@ -50,6 +51,9 @@ func recognize(ctx context.Context, dialectName, query string, args []any) (*wri
 	// Of plain inserts, only MySQL's of integer keys go wrong.
 	plainIsSafe := dialectName != dialect.MySQL || c != nil && !c.schema.integer
 	if plainIsSafe && isPlainInsert(query) {
+		return nil, nil
+	}
+	if !c.isInsertedBy(args) && !calledByEnt() { // the program's own SQL
 		return nil, nil
 	}
 	statement, err := insert.Parse(dialectName, query, len(args))
@@ -75,6 +79,18 @@ func isPlainInsert(query string) bool {
 
 func mentions(query, keyword string) bool {
 	return strings.Contains(query, keyword) || strings.Contains(query, strings.ToLower(keyword))
+}
+
+// calledByEnt reports whether Ent's create is among the nearest callers.
+func calledByEnt() bool {
+	var callers [32]uintptr
+	frames := runtime.CallersFrames(callers[:runtime.Callers(0, callers[:])])
+	for {
+		frame, more := frames.Next()
+		if found := strings.HasPrefix(frame.Function, "entgo.io/ent/dialect/sql/sqlgraph."); found || !more {
+			return found
+		}
+	}
 }
 
 func (w *write) wrap(err error) error { return fmt.Errorf("entid: insert into %s: %w", w.Table, err) }

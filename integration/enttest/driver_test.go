@@ -4,7 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"strings"
+	"sync"
 	"testing"
 
 	entgo "entgo.io/ent"
@@ -131,6 +133,53 @@ var driverCases = []testCase{
 		})
 		equal(t, "existing row's key", e.account("a").OnConflict(replaceAll...).IDX(ctx), stored.ID)
 		equal(t, "new row's key", e.account("b").OnConflict(replaceAll...).IDX(ctx), 7)
+	}},
+	{"the program's own inserts are left alone", func(t *testing.T, e env) {
+		ctx := t.Context()
+		insert := func(opts ...entsql.ConflictOption) int64 {
+			builder := entsql.Dialect(e.driver.Dialect()).Insert("accounts").Columns("id", "name").Values(1, "a").Values(2, "b").Returning("id")
+			if opts != nil {
+				builder.OnConflict(opts...)
+			}
+			query, args := builder.Query()
+			if e.database.Kind.IsMySQL() {
+				var result sql.Result
+				is(t, e.driver.Exec(ctx, query, args, &result), nil)
+				count, _ := result.RowsAffected()
+				return count
+			}
+			var (
+				rows entsql.Rows
+				keys []int
+			)
+			is(t, e.driver.Query(ctx, query, args, &rows), nil)
+			defer rows.Close()
+			is(t, entsql.ScanSlice(rows, &keys), nil)
+			return int64(len(keys))
+		}
+		equal(t, "new rows", insert(), 2)
+		equal(t, "new rows of an upsert", insert(entsql.DoNothing()), 0)
+	}},
+	{"concurrent bulk upserts each get their own results", func(t *testing.T, e env) {
+		var wg sync.WaitGroup
+		for i := range 4 {
+			names := []string{fmt.Sprint(i, "a"), fmt.Sprint(i, "b")}
+			want := e.account(names[0]).SaveX(t.Context()).ID
+			if e.database.Kind.IsMySQL() {
+				want = 0
+			}
+			wg.Add(1)
+			go func() {
+				defer wg.Done()
+				bulk := e.Account.CreateBulk(e.account(names[0]), e.account(names[1]))
+				bulk.OnConflictColumns("name").Ignore()
+				rows, err := bulk.Save(t.Context())
+				if err != nil && !strings.Contains(err.Error(), "Deadlock") || err == nil && rows[0].ID != want {
+					t.Errorf("rows %v and error %v, want the key %d first", rows, err, want)
+				}
+			}()
+		}
+		wg.Wait()
 	}},
 	{"raw SQL reaches the wrapped driver, if that has the methods", func(t *testing.T, e env) {
 		ctx := t.Context()
