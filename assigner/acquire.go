@@ -20,7 +20,7 @@ func (r *renewer) acquire(ctx context.Context) error {
 	)
 	for {
 		waited := r.sys.now().mono - start
-		err := r.claim(ctx)
+		err := r.keep(ctx)
 		var (
 			pause time.Duration
 			full  fullError
@@ -75,30 +75,59 @@ func (r *renewer) claim(ctx context.Context) error {
 	if err := r.store.pin(ctx, r.cfg); err != nil {
 		return err
 	}
-	host, _ := os.Hostname() // It is only for operators to read.
+	stored, _, err := r.store.fence(ctx) // It only guides the choice.
+	if err != nil {
+		return err
+	}
 
 	// A process that froze in a transaction may have locked the row that failed.
-	avoid := r.stuck
+	s := search{fence: stored, avoid: r.stuck}
 	r.stuck = noWorker
-	for ; ; avoid = noWorker {
-		old, err := r.choose(ctx, r.position().now, avoid)
-		if avoid != noWorker && errors.Is(err, ErrNoFreeWorker) {
+	for ; ; s.avoid = noWorker {
+		old, err := r.choose(ctx, s)
+		if s.avoid != noWorker && errors.Is(err, ErrNoFreeWorker) {
 			continue
 		} else if err != nil {
 			return err
 		}
-		now := r.time()
-		r.lease, err = claim(ctx, r.store, old, Record{
-			Worker: old.Worker, Until: r.position().now + r.cfg.leaseTicks,
-			Host: strings.ToValidUTF8(host, "?"), PID: os.Getpid(), Claimed: now, Renewed: now,
-		})
-		if err == nil {
-			r.publish(func() { r.g.minter.Grant(r.lease.span()) })
+		switch err := r.claimRecord(ctx, old, r.preferred(s.fence)); {
+		case err == nil:
 			return nil
-		}
-		if !errors.Is(err, errTaken) || ctx.Err() != nil {
+		case errors.Is(err, errTaken) && ctx.Err() == nil:
+			s.races++
+		case errors.Is(err, errOtherHalf):
+			s.fence = r.fence
+		default:
 			r.stuck = old.Worker
 			return err
 		}
 	}
+}
+
+var errOtherHalf = errors.New("the server has changed, and prefers other workers")
+
+// claimRecord claims old and applies the fence. Only the write shows which server the store is
+// on, so a worker that was chosen for an earlier server is given back unused.
+func (r *renewer) claimRecord(ctx context.Context, old Record, chosenFrom workerRange) (err error) {
+	host, _ := os.Hostname() // It is only for operators to read.
+	now := r.time()
+	r.lease, err = claim(ctx, r.store, old, Record{
+		Worker: old.Worker, Until: r.tickAt(now) + r.cfg.leaseTicks,
+		Host: strings.ToValidUTF8(host, "?"), PID: os.Getpid(), Claimed: now, Renewed: now,
+	})
+	if err != nil {
+		return err
+	}
+	r.lease.forgotten = r.former.forgotten
+	if former := r.former.record; former.Until > 0 && former.Worker == old.Worker {
+		return r.applyFence(ctx) // It stays this generator's own on any server.
+	}
+	if err = r.applyFence(ctx); err == nil && r.preferred(r.fence) != chosenFrom {
+		err = errOtherHalf
+	}
+	if err != nil {
+		_ = r.lease.release(ctx, 0) // If this fails too, the lease expires.
+		r.lease = nil
+	}
+	return err
 }

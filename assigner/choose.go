@@ -1,6 +1,7 @@
 package assigner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -10,31 +11,50 @@ import (
 
 const noWorker = -1
 
-// fullError is ErrNoFreeWorker with what a claimant needs to plan its wait.
-type fullError struct {
-	first, last int
-	next        time.Time // the first expiry
-	lastClaim   time.Time
+// A workerRange is consecutive workers, as a store numbers them.
+type workerRange struct{ first, count int }
+
+func (w workerRange) has(worker int) bool { return w.first <= worker && worker < w.first+w.count }
+
+// preferred returns the half of the workers that the server behind f claims from. The
+// server before it used the other half, so in a split brain the two keep apart.
+func (r *renewer) preferred(f fence) workerRange {
+	all := r.cfg.pool()
+	switch half := all.count / 2; {
+	case !r.store.hasFence() || half == 0:
+		return all
+	case f.changes%2 == 0:
+		return workerRange{all.first, half}
+	default:
+		return workerRange{all.first + half, all.count - half}
+	}
 }
 
-func (fullError) Unwrap() error { return ErrNoFreeWorker }
-
-func (e fullError) Error() string {
-	return fmt.Sprintf("%v: %d to %d are all leased, and the next frees up at %s unless it is renewed; stop a process or widen the range",
-		ErrNoFreeWorker, e.first, e.last, formatTime(e.next))
+// A search is for a worker to claim.
+type search struct {
+	fence fence
+	avoid int // a worker that counts as held, or noWorker
+	races int // how many claims other processes have won first
 }
 
-// choose returns the record of a worker whose ticks are all before now; an absent
-// worker's has only its number. It picks at random among the absent and the
-// released. It takes an expired one only when there are no others, because after an
-// outage every live owner looks expired. It counts the worker avoid as held.
-func (r *renewer) choose(ctx context.Context, now int64, avoid int) (Record, error) {
-	first, count := r.cfg.pool()
+// isFree also accepts a worker that was released with early timestamps, if a span from
+// now can end above them. Otherwise a restart above a fence would have to wait.
+func (s search) isFree(r Record, now int64) bool {
+	if s.fence.tick > 0 && now <= s.fence.tick+s.fence.lease {
+		now += s.fence.lease
+	}
+	return r.Owner == "" && r.Until < now
+}
+
+// choose returns the record of a worker that can be claimed; an absent worker's has only
+// its number. It keeps to the preferred workers if it can.
+func (r *renewer) choose(ctx context.Context, s search) (Record, error) {
+	now, preferred := r.position().now, r.preferred(s.fence)
 
 	// A record that is behind the lost lease shows that the store forgot it, and perhaps
 	// others that are still in use. Only this generator's own worker is surely not one.
-	if worker := r.former.Worker; r.former.Until > 0 && worker != avoid {
-		if record, _, err := r.store.get(ctx, worker); err != nil || record.Until < min(r.former.Until, now) {
+	if former := r.former.record; former.Until > 0 && former.Worker != s.avoid {
+		if record, err := r.store.get(ctx, former.Worker); err != nil || record.Until < min(former.Until, now) {
 			return record, err
 		}
 	}
@@ -42,12 +62,12 @@ func (r *renewer) choose(ctx context.Context, now int64, avoid int) (Record, err
 	// A few guesses usually save reading the whole pool, which on some stores takes a
 	// request for each worker.
 	const guessing = 2 * time.Second
-	for guesses, start := min(count/16+1, 64), r.sys.now().mono; guesses > 0 && r.sys.now().mono-start < guessing; guesses-- {
-		worker := first + r.random(count)
-		if worker == avoid {
+	for guesses, start := min(preferred.count/16+1, 64), r.sys.now().mono; guesses > 0 && r.sys.now().mono-start < guessing; guesses-- {
+		worker := preferred.first + r.random(preferred.count)
+		if worker == s.avoid {
 			continue
 		}
-		if record, _, err := r.store.get(ctx, worker); err != nil || record.Owner == "" && record.Until < now {
+		if record, err := r.store.get(ctx, worker); err != nil || s.isFree(record, now) {
 			return record, err
 		}
 	}
@@ -56,40 +76,44 @@ func (r *renewer) choose(ctx context.Context, now int64, avoid int) (Record, err
 	if err != nil {
 		return Record{}, err
 	}
-	records = slices.DeleteFunc(records, func(record Record) bool {
-		return record.Worker < first || record.Worker >= first+count || record.Worker == avoid
-	})
-	if avoid != noWorker {
-		records = append(records, Record{Worker: avoid, Until: now})
+	records = slices.DeleteFunc(records, func(record Record) bool { return !r.cfg.pool().has(record.Worker) || record.Worker == s.avoid })
+	if s.avoid != noWorker {
+		records = append(records, Record{Worker: s.avoid, Owner: "avoided", Until: now})
 		slices.SortFunc(records, byWorker)
 	}
-	var released, expired []Record
-	soonest, lastClaim := int64(math.MaxInt64), time.Time{}
-	for _, record := range records {
-		if record.Claimed.After(lastClaim) {
-			lastClaim = record.Claimed
+	for _, workers := range []workerRange{preferred, r.cfg.pool()} {
+		if record, ok := r.pick(s, workers, records, now); ok {
+			return record, nil
 		}
-		switch {
-		case record.Until >= now:
-			soonest = min(soonest, record.Until)
-		case record.Owner == "":
+	}
+	return Record{}, r.fullError(records)
+}
+
+// pick chooses at random among the absent and the released. Failing that, it takes the
+// worker that expired first, because a live owner looks expired after an outage, and
+// from the other side of a split brain. Each lost race widens that choice.
+func (r *renewer) pick(s search, workers workerRange, sorted []Record, now int64) (Record, bool) {
+	sorted = slices.DeleteFunc(slices.Clone(sorted), func(record Record) bool { return !workers.has(record.Worker) })
+	var released, expired []Record
+	for _, record := range sorted {
+		if s.isFree(record, now) {
 			released = append(released, record)
-		default:
+		} else if record.Until < now {
 			expired = append(expired, record)
 		}
 	}
-
-	switch free := len(released) + count - len(records); {
+	switch free := len(released) + workers.count - len(sorted); {
 	case free > 0:
 		n := r.random(free)
 		if n < len(released) {
-			return released[n], nil
+			return released[n], true
 		}
-		return Record{Worker: nthAbsent(records, first, n-len(released))}, nil
+		return Record{Worker: nthAbsent(sorted, workers.first, n-len(released))}, true
 	case len(expired) > 0:
-		return expired[r.random(len(expired))], nil
+		slices.SortStableFunc(expired, func(a, b Record) int { return cmp.Compare(a.Until, b.Until) })
+		return expired[r.random(min(len(expired), 1<<min(2*s.races, 30)))], true
 	}
-	return Record{}, fullError{r.cfg.firstWorker, r.cfg.lastWorker, tickTime(r.cfg.layout, soonest+1), lastClaim}
+	return Record{}, false
 }
 
 // nthAbsent counts from first, skipping the workers in sorted.
@@ -104,3 +128,25 @@ func nthAbsent(sorted []Record, first, n int) int {
 }
 
 func (r *renewer) random(n int) int { return int(r.sys.random(int64(n))) }
+
+// fullError is ErrNoFreeWorker with what a claimant needs to plan its wait.
+type fullError struct {
+	first, last int
+	next        time.Time // the first expiry
+	lastClaim   time.Time
+}
+
+func (r *renewer) fullError(held []Record) fullError {
+	soonest, lastClaim := int64(math.MaxInt64-1), time.Time{}
+	for _, record := range held {
+		soonest, lastClaim = min(soonest, record.Until), later(lastClaim, record.Claimed)
+	}
+	return fullError{r.cfg.firstWorker, r.cfg.lastWorker, tickTime(r.cfg.layout, soonest+1), lastClaim}
+}
+
+func (fullError) Unwrap() error { return ErrNoFreeWorker }
+
+func (e fullError) Error() string {
+	return fmt.Sprintf("%v: %d to %d are all leased, and the next frees up at %s unless it is renewed; stop a process or widen the range",
+		ErrNoFreeWorker, e.first, e.last, formatTime(e.next))
+}

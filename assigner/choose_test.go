@@ -11,6 +11,9 @@ import (
 	"time"
 )
 
+const takenEarly = "firn: the store lost a write and gave this worker to another process before its lease ended; " +
+	"this can repeat IDs unless that process is above a fence"
+
 func TestAClaimantForAFullPoolWaitsALeaseAndSaysWhenToReturn(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
 		r.layout.WorkerBits = 2
@@ -75,7 +78,7 @@ func TestALostLeaseIsReportedOnceAndReplaced(t *testing.T) {
 		if after := r.wantFresh(g); after <= before || r.layout.Decode(after).Worker == worker {
 			t.Errorf("%+v came after %+v", r.layout.Decode(after), r.layout.Decode(before))
 		}
-		r.wantLog("firn: lost the lease; claiming another worker", "firn: leased a new worker")
+		r.wantLog(takenEarly, lostLease, newLease)
 	})
 }
 

@@ -70,4 +70,11 @@ func tickTime(l snowflake.Layout, tick int64) time.Time {
 	return l.Epoch.Add(time.Duration(min(tick, math.MaxInt64/int64(l.Tick))) * l.Tick).UTC()
 }
 
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
 func formatTime(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z07:00") }

@@ -7,8 +7,11 @@ import (
 	"time"
 
 	"github.com/firnid/firn/internal/arg"
+	"github.com/firnid/firn/internal/sqldb"
 	"github.com/firnid/firn/snowflake"
 )
+
+const maxLease = 24 * time.Hour
 
 type config struct {
 	layout                  snowflake.Layout
@@ -19,11 +22,11 @@ type config struct {
 	workersChosen           bool // by an option, or by the store
 	maxSkew                 time.Duration
 	log                     *slog.Logger
-	sql                     sqlConfig
+	sql                     sqldb.Options
 
-	// In ticks: the lease, its end that time does not use up, and how far a burst
-	// may run ahead of the clock.
-	leaseTicks, reserveTicks, leadTicks int64
+	// In ticks: the lease, its end that is reserved for outages, how far a burst may
+	// run ahead of the clock, and the narrowest span that is worth using.
+	leaseTicks, reserveTicks, leadTicks, minSpanTicks int64
 }
 
 // newConfig applies the options and checks them against each other.
@@ -58,27 +61,28 @@ func newConfig(opts []Option) (config, error) {
 	c.reserveTicks = c.leaseTicks / 6
 	// Half a lease is what lies between a renewal that is due and the reserve.
 	c.leadTicks = max(min(int64(time.Second/tick), c.leaseTicks/2), 1)
+	c.minSpanTicks = max(c.leadTicks/4, 1)
 	return c, nil
 }
 
 // newStoreConfig is newConfig for a store other than the SQL table.
 func newStoreConfig(store Store, opts []Option) (config, error) {
-	if arg.IsNil(store) {
-		return config{}, errors.New("the Store is nil")
+	if err := arg.NotNil("the Store", store); err != nil {
+		return config{}, err
 	}
 	if s, ok := store.(DefaultLeaseStore); ok {
 		opts = append([]Option{WithLease(s.DefaultLease())}, opts...)
 	}
 	c, err := newConfig(opts)
-	if err == nil && c.sql != (sqlConfig{}) {
+	if err == nil && c.sql != (sqldb.Options{}) {
 		return c, errors.New("WithTable, WithDialect and WithoutCreate apply only to a SQL database")
 	}
 	return c, err
 }
 
 // pool returns the workers that may be leased, as a store numbers them.
-func (c *config) pool() (first, count int) {
-	return c.datacenter<<c.layout.WorkerBits | c.firstWorker, c.lastWorker - c.firstWorker + 1
+func (c *config) pool() workerRange {
+	return workerRange{c.datacenter<<c.layout.WorkerBits | c.firstWorker, c.lastWorker - c.firstWorker + 1}
 }
 
 // splitWorker undoes a store's numbering.

@@ -32,7 +32,7 @@ func OpenFixed(worker int, opts ...Option) (ids *Generator, err error) {
 	}
 	cfg.leadTicks = 0
 
-	stored, _ := cfg.pool()
+	stored := cfg.pool().first
 	key := fixedKey{cfg.namespace, cfg.layout.String(), stored}
 	if _, taken := fixedWorkers.LoadOrStore(key, true); taken {
 		return nil, fmt.Errorf("worker %d is already open in this process; share its generator", worker)

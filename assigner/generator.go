@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/firnid/firn/assigner/internal/mint"
+	"github.com/firnid/firn/internal/await"
 	"github.com/firnid/firn/internal/health"
 	"github.com/firnid/firn/internal/window"
 	"github.com/firnid/firn/sqltype"
@@ -44,6 +45,7 @@ type Generator struct {
 	minter   mint.Minter
 	clock    clock
 	burst    burst
+	catchUp  int64         // the tick by which timestamps are no longer early
 	changed  chan struct{} // closed and replaced when a waiting caller should look again
 	graceEnd time.Duration // on the monotonic clock; zero outside an outage
 	failure  error         // of the renewer's last attempt
@@ -130,8 +132,9 @@ func (g *Generator) fill(ctx context.Context, dst []sqltype.ID) (err error) {
 }
 
 // Close stops issuing IDs and frees the worker. It waits until the clock has passed
-// the last ID, so that a restart issues larger ones, and at most two seconds more
-// for the store. After an error the worker frees up when its lease ends.
+// the last ID, so that a restart issues larger ones, unless timestamps are early (see
+// [Status]). Then it waits at most two seconds for the store. After an error the
+// worker frees up when its lease ends.
 //
 // Later calls do nothing and return nil.
 func (g *Generator) Close() error {
@@ -145,8 +148,8 @@ func (g *Generator) Close() error {
 	g.stop()
 	// The limit is for a driver that ignores its context. It is generous enough for
 	// a clock that is running slow.
-	catchUp := time.Duration(g.cfg.leadTicks+1) * g.cfg.layout.Tick
-	g.sys.wait(context.Background(), g.stopped, catchUp+catchUp/8+closeTimeout+time.Second)
+	lead := time.Duration(g.cfg.leadTicks+1) * g.cfg.layout.Tick
+	g.sys.wait(context.Background(), g.stopped, lead+lead/8+closeTimeout+time.Second)
 	if again {
 		return nil
 	}
@@ -154,7 +157,7 @@ func (g *Generator) Close() error {
 	case <-g.stopped:
 		return g.stopErr
 	default:
-		return fmt.Errorf("assigner: release the worker: %w", errNoAnswer)
+		return fmt.Errorf("assigner: release the worker: %w", await.ErrNoAnswer)
 	}
 }
 

@@ -2,15 +2,14 @@ package assigner
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"time"
 
+	"github.com/firnid/firn/assigner/internal/mint"
+	"github.com/firnid/firn/internal/await"
 	"github.com/firnid/firn/snowflake"
 	"github.com/firnid/firn/sqltype"
 )
-
-var errNoAnswer = errors.New("the store has not answered")
 
 // result is the outcome of one try at filling a slice.
 type result struct {
@@ -32,6 +31,7 @@ type position struct {
 	now       int64         // the same in ticks
 	held      bool          // there is a span
 	lastFresh int64         // the span's last tick before the reserve
+	catchUp   int64         // see Generator
 	stale     bool          // only the store can make timestamps right again
 	onReserve bool          // and callers have waited long enough for it
 }
@@ -44,6 +44,7 @@ func (g *Generator) position() (p position) {
 	p.now = int64(p.elapsed / g.cfg.layout.Tick)
 	p.held = until > 0
 	p.lastFresh = until - g.cfg.reserveTicks
+	p.catchUp = g.catchUp
 	p.stale = p.now > p.lastFresh || g.clock.slept(p.at)
 	p.onReserve = p.held && g.graceEnd != 0 && p.at.mono >= g.graceEnd
 	return p
@@ -51,6 +52,27 @@ func (g *Generator) position() (p position) {
 
 // floor is the tick that time has reached, stopping at the start of the reserve.
 func (p *position) floor() int64 { return min(p.now, p.lastFresh+1) }
+
+// earlyLimit is the last tick that may be used while timestamps are early. It moves at
+// half the clock's speed, so that the clock catches up under any load.
+func (p *position) earlyLimit() int64 { return (p.now + p.catchUp) / 2 }
+
+// grant replaces the span. If that starts ahead of the clock, callers do not wait: they
+// get early timestamps from its start. g.mu must be held.
+func (g *Generator) grant(span mint.Span) {
+	g.minter.Grant(span)
+	if now := g.position().now; span.After >= now {
+		g.catchUp = max(g.catchUp, 2*(span.After+g.cfg.minSpanTicks)-now)
+	}
+}
+
+// early returns how far a fence has put timestamps ahead of the clock. g.mu must be held.
+func (g *Generator) early(p position) time.Duration {
+	if p.now >= p.catchUp {
+		return 0
+	}
+	return time.Duration(max(g.minter.NextTick()-1-p.now, 0)) * g.cfg.layout.Tick
+}
 
 // issue fills as much of dst as it can without waiting.
 func (g *Generator) issue(dst []sqltype.ID) (res result) {
@@ -64,11 +86,11 @@ func (g *Generator) issue(dst []sqltype.ID) (res result) {
 	lead, ceiling := p.now+g.cfg.leadTicks, p.lastFresh
 	if p.onReserve {
 		ceiling += g.cfg.reserveTicks
-		res.cause = cmp.Or(g.failure, errNoAnswer)
+		res.cause = cmp.Or(g.failure, await.ErrNoAnswer)
 	}
 	usable := (!p.stale || p.onReserve) && p.now <= g.minter.FinalTick()
 	if usable {
-		res.count = g.minter.Fill(dst, p.floor(), min(lead, ceiling))
+		res.count = g.minter.Fill(dst, p.floor(), max(min(lead, ceiling), p.earlyLimit()))
 		res.fromReserve = p.onReserve && res.count > 0
 	}
 	if res.count == len(dst) {
@@ -82,10 +104,10 @@ func (g *Generator) issue(dst []sqltype.ID) (res result) {
 	switch next := g.minter.NextTick(); {
 	case max(p.now, next) > g.minter.FinalTick():
 		res.err = fmt.Errorf("assigner: %w", errRanOut(g.cfg.layout))
-	case usable && next > lead:
-		res.pause = time.Duration(next-g.cfg.leadTicks)*g.cfg.layout.Tick - p.elapsed
+	case usable && next > max(lead, p.earlyLimit()):
+		res.pause = time.Duration(min(next-g.cfg.leadTicks, 2*next-p.catchUp))*g.cfg.layout.Tick - p.elapsed
 	default:
-		res.forStore, res.cause, res.pause = true, cmp.Or(g.failure, errNoAnswer), g.askForRenewal(p.at)
+		res.forStore, res.cause, res.pause = true, cmp.Or(g.failure, await.ErrNoAnswer), g.askForRenewal(p.at)
 	}
 	return res
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/firnid/firn/internal/await"
 	"github.com/firnid/firn/sqltype"
 )
 
@@ -252,7 +253,7 @@ func TestCloseReturnsEvenIfTheDriverDoesNot(t *testing.T) {
 			t.Fatal(err)
 		}
 		start := time.Now()
-		if err := g.Close(); !errors.Is(err, errNoAnswer) || time.Since(start) > 5*time.Second {
+		if err := g.Close(); !errors.Is(err, await.ErrNoAnswer) || time.Since(start) > 5*time.Second {
 			t.Errorf("Close gave %v after %v", err, time.Since(start))
 		}
 	})

@@ -1,7 +1,8 @@
 package assigner
 
-// This file is the argument for uniqueness. A worker's record is changed by three
-// writes, each a compare-and-swap on its Owner and Until:
+// This file is the argument for uniqueness, and fence.go extends it to a store that
+// loses writes. A worker's record is changed by three writes, each a compare-and-swap
+// on its Owner and Until:
 //
 //	claim    Owner = a new token, Until = x      grants (seen, x], where seen is the old Until
 //	renew    Until = a larger x                  extends that to (seen, x]
@@ -25,53 +26,53 @@ import (
 	"github.com/firnid/firn/assigner/internal/mint"
 )
 
-var (
-	errTaken = errors.New("another process claimed the worker first")
-	errLost  = errors.New("the lease is lost")
-)
+var errTaken = errors.New("another process claimed the worker first")
 
 // A lease is a claim that the store has confirmed.
 type lease struct {
-	namespaceStore
+	store  namespaceStore
 	seen   int64
 	record Record // as the store last confirmed it
+
+	// The rest is for fence.go.
+	server    Server // that confirmed the last write
+	replaced  int64  // the lowest Until that a write may have replaced since applyFence
+	forgotten int64  // the highest Until that the store confirmed to this process and then lost
+	fence     int64  // no tick at or below it is granted
 }
 
 // claim replaces the record old with next, under a new token.
-func claim(ctx context.Context, l namespaceStore, old, next Record) (*lease, error) {
-	if old.Until == 0 {
-		// A missing record is created free and then claimed like any other. Whose
-		// insert won does not matter, and some stores cannot tell.
-		if err := l.store.Create(ctx, l.namespace, Record{Worker: old.Worker}); err != nil {
-			return nil, fmt.Errorf("create the record of worker %d: %w", old.Worker, err)
-		}
-	}
-	next.Owner, next.Until = rand.Text(), max(next.Until, old.Until+1)
-	swapped, err := l.store.Swap(ctx, l.namespace, old, next)
+func claim(ctx context.Context, s namespaceStore, old, next Record) (*lease, error) {
+	next.Owner, next.Until = rand.Text(), max(next.Until, old.Until)
+	swapped, server, err := s.createAndSwap(ctx, old, next)
 	if err != nil {
 		return nil, fmt.Errorf("claim worker %d: %w", old.Worker, err)
 	}
+	l := &lease{store: s, seen: old.Until, record: next, server: server}
 	if !swapped {
 		// The store's client may have sent the swap twice and seen only the refusal.
-		current, _, err := l.get(ctx, old.Worker)
+		current, err := s.get(ctx, old.Worker)
 		if err != nil {
 			return nil, err
 		}
 		if current.Owner != next.Owner {
 			return nil, errTaken
 		}
+		if err := l.renew(ctx, next.Until, next.Renewed); err != nil {
+			return nil, err
+		}
 	}
-	return &lease{namespaceStore: l, seen: old.Until, record: next}, nil
+	return l, nil
 }
 
-// span is what the lease allows its owner to mint.
+// span is what the lease allows its owner to mint, once applyFence has seen the last write.
 func (l *lease) span() mint.Span {
-	return mint.Span{Worker: l.record.Worker, After: l.seen, Until: l.record.Until}
+	return mint.Span{Worker: l.record.Worker, After: max(l.seen, l.fence), Until: l.record.Until}
 }
 
-// renew extends the lease to at least until.
+// renew extends the lease to until, and no further.
 func (l *lease) renew(ctx context.Context, until int64, now time.Time) error {
-	return l.update(ctx, "renew", func(r *Record) { r.Until, r.Renewed = max(until, r.Until+1), now })
+	return l.update(ctx, "renew", func(r *Record) { r.Until, r.Renewed = max(until, r.Until), now })
 }
 
 // release frees the worker. Its owner must have stopped minting at lastTick.
@@ -79,31 +80,31 @@ func (l *lease) release(ctx context.Context, lastTick int64) error {
 	return l.update(ctx, "release", func(r *Record) { r.Owner, r.Until = "", max(l.seen, lastTick) })
 }
 
-// update changes the record while this lease owns it, and returns errLost if not.
+// update changes the record while this lease owns it, and returns a lostError if not.
 func (l *lease) update(ctx context.Context, verb string, change func(*Record)) error {
 	for range 3 {
 		next := l.record
 		change(&next)
-		swapped, err := l.store.Swap(ctx, l.namespace, l.record, next)
+		l.replaced = min(l.replaced, l.record.Until)
+		swapped, server, err := l.store.swap(ctx, l.record, next)
 		if err != nil {
 			return fmt.Errorf("%s worker %d: %w", verb, next.Worker, err)
 		}
 		if swapped {
-			l.record = next
+			l.record, l.server = next, server
 			return nil
 		}
 
-		// Either the lease is lost, or an earlier write of ours went through unseen.
-		current, found, err := l.get(ctx, next.Worker)
-		switch {
-		case err != nil:
+		// The lease is lost, an earlier write of ours went through unseen, or the store lost one.
+		current, err := l.store.get(ctx, next.Worker)
+		if err != nil {
 			return err
-		case !found:
-			return fmt.Errorf("%w: the record of worker %d was deleted, which can repeat IDs", errLost, next.Worker)
-		case current.Owner != l.record.Owner && current.Until < l.record.Until:
-			return fmt.Errorf("%w: the record of worker %d went back, as after a restore, which can repeat IDs", errLost, next.Worker)
-		case current.Owner != l.record.Owner:
-			return fmt.Errorf("%w: worker %d was last claimed by process %d on %q", errLost, next.Worker, current.PID, current.Host)
+		}
+		if current.Until < l.record.Until {
+			l.forgotten = max(l.forgotten, l.record.Until)
+		}
+		if current.Owner != l.record.Owner {
+			return lostError{ours: l.record, current: current}
 		}
 		l.record = current
 	}

@@ -52,6 +52,9 @@ func start(ctx context.Context, sys system, store Store, cfg config) (*Generator
 	g := newGenerator(sys, cfg)
 	r := newRenewer(g, store)
 	if err := r.acquire(ctx); err != nil {
+		if r.lease != nil { // It was waiting to get above a fence.
+			_ = r.release()
+		}
 		return nil, err
 	}
 	// The renewer outlives ctx, and must not keep its values either.

@@ -1,13 +1,12 @@
 package assigner
 
 import (
-	"errors"
 	"fmt"
 	"log/slog"
 	"time"
 
+	"github.com/firnid/firn/internal/arg"
 	"github.com/firnid/firn/internal/name"
-	"github.com/firnid/firn/internal/sqldb"
 	"github.com/firnid/firn/snowflake"
 )
 
@@ -32,7 +31,7 @@ func WithLayout(layout snowflake.Layout) Option {
 // day. The lease is renewed every third of this, and its last sixth is the reserve.
 func WithLease(d time.Duration) Option {
 	return func(c *config) error {
-		if d <= 0 || d > 24*time.Hour {
+		if d <= 0 || d > maxLease {
 			return fmt.Errorf("lease %v is not between six ticks and a day", d)
 		}
 		c.lease = d
@@ -89,37 +88,28 @@ func WithMaxSkew(d time.Duration) Option {
 // is [slog.Default]. A healthy generator logs nothing.
 func WithLogger(log *slog.Logger) Option {
 	return func(c *config) error {
-		if log == nil {
-			return errors.New("the logger is nil")
-		}
 		c.log = log
-		return nil
+		return arg.NotNil("the logger", log)
 	}
 }
 
 // WithTable names the SQL table of workers, as "table" or "schema.table"; the
 // default is "firn_workers". A second table has the same name with "_layout".
 func WithTable(table string) Option {
-	return func(c *config) (err error) {
-		c.sql.table, err = sqldb.ParseTable(table)
-		return err
-	}
+	return func(c *config) error { return c.sql.SetTable(table) }
 }
 
 // WithDialect names the database as "mysql", "postgres" or "sqlite". It is needed
 // only behind a proxy that strips SQL comments, which hides MySQL.
 func WithDialect(dialect string) Option {
-	return func(c *config) (err error) {
-		c.sql.dialect, err = sqldb.ParseDialect(dialect)
-		return err
-	}
+	return func(c *config) error { return c.sql.SetDialect(dialect) }
 }
 
 // WithoutCreate makes a missing SQL table an error. [Schema] returns the
 // statements for your own migration.
 func WithoutCreate() Option {
 	return func(c *config) error {
-		c.sql.mustExist = true
+		c.sql.MustExist = true
 		return nil
 	}
 }

@@ -66,7 +66,7 @@ func (s namespaceStore) pin(ctx context.Context, cfg *config) error {
 			Bits: [4]int{want.TimeBits, want.DatacenterBits, want.WorkerBits, want.SequenceBits},
 		}
 		p.Format = p.format()
-		if _, count := cfg.pool(); count < 1<<want.WorkerBits {
+		if cfg.pool().count < 1<<want.WorkerBits {
 			p.Workers = &[2]int{cfg.firstWorker, cfg.lastWorker}
 		}
 		text, _ := json.Marshal(p) // Only a year past 9999 could fail, and Validate refuses that.

@@ -3,10 +3,11 @@ package assigner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
-	"github.com/firnid/firn/assigner/internal/mint"
 	"github.com/firnid/firn/internal/health"
+	"github.com/firnid/firn/internal/sqldb"
 )
 
 // longestCall is how long a request whose reply is lost can hold up the renewer,
@@ -22,11 +23,12 @@ type renewer struct {
 	sys    system
 	store  namespaceStore
 	lease  *lease // nil while there is none
-	former Record // of the last lease that was lost, if any
+	former lease  // the last that was lost, if any
+	fence  fence  // as it was last read after a write
 	stuck  int    // the worker of a claim that has just failed, or noWorker
 	skew   error  // why the last sample of the store's clock was ignored
 
-	failing, lost, skewed health.Alarm
+	failing, lost, skewed, early health.Alarm
 }
 
 func newRenewer(g *Generator, store Store) *renewer {
@@ -35,6 +37,7 @@ func newRenewer(g *Generator, store Store) *renewer {
 
 // run keeps the lease until ctx ends, and then releases it.
 func (r *renewer) run(ctx context.Context) {
+	ctx = sqldb.Deferrable(ctx, r.canDefer)
 	for pause := r.untilRenewal(); ; {
 		if r.sys.wait(ctx, r.g.wake, pause); ctx.Err() != nil {
 			break
@@ -55,34 +58,84 @@ func (r *renewer) run(ctx context.Context) {
 	close(r.g.stopped)
 }
 
-// keep renews the lease, or claims another if it is lost.
+// canDefer lets the store put the application's own work first, until a caller needs it.
+func (r *renewer) canDefer() bool {
+	r.g.mu.Lock()
+	defer r.g.mu.Unlock()
+	return r.g.graceEnd == 0
+}
+
+// keep renews the lease, or claims another if there is none.
 func (r *renewer) keep(ctx context.Context) error {
 	if r.lease != nil {
 		err := r.renew(ctx)
-		if !errors.Is(err, errLost) {
+		var loss lostError
+		if !errors.As(err, &loss) {
 			return err
 		}
-		r.lease, r.former = nil, r.lease.record
-		r.publish(func() { r.g.minter.Grant(mint.Span{}) })
-		r.lost.Raise(r.cfg.log, "firn: lost the lease; claiming another worker", err)
+		r.lose(loss)
 	}
-	return r.claim(ctx)
+	if err := r.claim(ctx); err != nil {
+		r.dropSpan()
+		return err
+	}
+	return r.grant(ctx)
 }
 
 // renew writes before it reads the clock, so that in a starved pool one turn at a
 // connection is enough to extend the span.
 func (r *renewer) renew(ctx context.Context) error {
-	timeout := min(max(r.cfg.lease/6, time.Second), longestCall/2)
-	writing, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	if err := r.lease.renew(writing, r.position().now+r.cfg.leaseTicks, r.time()); err != nil {
+	if err := r.extend(ctx); err != nil {
 		return err
 	}
-	r.publish(func() { r.g.minter.Extend(r.lease.span().Until) })
-
-	reading, cancel := context.WithTimeout(ctx, timeout)
+	if err := r.grant(ctx); err != nil {
+		return err
+	}
+	ctx, cancel := r.callContext(ctx)
 	defer cancel()
-	return r.sample(reading)
+	return r.sample(ctx)
+}
+
+func (r *renewer) callContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, min(max(r.cfg.lease/6, time.Second), longestCall/2))
+}
+
+// extend moves the end of the lease to one lease from now.
+func (r *renewer) extend(ctx context.Context) error {
+	writing, cancel := r.callContext(ctx)
+	defer cancel()
+	p := r.position()
+	if err := r.lease.renew(writing, p.now+r.leaseTicks(p), r.cfg.layout.Epoch.Add(p.elapsed)); err != nil {
+		return err
+	}
+	reading, cancel := r.callContext(ctx)
+	defer cancel()
+	return r.applyFence(reading)
+}
+
+// grant gives the lease's span to the generator. Above a new fence the span is empty at
+// first, so it waits out the clock margin and extends the lease again.
+func (r *renewer) grant(ctx context.Context) error {
+	span := r.lease.span()
+	for ; span.Until < span.After+r.cfg.minSpanTicks; span = r.lease.span() {
+		p := r.position()
+		wideEnough := span.After + r.cfg.minSpanTicks - r.leaseTicks(p)
+		if r.sys.wait(ctx, nil, time.Duration(wideEnough)*r.cfg.layout.Tick-p.elapsed); ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err := r.extend(ctx); err != nil {
+			return err
+		}
+	}
+	var early error
+	r.publish(func() {
+		r.g.grant(span)
+		if d := r.g.early(r.g.position()); d > 0 {
+			early = fmt.Errorf("the store may have lost writes in a failover, a restore or a restart, so IDs start %v ahead", d)
+		}
+	})
+	r.early.Set(r.cfg.log, early, "firn: issuing IDs above the fence, with early timestamps", "firn: timestamps are no longer early")
+	return nil
 }
 
 // sample sets the generator's clock by the store's. Only the first sample has to
@@ -101,12 +154,13 @@ func (r *renewer) sample(ctx context.Context) (err error) {
 	return err
 }
 
-// release runs after Close has stopped the minting, so the last tick is final.
+// release runs once the minting has stopped, so the last tick is final. It waits for the
+// clock to pass a burst, but not early timestamps.
 func (r *renewer) release() error {
 	r.g.lock()
 	last := r.g.minter.LastTick()
 	r.g.mu.Unlock()
-	for p := r.position(); p.now <= last; p = r.position() {
+	for p := r.position(); p.now <= last && last <= p.now+r.cfg.leadTicks; p = r.position() {
 		r.sys.wait(context.Background(), nil, time.Duration(last+1)*r.cfg.layout.Tick-p.elapsed)
 	}
 	if r.lease == nil {
@@ -114,9 +168,11 @@ func (r *renewer) release() error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
-	if err := r.lease.release(ctx, last); !errors.Is(err, errLost) {
+	var loss lostError
+	if err := r.lease.release(ctx, last); !errors.As(err, &loss) {
 		return err
 	}
+	r.raiseIfTakenEarly(loss)
 	return nil
 }
 
@@ -140,12 +196,17 @@ func (r *renewer) position() position {
 
 func (r *renewer) time() time.Time { return r.cfg.layout.Epoch.Add(r.position().elapsed) }
 
-// untilRenewal returns the time until about a third of the lease is gone.
+func (r *renewer) tickAt(t time.Time) int64 {
+	return int64(t.Sub(r.cfg.layout.Epoch) / r.cfg.layout.Tick)
+}
+
+// untilRenewal returns the time until about a third of the lease is gone. A narrow span
+// above a fence would not last through an outage, so it is renewed whenever it can double.
 func (r *renewer) untilRenewal() time.Duration {
-	tick := r.cfg.layout.Tick
-	start := time.Duration(r.lease.span().Until-r.cfg.leaseTicks) * tick
+	tick, span := r.cfg.layout.Tick, r.lease.span()
+	start := time.Duration(span.Until-r.cfg.leaseTicks) * tick
 	third := r.jitter(time.Duration(r.cfg.leaseTicks) * tick / 3)
-	return min(start-r.position().elapsed, 0) + third
+	return min(start-r.position().elapsed, 0) + min(third, time.Duration(min(span.Until-span.After, r.cfg.leaseTicks))*tick)
 }
 
 // backoff returns the time from the start of a failed attempt to the next.

@@ -26,6 +26,7 @@ type rig struct {
 	*host
 	t      *testing.T
 	layout snowflake.Layout
+	store  Store // the rig, or a wrapper of it
 
 	down, silent          atomic.Bool
 	storeShift, hostShift atomic.Int64 // added to the wall clocks
@@ -39,6 +40,7 @@ func withRig(t *testing.T, f func(*testing.T, *rig)) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &rig{memoryStore: newMemoryStore(), host: newHost(), t: t, layout: snowflake.Twitter()}
 		r.layout.Epoch = time.Now().AddDate(-1, 0, 0)
+		r.store = r
 		f(t, r)
 	})
 }
@@ -48,7 +50,7 @@ func (r *rig) tryOpen(ctx context.Context, opts ...Option) (*Generator, error) {
 	if err != nil {
 		return nil, err
 	}
-	g, err := start(ctx, r, r, cfg)
+	g, err := start(ctx, r, r.store, cfg)
 	if err == nil {
 		r.t.Cleanup(func() { g.Close() })
 	}

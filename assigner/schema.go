@@ -7,13 +7,6 @@ import (
 	"github.com/firnid/firn/internal/sqldb"
 )
 
-// sqlConfig is the options that apply only to the SQL store.
-type sqlConfig struct {
-	table     sqldb.Table
-	dialect   sqldb.Dialect
-	mustExist bool
-}
-
 const (
 	workerColumns = "worker, owner, until_tick, host, pid, claimed_ms, renewed_ms"
 	layoutColumns = "layout"
@@ -25,8 +18,8 @@ type table struct {
 	columns, ddl string
 }
 
-func (c sqlConfig) tables(d sqldb.Dialect) (workers, layouts table) {
-	base := cmp.Or(c.table, "firn_workers")
+func tables(base sqldb.Table, d sqldb.Dialect) (workers, layouts table) {
+	base = cmp.Or(base, "firn_workers")
 	namespace := "namespace " + d.KeyType(name.MaxBytes) + " NOT NULL"
 	workers = table{base, workerColumns, d.CreateTable(base,
 		namespace,
@@ -60,6 +53,6 @@ func Schema(dialect string, opts ...Option) (statements []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	workers, layouts := cfg.sql.tables(d)
+	workers, layouts := tables(cfg.sql.Table, d)
 	return []string{workers.ddl, layouts.ddl}, nil
 }

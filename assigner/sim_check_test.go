@@ -4,7 +4,9 @@ package assigner
 
 import (
 	"fmt"
+	"time"
 
+	"github.com/firnid/firn/assigner/internal/mint"
 	"github.com/firnid/firn/sqltype"
 )
 
@@ -13,12 +15,19 @@ type workerTick struct {
 	tick   int64
 }
 
+// A grant is a span that a process could mint from.
+type grant struct {
+	mint.Span
+	owner *process
+}
+
 // history is what the simulation has seen issued.
 type history struct {
 	ids       map[sqltype.ID]bool
 	owners    map[workerTick]*process
-	highWater [4]int64 // each worker's last tick
-	digest    uint64   // of every ID, in order
+	highWater map[int]int64 // each worker's last tick
+	grants    []grant
+	digest    uint64 // of every ID, in order
 	failure   error
 }
 
@@ -32,6 +41,10 @@ func (s *simulation) fail(format string, args ...any) {
 // highest ID.
 func (s *simulation) checkIDs(p *process, floor sqltype.ID, ids []sqltype.ID) {
 	lead := p.g.cfg.leadTicks + int64(p.g.clock.read(p.instant)/s.layout.Tick)
+	if s.failovers > 0 {
+		latest := time.Unix(0, int64(simStart+s.now+s.latest))
+		lead = max(lead, int64(latest.Add(s.longestLease+2*clockMargin).Sub(s.layout.Epoch)/s.layout.Tick))
+	}
 	for _, id := range ids {
 		parts := s.layout.Decode(id)
 		at := workerTick{parts.Worker, int64(parts.Time.Sub(s.layout.Epoch) / s.layout.Tick)}
@@ -56,9 +69,32 @@ func (s *simulation) checkIDs(p *process, floor sqltype.ID, ids []sqltype.ID) {
 // checkHighWater fails as soon as the store could grant a tick that has been used,
 // without waiting for two owners to be unlucky enough to share one.
 func (s *simulation) checkHighWater() {
+	if s.failovers > 0 {
+		return
+	}
 	for worker, used := range s.highWater {
-		if until := s.store.records[recordKey{"default", worker}].Until; until < used {
+		if until := s.server.records[recordKey{"default", worker}].Until; until < used {
 			s.fail("worker %d has used tick %d, but its record ends at %d", worker, used, until)
 		}
+	}
+}
+
+// checkSpans does the same for a store that loses writes: no new span may overlap one that
+// another process has ever held, except for what that process gave back.
+func (s *simulation) checkSpans() {
+	for _, p := range s.everyProcess {
+		if p.g == nil || p.g.minter.Span() == p.span {
+			continue
+		}
+		p.span = p.g.minter.Span()
+		for _, other := range s.grants {
+			if other.owner.g.closed {
+				other.Until = min(other.Until, other.owner.g.minter.LastTick())
+			}
+			if other.owner != p && !p.g.closed && other.Worker == p.span.Worker && max(other.After, p.span.After) < min(other.Until, p.span.Until) {
+				s.fail("the span %+v overlaps %+v, after %d failovers", p.span, other.Span, s.failovers)
+			}
+		}
+		s.grants = append(s.grants, grant{p.span, p})
 	}
 }

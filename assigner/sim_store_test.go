@@ -16,20 +16,22 @@ var errNetwork = errors.New("simulated network failure")
 type simStore struct {
 	s    *simulation
 	host *simHost
+
+	toOldServer float64 // the share of requests, in a split brain
 }
 
 // remote runs a request on the store zero or more times, sooner or later.
-func remote[T any](ctx context.Context, c simStore, request func(*memoryStore) T) (reply T, _ error) {
+func remote[T any](ctx context.Context, c simStore, request func(*simServer) T) (reply T, _ error) {
 	s := c.s
-	apply := func() T {
-		reply := request(s.store)
-		s.checkHighWater()
-		return reply
+	applyOn := func(server *simServer) T {
+		defer s.checkHighWater()
+		return apply(server, request)
 	}
-	later := func() {
+	apply := func() T { return applyOn(c.reach()) }
+	later := func(server func() *simServer) {
 		s.network.spawn(func() {
 			s.network.sleep(s.upTo(pick(s.world, s.lease/10, s.lease, 3*s.lease)))
-			apply()
+			applyOn(server())
 		})
 	}
 	fail := func() error {
@@ -54,10 +56,12 @@ func remote[T any](ctx context.Context, c simStore, request func(*memoryStore) T
 		apply()
 		return reply, fail()
 	case 2: // The request arrives after its sender gave up.
-		later()
+		later(c.reach)
 		return reply, fail()
-	case 3: // The request is replayed.
-		later()
+	case 3: // The request is replayed, to the same server.
+		server := c.reach()
+		later(func() *simServer { return server })
+		return applyOn(server), nil
 	case 4: // The client loses the reply and retries by itself.
 		apply()
 		c.host.sleep(s.upTo(s.lease / 4))
@@ -72,27 +76,27 @@ func remote[T any](ctx context.Context, c simStore, request func(*memoryStore) T
 }
 
 func (c simStore) Now(ctx context.Context) (time.Time, error) {
-	return remote(ctx, c, func(*memoryStore) time.Time { return c.s.network.time().Truncate(time.Millisecond) })
+	return remote(ctx, c, func(*simServer) time.Time { return c.s.network.time().Truncate(time.Millisecond) })
 }
 
 func (c simStore) Layout(ctx context.Context, namespace string) (string, error) {
-	return remote(ctx, c, func(m *memoryStore) string { return m.layouts[namespace] })
+	return remote(ctx, c, func(m *simServer) string { return m.layouts[namespace] })
 }
 
 func (c simStore) Pin(ctx context.Context, namespace, layout string) error {
-	_, err := remote(ctx, c, func(m *memoryStore) error { return m.Pin(ctx, namespace, layout) })
+	_, err := remote(ctx, c, func(m *simServer) error { return m.Pin(ctx, namespace, layout) })
 	return err
 }
 
 func (c simStore) List(ctx context.Context, namespace string) ([]Record, error) {
-	return remote(ctx, c, func(m *memoryStore) []Record {
+	return remote(ctx, c, func(m *simServer) []Record {
 		records, _ := m.List(ctx, namespace)
 		return records
 	})
 }
 
 func (c simStore) Get(ctx context.Context, namespace string, worker int) (Record, bool, error) {
-	r, err := remote(ctx, c, func(m *memoryStore) *Record {
+	r, err := remote(ctx, c, func(m *simServer) *Record {
 		if r, found, _ := m.Get(ctx, namespace, worker); found {
 			return &r
 		}
@@ -102,12 +106,12 @@ func (c simStore) Get(ctx context.Context, namespace string, worker int) (Record
 }
 
 func (c simStore) Create(ctx context.Context, namespace string, r Record) error {
-	_, err := remote(ctx, c, func(m *memoryStore) error { return m.Create(ctx, namespace, r) })
+	_, err := remote(ctx, c, func(m *simServer) error { return m.Create(ctx, namespace, r) })
 	return err
 }
 
 func (c simStore) Swap(ctx context.Context, namespace string, old, next Record) (bool, error) {
-	return remote(ctx, c, func(m *memoryStore) bool {
+	return remote(ctx, c, func(m *simServer) bool {
 		swapped, _ := m.Swap(ctx, namespace, old, next)
 		return swapped
 	})

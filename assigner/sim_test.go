@@ -15,6 +15,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/firnid/firn/assigner/internal/mint"
 	"github.com/firnid/firn/snowflake"
 	"github.com/firnid/firn/sqltype"
 )
@@ -58,19 +59,25 @@ type simulation struct {
 	*world
 	history
 
-	layout  snowflake.Layout
-	lease   time.Duration
-	workers int
+	layout       snowflake.Layout
+	lease        time.Duration
+	longestLease time.Duration // that some processes have
+	workers      int
 
-	store     *memoryStore
+	kind              storeKind
+	server, oldServer *simServer // the old one only in a split brain
+	failovers         int
+	behind            time.Duration // how far the server's clock is behind what the first one's would show
+
 	network   *simHost // never pauses; its wall clock is the store's
 	latency   time.Duration
 	faultRate float64
 	down      bool
 	calm      bool
 
-	processes []*process    // those that have not crashed or begun to close
-	latest    time.Duration // the furthest that any clock has jumped ahead of true time
+	everyProcess []*process
+	processes    []*process    // those that have not crashed or begun to close
+	latest       time.Duration // the furthest that any clock has jumped ahead of true time
 }
 
 // A process opens a generator and calls it on two goroutines.
@@ -78,6 +85,7 @@ type process struct {
 	*simHost
 	g       *Generator // nil until it is open
 	highest sqltype.ID
+	span    mint.Span // as checkSpans last saw it
 	closing bool
 	rewound bool // its monotonic clock has gone back
 	fresh   bool // its last call, made in the calm, gave a current ID
@@ -90,39 +98,54 @@ func simulate(seed uint64) *simulation {
 	defer w.end()
 	s := &simulation{
 		world:     w,
-		history:   history{ids: map[sqltype.ID]bool{}, owners: map[workerTick]*process{}},
+		history:   history{ids: map[sqltype.ID]bool{}, owners: map[workerTick]*process{}, highWater: map[int]int64{}},
 		workers:   1 + w.IntN(4),
-		store:     newMemoryStore(),
+		kind:      pick(w, reliable, reliable, replicated, replicated, volatile, splitting),
 		network:   w.newHost(simStart),
 		faultRate: pick(w, 0, 0.05, 0.2),
 	}
 	s.layout = snowflake.Layout{
 		Epoch: time.Unix(0, int64(simStart)).AddDate(0, 0, -30), Tick: pick(w, time.Second, time.Second, 250*time.Millisecond, 10*time.Millisecond),
-		TimeBits: 41, WorkerBits: 2, SequenceBits: w.IntN(6),
+		TimeBits: 41, WorkerBits: 7, SequenceBits: w.IntN(6),
 	}
 	s.lease = max(time.Duration(6+w.IntN(7))*s.layout.Tick, time.Second)
 	s.latency = s.lease / pick[time.Duration](w, 1000, 100, 30)
+	s.longestLease = s.lease
+	switch s.kind {
+	case replicated:
+		s.longestLease *= pick[time.Duration](w, 1, 3)
+	case splitting:
+		s.workers = 1 << s.layout.WorkerBits // so that most are never in use
+	}
+	s.prepareStore()
 
 	for range 3 + w.IntN(2) {
 		s.startProcess()
 	}
-	failed := func() bool { return s.failure != nil }
 	for range 20 {
-		w.runUntil(w.now+w.upTo(s.lease/2), failed)
+		w.runUntil(w.now+w.upTo(s.lease/2), s.failed)
 		s.misbehave()
 	}
 
 	s.settle()
 	recovered := func() bool { return !slices.ContainsFunc(s.processes, func(p *process) bool { return !p.fresh }) }
-	w.runUntil(w.now+time.Minute+10*s.lease, func() bool { return failed() || recovered() })
+	w.runUntil(w.now+time.Minute+10*s.longestLease, func() bool { return s.failed() || recovered() })
 	if !recovered() {
 		s.fail("a generator did not recover after the faults stopped")
 	}
 	return s
 }
 
+func (s *simulation) failed() bool {
+	s.checkSpans()
+	return s.failure != nil
+}
+
 func (s *simulation) misbehave() {
 	p := pick(s.world, s.processes...)
+	if s.kind != reliable && s.chance(0.15) {
+		s.failOverAtRandom()
+	}
 	switch s.IntN(11) {
 	case 0:
 		p.crashed = true
@@ -139,15 +162,25 @@ func (s *simulation) misbehave() {
 		s.rewind(p)
 	default:
 		h := pick(s.world, p.simHost, s.network, s.network)
+		if s.kind != reliable && s.chance(0.8) { // A jump forward ends every span, and so hides overlaps.
+			h = p.simHost
+		}
 		size := pick(s.world, s.layout.Tick, s.lease, s.lease, 3*s.lease, time.Hour)
-		h.wall += s.upTo(2*size) - size
+		step := s.upTo(2*size) - size
+		if h == s.network && s.kind != reliable { // The fence assumes so.
+			step = step.Abs()
+		}
+		h.wall += step
 		s.latest = max(s.latest, h.wall-s.now-simStart)
 	}
 }
 
 // rewind does what no host should, because uniqueness may not rest on even the
-// monotonic clock.
+// monotonic clock, unless the store loses writes.
 func (s *simulation) rewind(p *process) {
+	if s.kind != reliable {
+		return
+	}
 	p.mono -= s.upTo(3 * s.lease)
 	p.rewound = true
 }
@@ -156,7 +189,7 @@ func (s *simulation) rewind(p *process) {
 // workers. The right time is the latest that was ever shown, because a record that
 // was written in the future rightly stays taken until then.
 func (s *simulation) settle() {
-	s.calm, s.down, s.faultRate = true, false, 0
+	s.calm, s.down, s.faultRate, s.oldServer = true, false, 0, nil
 	for _, h := range s.hosts {
 		h.wall, h.drift, h.pausedUntil = simStart+s.now+s.latest, 0, 0
 	}
@@ -174,9 +207,15 @@ func (s *simulation) startProcess() {
 	if !s.calm {
 		p.drift = s.upTo(100*time.Millisecond) - 50*time.Millisecond
 	}
-	s.processes = append(s.processes, p)
+	way := simStore{s, p.simHost, pick(s.world, 0, 0, 0.5, 1, 1)}
+	store := Store(way)
+	if s.kind != reliable {
+		store, p.drift = simFailoverStore{way}, p.drift/250
+	}
+	s.processes, s.everyProcess = append(s.processes, p), append(s.everyProcess, p)
 	cfg, err := newConfig([]Option{
-		WithLayout(s.layout), WithLease(s.lease), WithWorkers(0, s.workers-1), WithLogger(slog.New(slog.DiscardHandler)),
+		WithLayout(s.layout), WithLease(pick(s.world, s.lease, s.longestLease)), WithWorkers(0, s.workers-1),
+		WithLogger(slog.New(slog.DiscardHandler)),
 	})
 	if err != nil {
 		s.fail("%v", err)
@@ -186,7 +225,7 @@ func (s *simulation) startProcess() {
 			if p.closing {
 				return
 			}
-			if p.g, err = start(context.Background(), p.simHost, simStore{s, p.simHost}, cfg); err != nil {
+			if p.g, err = start(context.Background(), p.simHost, store, cfg); err != nil {
 				p.sleep(s.lease / 2)
 			}
 		}
@@ -232,7 +271,7 @@ func (s *simulation) call(p *process) {
 			case err != nil && !errors.Is(err, ErrClosed) && !errors.Is(err, ErrUnavailable):
 				s.fail("unexpected error: %v", err)
 			default:
-				p.fresh = calm && err == nil && p.g.Status().Healthy && age <= s.layout.Tick+2*s.latency+20*time.Millisecond
+				p.fresh = calm && err == nil && p.g.Status().Healthy && p.g.Status().Early == 0 && age <= s.layout.Tick+2*s.latency+20*time.Millisecond
 			}
 			if err != nil {
 				break

@@ -5,68 +5,53 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/firnid/firn/internal/await"
 	"github.com/firnid/firn/internal/sqldb"
 )
 
-// sqlStore is a Store on the user's database.
+// sqlStore is a FailoverStore on the user's database. Some drivers ignore their context,
+// so each call goes through package await.
 type sqlStore struct {
 	db               *sqldb.DB
 	workers, layouts string // the tables, quoted
+	identity         string // an expression for Server.ID
 }
 
-// inMemory holds the stores of in-memory SQLite databases, by identity and table.
-// Nothing tells when such a database is gone, so an entry lasts as long as the process.
-var inMemory sync.Map
-
-func openSQL(ctx context.Context, pool *sql.DB, cfg sqlConfig) (Store, error) {
+func openSQL(ctx context.Context, pool *sql.DB, opts sqldb.Options) (Store, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	return await.Call(ctx, func() (Store, error) { return newSQLStore(ctx, pool, cfg) })
+	return await.Call(ctx, func() (Store, error) { return newSQLStore(ctx, pool, opts) })
 }
 
-func newSQLStore(ctx context.Context, pool *sql.DB, cfg sqlConfig) (Store, error) {
-	db, err := sqldb.Open(ctx, pool, cfg.dialect)
+func newSQLStore(ctx context.Context, pool *sql.DB, opts sqldb.Options) (Store, error) {
+	db, err := sqldb.Open(ctx, pool, opts.Dialect)
 	if err != nil {
 		return nil, err
 	}
-	workers, layouts := cfg.tables(db.Dialect)
-	if db.Memory != "" {
-		store, _ := inMemory.LoadOrStore(db.Memory+string(workers.name), newMemoryStore())
-		return store.(Store), nil
+	workers, layouts := tables(opts.Table, db.Dialect)
+	if db.InMemory() {
+		return sqldb.Shared(db, workers.name, newMemoryStore), nil
 	}
 	for _, t := range []table{workers, layouts} {
-		if cfg.mustExist {
-			err = db.Probe(ctx, t.name, t.columns)
-		} else {
-			err = db.Ensure(ctx, t.name, t.columns, t.ddl)
-		}
-		if err != nil {
+		if err := db.Require(ctx, t.name, t.columns, t.ddl, opts.MustExist); err != nil {
 			return nil, fmt.Errorf("%w (assigner.Schema returns the tables' DDL)", err)
 		}
 	}
-	return &sqlStore{db, db.QuoteTable(workers.name), db.QuoteTable(layouts.name)}, nil
-}
-
-// bounded keeps a silent server from holding the caller. SQLite is waited for: its
-// busy timeout ends the wait, and each further try would only take another
-// connection to queue for the same lock.
-func bounded[T any](ctx context.Context, s *sqlStore, call func() (T, error)) (T, error) {
-	if s.db.Dialect == sqldb.SQLite {
-		return call()
+	identity, err := db.Identity(ctx, workers.name)
+	if err != nil {
+		return nil, err
 	}
-	return await.Call(ctx, call)
+	return &sqlStore{db, db.QuoteTable(workers.name), db.QuoteTable(layouts.name), identity}, nil
 }
 
 func (s *sqlStore) Now(ctx context.Context) (time.Time, error) {
-	return bounded(ctx, s, func() (time.Time, error) { return s.db.Clock(ctx) })
+	return await.Call(ctx, func() (time.Time, error) { return s.db.Clock(ctx) })
 }
 
 func (s *sqlStore) Layout(ctx context.Context, namespace string) (string, error) {
-	layout, err := bounded(ctx, s, func() (layout string, err error) {
+	layout, err := await.Call(ctx, func() (layout string, err error) {
 		err = s.db.Read(ctx, func(tx sqldb.Tx) error {
 			return tx.QueryRow(ctx, "SELECT layout FROM "+s.layouts+" WHERE namespace = ?", namespace).Scan(&layout)
 		})
@@ -82,8 +67,7 @@ func (s *sqlStore) Layout(ctx context.Context, namespace string) (string, error)
 }
 
 func (s *sqlStore) Pin(ctx context.Context, namespace, layout string) error {
-	_, err := s.write(ctx, "INSERT INTO "+s.layouts+" (namespace, layout) VALUES (?, ?)"+s.db.OrNothing("namespace"), namespace, layout)
-	return err
+	return s.insert(ctx, "INSERT INTO "+s.layouts+" (namespace, layout) VALUES (?, ?)"+s.db.OrNothing("namespace"), namespace, layout)
 }
 
 func (s *sqlStore) List(ctx context.Context, namespace string) ([]Record, error) {
@@ -99,33 +83,49 @@ func (s *sqlStore) Get(ctx context.Context, namespace string, worker int) (Recor
 }
 
 func (s *sqlStore) Create(ctx context.Context, namespace string, r Record) error {
-	_, err := s.write(ctx, "INSERT INTO "+s.workers+" (namespace, "+workerColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?)"+s.db.OrNothing("worker"),
+	return s.insert(ctx, "INSERT INTO "+s.workers+" (namespace, "+workerColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?)"+s.db.OrNothing("worker"),
 		namespace, r.Worker, r.Owner, r.Until, r.Host, r.PID, toMillis(r.Claimed), toMillis(r.Renewed))
+}
+
+func (s *sqlStore) Swap(ctx context.Context, namespace string, old, next Record) (bool, error) {
+	swapped, _, err := s.SwapAndIdentify(ctx, namespace, old, next)
+	return swapped, err
+}
+
+// SwapAndIdentify denies a swap that changes no value on MySQL, which counts no row then.
+func (s *sqlStore) SwapAndIdentify(ctx context.Context, namespace string, old, next Record) (bool, Server, error) {
+	server, err := await.Call(ctx, func() (server Server, err error) {
+		err = s.db.Write(ctx, func(tx sqldb.Tx) error {
+			server = Server{}
+			rows, err := tx.Exec(ctx, "UPDATE "+s.workers+" SET owner = ?, until_tick = ?, host = ?, pid = ?, claimed_ms = ?, renewed_ms = ?"+
+				" WHERE namespace = ? AND worker = ? AND owner = ? AND until_tick = ?",
+				next.Owner, next.Until, next.Host, next.PID, toMillis(next.Claimed), toMillis(next.Renewed),
+				namespace, old.Worker, old.Owner, old.Until)
+			if err != nil || rows != 1 {
+				return err
+			}
+			var ms int64
+			err = tx.QueryRow(ctx, "SELECT "+s.identity+", "+s.db.Now()).Scan(&server.ID, &ms)
+			server.Now = time.UnixMilli(ms)
+			return err
+		})
+		return server, err
+	})
+	return err == nil && !server.Now.IsZero(), server, err
+}
+
+func (s *sqlStore) insert(ctx context.Context, statement string, args ...any) error {
+	_, err := await.Call(ctx, func() (struct{}, error) {
+		return struct{}{}, s.db.Write(ctx, func(tx sqldb.Tx) error {
+			_, err := tx.Exec(ctx, statement, args...)
+			return err
+		})
+	})
 	return err
 }
 
-// Swap can trust the row count on MySQL because every swap changes Owner or Until.
-func (s *sqlStore) Swap(ctx context.Context, namespace string, old, next Record) (bool, error) {
-	n, err := s.write(ctx, "UPDATE "+s.workers+" SET owner = ?, until_tick = ?, host = ?, pid = ?, claimed_ms = ?, renewed_ms = ?"+
-		" WHERE namespace = ? AND worker = ? AND owner = ? AND until_tick = ?",
-		next.Owner, next.Until, next.Host, next.PID, toMillis(next.Claimed), toMillis(next.Renewed),
-		namespace, old.Worker, old.Owner, old.Until)
-	return err == nil && n == 1, err
-}
-
-func (s *sqlStore) write(ctx context.Context, statement string, args ...any) (int64, error) {
-	return bounded(ctx, s, func() (rows int64, err error) {
-		deadline := time.Now().Add(250 * time.Millisecond)
-		err = s.db.WriteBetween(ctx, func() bool { return time.Now().Before(deadline) }, func(tx sqldb.Tx) error {
-			rows, err = tx.Exec(ctx, statement, args...)
-			return err
-		})
-		return rows, err
-	})
-}
-
 func (s *sqlStore) read(ctx context.Context, where string, args ...any) ([]Record, error) {
-	return bounded(ctx, s, func() ([]Record, error) { return s.query(ctx, where, args) })
+	return await.Call(ctx, func() ([]Record, error) { return s.query(ctx, where, args) })
 }
 
 func (s *sqlStore) query(ctx context.Context, where string, args []any) (records []Record, err error) {

@@ -3,6 +3,8 @@ package assigner
 import (
 	"cmp"
 	"time"
+
+	"github.com/firnid/firn/internal/await"
 )
 
 // Status is a generator's state at one moment.
@@ -10,8 +12,8 @@ type Status struct {
 	// Datacenter and Worker are those in new IDs. Worker is -1 without a lease.
 	Datacenter, Worker int
 
-	// Healthy means that IDs are issued at once with current timestamps. A degraded
-	// generator still issues them while Reserve is above zero.
+	// Healthy means that IDs are issued at once, and their timestamps are not stale. A
+	// degraded generator still issues them while Reserve is above zero.
 	Healthy bool
 
 	// Err is why the generator is degraded. While it is healthy, Err is nil or an
@@ -21,7 +23,12 @@ type Status struct {
 	// Reserve is about how many IDs can be issued if the store stays away.
 	Reserve int64
 
-	// ClockOffset is how far the time in IDs is ahead of the host's clock.
+	// Early is how far timestamps are ahead of the store's clock because the store may
+	// have lost writes. After a failover it is about one lease, and then falls to zero.
+	Early time.Duration
+
+	// ClockOffset is how far the generator's clock, which follows the store's, is ahead
+	// of the host's.
 	ClockOffset time.Duration
 
 	// Failures counts the attempts to renew or claim since the last success.
@@ -43,6 +50,7 @@ func (g *Generator) Status() Status {
 		Datacenter:  g.cfg.datacenter,
 		Worker:      noWorker,
 		Err:         g.failure,
+		Early:       g.early(p),
 		ClockOffset: g.cfg.layout.Epoch.Add(p.elapsed).Sub(p.at.time()),
 		Failures:    g.failures,
 		Issued:      g.minter.Issued(),
@@ -59,7 +67,7 @@ func (g *Generator) Status() Status {
 		s.Reserve = g.minter.Left(max(p.floor(), p.lastFresh+1))
 	}
 	if !s.Healthy {
-		s.Err = cmp.Or(s.Err, errNoAnswer)
+		s.Err = cmp.Or(s.Err, await.ErrNoAnswer)
 	}
 	return s
 }

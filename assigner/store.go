@@ -4,16 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 )
 
 // A Store keeps the layout and the worker records of each namespace. It holds no
 // protocol logic. Package storetest checks an implementation.
 //
-// A Store must be safe for concurrent use, return when ctx ends, and never lose a
-// write that it has acknowledged. Any error means that the outcome is unknown: the
-// write may have been applied, or may be applied later.
+// A Store must be safe for concurrent use, and return when ctx ends. Any error means
+// that the outcome is unknown: the write may have been applied, or may be applied later.
+// Unless it is a [FailoverStore], it must never lose a write that it has acknowledged.
 //
 // A Store that finds itself set up to lose writes wraps [ErrNotDurable]. It may
 // also implement [DefaultLeaseStore].
@@ -42,6 +41,36 @@ type Store interface {
 	// and has the Owner and Until of old. It must not report a swap that it did not
 	// make; it may deny one that it did, as a client that retries by itself will.
 	Swap(ctx context.Context, namespace string, old, next Record) (swapped bool, err error)
+}
+
+// A FailoverStore is a Store that can tell its servers apart, and so may lose its latest
+// writes in a failover or a restore. Generators then keep new IDs above a fence, beyond
+// all that can have been lost. They store the fence as a record, in a namespace that
+// starts with a space.
+//
+// The SQL and Redis stores are FailoverStores. A wrapper must pass this method on.
+type FailoverStore interface {
+	Store
+
+	// SwapAndIdentify is Swap, and generators call it instead. If it reports a swap, it
+	// also describes the server that made it. Read that with the write or after it, on
+	// the same connection.
+	SwapAndIdentify(ctx context.Context, namespace string, old, next Record) (swapped bool, server Server, err error)
+}
+
+// A Server describes the server that made a write.
+type Server struct {
+	// ID must change whenever writes may have been lost, and is the same for all
+	// processes. A needless change only makes timestamps early for about one lease.
+	// It is "" if the server cannot tell.
+	ID string
+
+	// Now is the store's clock, read with the write or after it.
+	Now time.Time
+
+	// Started is when the server started, or a little later, if it can have started
+	// with no data. Otherwise it is zero.
+	Started time.Time
 }
 
 // A DefaultLeaseStore is a Store for which 30 seconds is the wrong default lease.
@@ -79,44 +108,3 @@ func (r Record) check() error {
 }
 
 func byWorker(a, b Record) int { return cmp.Compare(a.Worker, b.Worker) }
-
-// namespaceStore is one namespace of a store. Its reads return only sound records.
-type namespaceStore struct {
-	store     Store
-	namespace string
-}
-
-func (s namespaceStore) now(ctx context.Context) (time.Time, error) {
-	now, err := s.store.Now(ctx)
-	if err != nil {
-		return now, fmt.Errorf("read the store's clock: %w", err)
-	}
-	return now, nil
-}
-
-// get returns a free record for a worker that has none.
-func (s namespaceStore) get(ctx context.Context, worker int) (Record, bool, error) {
-	r, found, err := s.store.Get(ctx, s.namespace, worker)
-	switch {
-	case err != nil:
-		return Record{}, false, fmt.Errorf("read the record of worker %d: %w", worker, err)
-	case !found:
-		return Record{Worker: worker}, false, nil
-	}
-	return r, true, r.check()
-}
-
-// list returns the records in order of worker.
-func (s namespaceStore) list(ctx context.Context) ([]Record, error) {
-	records, err := s.store.List(ctx, s.namespace)
-	if err != nil {
-		return nil, fmt.Errorf("read the workers' records: %w", err)
-	}
-	for _, r := range records {
-		if err := r.check(); err != nil {
-			return nil, err
-		}
-	}
-	slices.SortFunc(records, byWorker)
-	return records, nil
-}

@@ -46,7 +46,7 @@ func Workers(ctx context.Context, db *sql.DB, opts ...Option) (roster Roster, er
 	if err != nil {
 		return Roster{}, err
 	}
-	cfg.sql.mustExist = true
+	cfg.sql.MustExist = true
 	store, err := openSQL(ctx, db, cfg.sql)
 	if err != nil {
 		return Roster{}, err

@@ -1,7 +1,8 @@
 // Package redisstore keeps worker leases in Redis, for [assigner.OpenStore].
 //
 // A namespace is one hash, "firn:{workers}:NAMESPACE", with a field for its layout
-// and one for each worker. It never expires and must never be deleted.
+// and one for each worker, and a second hash for its fence. They never expire and
+// must not be deleted.
 package redisstore
 
 import (
@@ -15,7 +16,6 @@ import (
 	"github.com/firnid/firn/assigner"
 	"github.com/firnid/firn/assigner/internal/kv"
 	"github.com/firnid/firn/internal/arg"
-	"github.com/firnid/firn/internal/await"
 	"github.com/firnid/firn/internal/durable"
 	"github.com/firnid/firn/internal/name"
 )
@@ -37,49 +37,49 @@ func WithPrefix(prefix string) Option {
 // store is safe for concurrent use, and its calls return when their context ends
 // however the client is set up.
 //
-// Opening a generator fails with [assigner.ErrNotDurable], naming the settings to
-// change, unless Redis syncs every write to its append-only file and cannot evict the
-// keys. A generator checks again if it loses its lease. No check can see what a
-// failover to a replica would lose.
+// The store is an [assigner.FailoverStore], so Redis needs no persistence. Its calls
+// fail with [assigner.ErrNotDurable] if Redis can evict the keys, and so does New for
+// a client that moves keys between independent servers, as a Ring does.
 func New(client redis.UniversalClient, opts ...Option) (assigner.Store, error) {
 	if err := durable.CheckClient(client); err != nil {
 		return nil, fmt.Errorf("redisstore: %w", err)
 	}
-	b := &backend{client: client, prefix: "firn:"}
-	if err := arg.Apply(b, opts); err != nil {
+	b := backend{client: client, prefix: "firn:"}
+	if err := arg.Apply(&b, opts); err != nil {
 		return nil, fmt.Errorf("redisstore: %w", err)
 	}
-	return checked{kv.NewStore(b), client}, nil
+	return store{kv.NewStore(b), b}, nil
 }
 
-// checked makes sure of Redis's settings before each claim, which starts by reading
-// the layout. So a Redis that comes back empty and forgetful is not leased from.
-type checked struct {
+type store struct {
 	assigner.Store
-	client redis.UniversalClient
+	backend backend
 }
 
-func (c checked) Layout(ctx context.Context, namespace string) (string, error) {
-	return await.Call(ctx, func() (string, error) {
-		if err := durable.Check(ctx, c.client); err != nil {
-			return "", err
-		}
-		return c.Store.Layout(ctx, namespace)
-	})
+func (s store) SwapAndIdentify(ctx context.Context, namespace string, old, next assigner.Record) (bool, assigner.Server, error) {
+	b := &identifying{backend: s.backend}
+	swapped, err := kv.NewStore(b).Swap(ctx, namespace, old, next)
+	return swapped, b.server, err
 }
 
 // Reads are scripts too, because a client may send a plain read to a replica that
 // lags. Values stay strings throughout: Lua's numbers would lose digits.
 var (
-	now     = redis.NewScript(`return redis.call('TIME')`)
-	read    = redis.NewScript(`return redis.call('HGET', KEYS[1], ARGV[1])`)
-	readAll = redis.NewScript(`return redis.call('HGETALL', KEYS[1])`)
-	insert  = redis.NewScript(`return redis.call('HSETNX', KEYS[1], ARGV[1], ARGV[2])`)
-	replace = redis.NewScript(`
-		if redis.call('HGET', KEYS[1], ARGV[1]) ~= ARGV[2] then return 0 end
-		redis.call('HSET', KEYS[1], ARGV[1], ARGV[3])
-		return 1`)
+	now     = durable.NewScript(durable.Unchecked, `return redis.call('TIME')`)
+	read    = durable.NewScript(durable.Leases, `return redis.call('HGET', KEYS[1], ARGV[1])`)
+	readAll = durable.NewScript(durable.Leases, `return redis.call('HGETALL', KEYS[1])`)
+	insert  = durable.NewScript(durable.Leases, `return redis.call('HSETNX', KEYS[1], ARGV[1], ARGV[2])`)
+
+	replaceFenced = durable.NewScript(durable.Leases, replace)
+	// A wrapper that hides SwapAndIdentify leaves no fence, so Redis must then keep its data.
+	replaceUnfenced = durable.NewScript(durable.Counters, replace)
 )
+
+const replace = `
+	if redis.call('HGET', KEYS[1], ARGV[1]) ~= ARGV[2] then return {} end
+	redis.call('HSET', KEYS[1], ARGV[1], ARGV[3])
+	local time = redis.call('TIME')
+	return {identity, time[1], time[2], string.format('%d', started_ms())}`
 
 type backend struct {
 	client redis.UniversalClient
@@ -88,24 +88,27 @@ type backend struct {
 
 // run runs a script on a namespace's hash and converts the reply. The tag keeps all
 // hashes on the one master whose clock Now reads, whatever braces a namespace has.
-func run[T any](ctx context.Context, b *backend, convert func(*redis.Cmd) (T, error), script *redis.Script, namespace string, args ...any) (T, error) {
+func run[T any](ctx context.Context, b backend, convert func(*redis.Cmd) (T, error), script durable.Script, namespace string, args ...any) (T, error) {
 	key := b.prefix + "{workers}:" + namespace
-	result, err := await.Call(ctx, func() (T, error) { return convert(script.Run(ctx, b.client, []string{key}, args...)) })
+	result, err := convert(script.Run(ctx, b.client, key, args...))
 	if err != nil {
 		return result, fmt.Errorf("redis key %q: %w", key, err)
 	}
 	return result, nil
 }
 
-func (b *backend) Now(ctx context.Context) (time.Time, error) {
+func (b backend) Now(ctx context.Context) (time.Time, error) {
 	t, err := run(ctx, b, (*redis.Cmd).Int64Slice, now, "")
 	if err != nil {
 		return time.Time{}, err
 	}
-	return time.Unix(t[0], t[1]*int64(time.Microsecond)), nil
+	return fromTIME(t), nil
 }
 
-func (b *backend) Read(ctx context.Context, key kv.Key) (kv.Item, bool, error) {
+// fromTIME converts seconds and microseconds.
+func fromTIME(t []int64) time.Time { return time.Unix(t[0], t[1]*int64(time.Microsecond)) }
+
+func (b backend) Read(ctx context.Context, key kv.Key) (kv.Item, bool, error) {
 	value, err := run(ctx, b, (*redis.Cmd).Text, read, key.Namespace, key.Name)
 	if errors.Is(err, redis.Nil) {
 		return kv.Item{}, false, nil
@@ -113,7 +116,7 @@ func (b *backend) Read(ctx context.Context, key kv.Key) (kv.Item, bool, error) {
 	return kv.Item{Value: value}, err == nil, err
 }
 
-func (b *backend) ReadAll(ctx context.Context, namespace string) (map[string]string, error) {
+func (b backend) ReadAll(ctx context.Context, namespace string) (map[string]string, error) {
 	pairs, err := run(ctx, b, (*redis.Cmd).StringSlice, readAll, namespace)
 	values := make(map[string]string, len(pairs)/2)
 	for i := 1; i < len(pairs); i += 2 {
@@ -122,11 +125,34 @@ func (b *backend) ReadAll(ctx context.Context, namespace string) (map[string]str
 	return values, err
 }
 
-func (b *backend) Insert(ctx context.Context, key kv.Key, value string) error {
+func (b backend) Insert(ctx context.Context, key kv.Key, value string) error {
 	_, err := run(ctx, b, (*redis.Cmd).Bool, insert, key.Namespace, key.Name, value)
 	return err
 }
 
-func (b *backend) Replace(ctx context.Context, key kv.Key, old kv.Item, value string) (bool, error) {
-	return run(ctx, b, (*redis.Cmd).Bool, replace, key.Namespace, key.Name, old.Value, value)
+func (b backend) Replace(ctx context.Context, key kv.Key, old kv.Item, value string) (bool, error) {
+	reply, err := run(ctx, b, (*redis.Cmd).Slice, replaceUnfenced, key.Namespace, key.Name, old.Value, value)
+	if errors.Is(err, assigner.ErrNotDurable) {
+		err = fmt.Errorf("%w; or make the store's wrapper an assigner.FailoverStore", err)
+	}
+	return len(reply) > 0, err
+}
+
+// identifying is the backend of one swap, and keeps the server that made it.
+type identifying struct {
+	backend
+	server assigner.Server
+}
+
+func (b *identifying) Replace(ctx context.Context, key kv.Key, old kv.Item, value string) (bool, error) {
+	reply, err := run(ctx, b.backend, (*redis.Cmd).Slice, replaceFenced, key.Namespace, key.Name, old.Value, value)
+	if len(reply) == 0 {
+		return false, err
+	}
+	times, err := redis.NewCmdResult(reply[1:], nil).Int64Slice()
+	if err != nil {
+		return false, err
+	}
+	b.server = assigner.Server{ID: fmt.Sprint(reply[0]), Now: fromTIME(times), Started: time.UnixMilli(times[2])}
+	return true, nil
 }

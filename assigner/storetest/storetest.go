@@ -1,14 +1,16 @@
 // Package storetest checks that an [assigner.Store] keeps its contract. Every store
 // in Firn passes it; run it on your own.
 //
-// It cannot show that a store keeps its writes through a crash or a failover, nor that
-// a call returns when its context ends while the network is stalled.
+// It cannot show that a store keeps its writes through a crash, that an
+// [assigner.FailoverStore] reports a new server after a failover, or that a call returns
+// when its context ends while the network is stalled.
 package storetest
 
 import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -24,7 +26,11 @@ import (
 func Run(t *testing.T, open func(t *testing.T) assigner.Store) {
 	t.Helper()
 	a, b := open(t), open(t)
-	for _, c := range checks {
+	all := checks
+	if _, ok := a.(assigner.FailoverStore); ok {
+		all = slices.Concat(checks, failoverChecks)
+	}
+	for _, c := range all {
 		t.Run(c.name, func(t *testing.T) {
 			if err := c.run(t.Context(), a, b); err != nil {
 				t.Error(err)

@@ -17,34 +17,40 @@ import (
 
 // flaws maps each mistake that flawed can make to the check that must catch it.
 var flaws = map[string]string{
-	"clock in seconds":          "ClockIsTheTimeAndMoves",
-	"clock in local time":       "ClockIsTheTimeAndMoves",
-	"missing is an error":       "NewNamespaceIsEmpty",
-	"pin overwrites":            "FirstPinStays",
-	"create overwrites":         "FirstCreateStays",
-	"second create fails":       "FirstCreateStays",
-	"reads are cached":          "FirstCreateStays",
-	"until is 32 bits":          "RecordsComeBackWhole",
-	"times in seconds":          "RecordsComeBackWhole",
-	"list has one page":         "ListHasEveryRecord",
-	"list stops at 1024":        "ListHasEveryRecord",
-	"swap ignores owner":        "SwapComparesOwnerAndUntil",
-	"swap ignores until":        "SwapComparesOwnerAndUntil",
-	"swap compares floats":      "SwapComparesOwnerAndUntil",
-	"swap compares all fields":  "SwapComparesOwnerAndUntil",
-	"swap always says yes":      "SwapComparesOwnerAndUntil",
-	"swap always says no":       "SwapIsReported",
-	"swap inserts":              "SwapCreatesNothing",
-	"namespace ignores case":    "NamespacesAreDistinct",
-	"namespace is cut":          "NamespacesAreDistinct",
-	"namespace loses slashes":   "NamespacesAreDistinct",
-	"list matches by prefix":    "NamespacesAreDistinct",
-	"pin is not atomic":         "RacingPinsAgree",
-	"create is not atomic":      "RacingClaimsHaveOneWinner",
-	"swap is not atomic":        "RacingClaimsHaveOneWinner",
-	"an error reads as missing": "EndedContextMisleadsNoCall",
-	"an ended context hangs":    "EndedContextMisleadsNoCall",
-	"release is dropped":        "GeneratorsNeverCollide",
+	"clock in seconds":            "ClockIsTheTimeAndMoves",
+	"clock in local time":         "ClockIsTheTimeAndMoves",
+	"missing is an error":         "NewNamespaceIsEmpty",
+	"pin overwrites":              "FirstPinStays",
+	"create overwrites":           "FirstCreateStays",
+	"second create fails":         "FirstCreateStays",
+	"reads are cached":            "FirstCreateStays",
+	"until is 32 bits":            "RecordsComeBackWhole",
+	"times in seconds":            "RecordsComeBackWhole",
+	"list has one page":           "ListHasEveryRecord",
+	"list stops at 1024":          "ListHasEveryRecord",
+	"swap ignores owner":          "SwapComparesOwnerAndUntil",
+	"swap ignores until":          "SwapComparesOwnerAndUntil",
+	"swap compares floats":        "SwapComparesOwnerAndUntil",
+	"swap compares all fields":    "SwapComparesOwnerAndUntil",
+	"swap always says yes":        "SwapComparesOwnerAndUntil",
+	"swap always says no":         "SwapIsReported",
+	"swap inserts":                "SwapCreatesNothing",
+	"namespace ignores case":      "NamespacesAreDistinct",
+	"namespace is cut":            "NamespacesAreDistinct",
+	"namespace loses slashes":     "NamespacesAreDistinct",
+	"list matches by prefix":      "NamespacesAreDistinct",
+	"pin is not atomic":           "RacingPinsAgree",
+	"create is not atomic":        "RacingClaimsHaveOneWinner",
+	"swap is not atomic":          "RacingClaimsHaveOneWinner",
+	"an error reads as missing":   "EndedContextMisleadsNoCall",
+	"an ended context hangs":      "EndedContextMisleadsNoCall",
+	"release is dropped":          "GeneratorsNeverCollide",
+	"identifying ignores owner":   "SwapAndIdentifySwaps",
+	"server has no time":          "ServerIsDescribed",
+	"server differs each time":    "ServerIsDescribed",
+	"server starts in local time": "ServerIsDescribed",
+	"namespace is trimmed":        "FenceComesBackWhole",
+	"owner is cut":                "FenceComesBackWhole",
 }
 
 // Sound has no flaw.
@@ -52,7 +58,7 @@ var Sound assigner.Store = newFlawed("")
 
 // Fake time makes the races certain and the timeouts free.
 func TestEveryFlawIsCaught(t *testing.T) {
-	caught := map[string]bool{}
+	caught, checks := map[string]bool{}, slices.Concat(checks, failoverChecks)
 	for flaw, name := range flaws {
 		caught[name] = true
 		c := checks[slices.IndexFunc(checks, func(c check) bool { return c.name == name })]
@@ -100,6 +106,8 @@ func (f *flawed) key(namespace string, worker int) key {
 	switch f.flaw {
 	case "namespace ignores case":
 		namespace = strings.ToLower(namespace)
+	case "namespace is trimmed":
+		namespace = strings.TrimSpace(namespace)
 	case "namespace is cut":
 		namespace = namespace[:min(len(namespace), 127)]
 	case "namespace loses slashes":
@@ -123,6 +131,8 @@ func (f *flawed) put(k key, r assigner.Record) {
 	switch f.flaw {
 	case "until is 32 bits":
 		r.Until = int64(int32(r.Until))
+	case "owner is cut":
+		r.Owner = r.Owner[:min(len(r.Owner), 32)]
 	case "times in seconds":
 		r.Renewed = r.Renewed.Truncate(time.Second)
 	}
@@ -216,4 +226,21 @@ func (f *flawed) Swap(_ context.Context, namespace string, old, next assigner.Re
 		f.put(k, next)
 	}
 	return f.flaw != "swap always says no", nil
+}
+
+func (f *flawed) SwapAndIdentify(ctx context.Context, namespace string, old, next assigner.Record) (bool, assigner.Server, error) {
+	server := assigner.Server{ID: "only", Now: time.Now()}
+	switch f.flaw {
+	case "identifying ignores owner":
+		stored, _, _ := f.Get(ctx, namespace, old.Worker)
+		old.Owner = stored.Owner
+	case "server has no time":
+		server.Now = time.Time{}
+	case "server differs each time":
+		server.ID = server.Now.String()
+	case "server starts in local time":
+		server.Started = server.Now.Add(time.Hour)
+	}
+	swapped, err := f.Swap(ctx, namespace, old, next)
+	return swapped, server, err
 }

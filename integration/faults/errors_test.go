@@ -30,8 +30,8 @@ func TestAClosedPoolIsNamed(t *testing.T) {
 
 func TestDamageIsNamed(t *testing.T) {
 	cases := []struct{ name, damage, want string }{
-		{"a negative tick", "UPDATE firn_workers SET until_tick = -7", "worker 3 is damaged"},
-		{"an absurd tick", "UPDATE firn_workers SET until_tick = 9223372036854775807", "worker 3 is damaged"},
+		{"a negative tick", "UPDATE firn_workers SET until_tick = -7 WHERE worker = 3", "worker 3 is damaged"},
+		{"an absurd tick", "UPDATE firn_workers SET until_tick = 9223372036854775807 WHERE worker = 3", "worker 3 is damaged"},
 		{"a layout that is cut short", `UPDATE firn_workers_layout SET layout = '{"format":1,"ep'`, `namespace "default" is damaged`},
 		{"an empty layout", "UPDATE firn_workers_layout SET layout = ''", `namespace "default" is damaged`},
 		{"a missing column", "ALTER TABLE firn_workers DROP COLUMN until_tick", "until_tick"},

@@ -41,11 +41,13 @@ func New(l snowflake.Layout, random func(n int64) int64) Minter {
 }
 
 // Grant replaces the span; the zero Span takes it away. The rest of the current
-// tick is given up, because it belongs to the old span.
-func (m *Minter) Grant(s Span) { m.span, m.end = s, m.last }
-
-// Extend moves the end of the span.
-func (m *Minter) Extend(until int64) { m.span.Until = until }
+// tick is given up, unless the new span only extends the old one.
+func (m *Minter) Grant(s Span) {
+	if s.Worker != m.span.Worker || s.After != m.span.After || s.Until < m.span.Until {
+		m.end = m.last
+	}
+	m.span = s
+}
 
 // Span returns the span.
 func (m *Minter) Span() Span { return m.span }

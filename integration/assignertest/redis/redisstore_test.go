@@ -17,6 +17,8 @@ import (
 	"github.com/firnid/firn/integration/internal/testdb"
 )
 
+var quiet = assigner.WithLogger(slog.New(slog.DiscardHandler))
+
 func connect(t *testing.T, addr string) *redis.Client {
 	client := redis.NewClient(&redis.Options{Addr: addr, ReadTimeout: -1})
 	t.Cleanup(func() { client.Close() })
@@ -61,49 +63,83 @@ func TestCallsReturnWhenTheNetworkStalls(t *testing.T) {
 	kvtest.ReturnsWhenStalled(t, open(t, connect(t, relay.Addr)), relay)
 }
 
-func TestAForgetfulRedisIsRefusedAndLeftEmpty(t *testing.T) {
+func TestARedisThatEvictsIsRefusedAndLeftEmpty(t *testing.T) {
 	t.Parallel()
-	client := connect(t, testdb.StartRedis(t, "--appendonly", "no", "--maxmemory-policy", "allkeys-lru").Addr)
+	client := connect(t, testdb.StartRedis(t, "--maxmemory-policy", "allkeys-lru").Addr)
 	_, err := assigner.OpenStore(t.Context(), open(t, client))
-	kvtest.WantError(t, err, "appendonly yes", "maxmemory-policy noeviction")
-	if stats := client.Info(t.Context(), "commandstats").Val(); !errors.Is(err, assigner.ErrNotDurable) || !strings.Contains(stats, "config|get:calls=1,") {
-		t.Errorf("want ErrNotDurable after one check; got %v after\n%s", err, stats)
+	if kvtest.WantError(t, err, "maxmemory-policy noeviction"); !errors.Is(err, assigner.ErrNotDurable) {
+		t.Errorf("%v is not ErrNotDurable", err)
 	}
 	if keys := client.Keys(t.Context(), "*").Val(); len(keys) > 0 {
 		t.Errorf("the refused Redis has the keys %q", keys)
 	}
 }
 
-func TestARedisThatForgetsAndStaysForgetfulIsNotLeasedFromAgain(t *testing.T) {
+func TestARedisThatStartsToEvictIsNotLeasedFromAgain(t *testing.T) {
 	t.Parallel()
 	client := connect(t, testdb.StartRedis(t).Addr)
-	g, err := assigner.OpenStore(t.Context(), open(t, client), assigner.WithLease(2*time.Second), assigner.WithLogger(slog.New(slog.DiscardHandler)))
+	g, err := assigner.OpenStore(t.Context(), open(t, client), assigner.WithLease(2*time.Second), quiet)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer g.Close()
-	if err := errors.Join(client.ConfigSet(t.Context(), "appendonly", "no").Err(), client.FlushAll(t.Context()).Err()); err != nil {
+	if err := client.ConfigSet(t.Context(), "maxmemory-policy", "allkeys-lru").Err(); err != nil {
 		t.Fatal(err)
 	}
-	for deadline := time.Now().Add(time.Minute); !errors.Is(g.Status().Err, assigner.ErrNotDurable); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("the status is %+v; want a refusal", g.Status())
-		}
-	}
+	testdb.Await(t, "a refusal", func() bool { return errors.Is(g.Status().Err, assigner.ErrNotDurable) })
 }
 
-// The account may touch only its prefix, and may not read CONFIG.
-func TestAPrefixKeepsToAnAccountsKeys(t *testing.T) {
-	server := testdb.StartRedis(t, "--user", "ids", "on", ">secret", "~shop:ids:*", "+eval", "+evalsha", "+info", "+time", "+@hash")
-	client := redis.NewClient(&redis.Options{Addr: server.Addr, Username: "ids", Password: "secret"})
-	defer client.Close()
-	g, err := assigner.OpenStore(t.Context(), open(t, client, redisstore.WithPrefix(" shop:ids:\n")))
-	if err == nil {
-		err = g.Close()
+func TestOnlyAWrapperThatHidesTheServerNeedsPersistence(t *testing.T) {
+	t.Parallel()
+	store := open(t, connect(t, testdb.StartRedis(t, "--appendonly", "no").Addr))
+	_, err := assigner.OpenStore(t.Context(), struct{ assigner.Store }{store})
+	if kvtest.WantError(t, err, "appendonly yes", "FailoverStore"); !errors.Is(err, assigner.ErrNotDurable) {
+		t.Errorf("%v is not ErrNotDurable", err)
 	}
-	keys := connect(t, server.Addr).Keys(t.Context(), "*").Val()
-	if err != nil || !slices.Equal(keys, []string{"shop:ids:{workers}:default"}) {
-		t.Errorf("got the keys %q and the error %v", keys, err)
+	g, err := assigner.OpenStore(t.Context(), struct{ assigner.FailoverStore }{store.(assigner.FailoverStore)}, quiet)
+	if err != nil {
+		t.Fatal(err)
+	}
+	g.Close()
+}
+
+// The account has only the rights in the manual, and the keys of its prefix.
+func TestTheManualsAccountWorks(t *testing.T) {
+	t.Parallel()
+	account := []any{"ACL", "SETUSER", "ids", "on", ">secret", "~shop:ids:*", "+eval", "+evalsha", "+info", "+time", "+@hash"}
+	for name, cluster := range map[string]bool{"one server": false, "a cluster": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var servers []*testdb.Process
+			rights := account
+			if cluster {
+				masters := testdb.StartRedisCluster(t)
+				servers, rights = masters[:], slices.Concat(account, []any{"+cluster|slots", "+command"})
+			} else {
+				servers = append(servers, testdb.StartRedis(t))
+			}
+			options := &redis.UniversalOptions{Username: "ids", Password: "secret"}
+			for _, server := range servers {
+				if err := connect(t, server.Addr).Do(t.Context(), rights...).Err(); err != nil {
+					t.Fatal(err)
+				}
+				options.Addrs = append(options.Addrs, server.Addr)
+			}
+			client := redis.NewUniversalClient(options)
+			defer client.Close()
+			g, err := assigner.OpenStore(t.Context(), open(t, client, redisstore.WithPrefix(" shop:ids:\n")), quiet)
+			if err == nil {
+				err = g.Close()
+			}
+			var keys []string
+			for _, server := range servers {
+				keys = append(keys, connect(t, server.Addr).Keys(t.Context(), "*").Val()...)
+			}
+			slices.Sort(keys)
+			if err != nil || !slices.Equal(keys, []string{"shop:ids:{workers}: fence default 37a8eec1ce19687d", "shop:ids:{workers}:default"}) {
+				t.Errorf("got the keys %q and the error %v", keys, err)
+			}
+		})
 	}
 }
 
