@@ -28,13 +28,16 @@ func (c *call) preallocate() error {
 	}
 	needed, chosen := map[string]int{}, c.selection()
 	for _, col := range c.model.filled {
-		if omitted := chosen.omits(col.DBName); c.creates && (!omitted || col.renewable()) {
+		if omitted := chosen.omits(col.DBName); c.creates && sends(col, chosen) {
 			for _, row := range c.rows {
 				if omitted || col.isZero(row) {
 					needed[col.source]++
 				}
 			}
 		}
+	}
+	if c.tableKey != nil && len(c.rows) > 0 {
+		needed[c.tableKey.source] += len(c.rows)
 	}
 	if !c.db.SkipDefaultTransaction && !inTransaction(c.stmt) && c.hasAssociations() {
 		c.walk(c.model, c.rows, chosen, func(l link) {
@@ -63,18 +66,21 @@ func (c *call) preallocate() error {
 	return nil
 }
 
-// takeIDs returns n IDs. It asks the Source only for rows that were not foreseen, such as a hook's.
-func (c *call) takeIDs(source string, n int) (ids []sqltype.ID, err error) {
+// takeIDs returns n IDs that fit col. It asks the Source only for rows that were not foreseen, such as a hook's.
+func (c *call) takeIDs(col *column, n int) (ids []sqltype.ID, err error) {
 	if c.scope != nil {
-		ids = c.scope.take(source, n)
+		ids = c.scope.take(col.source, n)
 	} else {
-		ids = c.preallocated.take(source, n)
+		ids = c.preallocated.take(col.source, n)
 	}
-	if len(ids) == n {
-		return ids, nil
+	if len(ids) < n {
+		more, err := c.allocate(col.source, n-len(ids))
+		if err != nil {
+			return nil, err
+		}
+		ids = slices.Concat(ids, more)
 	}
-	more, err := c.allocate(source, n-len(ids))
-	return slices.Concat(ids, more), err
+	return ids, col.checkIDs(ids)
 }
 
 func (c *call) allocate(source string, n int) (ids []sqltype.ID, err error) {

@@ -60,7 +60,7 @@ func Audit(ctx context.Context, db *gorm.DB, models ...any) ([]Finding, error) {
 	a := &auditor{in: &installation{Plugin: p}, db: db.Session(&gorm.Session{NewDB: true, Context: ctx}), parents: map[*schema.Field]*column{}}
 	a.db.DryRun = false
 	for _, value := range models {
-		m, err := a.in.parse(a.db, value)
+		m, err := a.in.modelOfValue(a.db, value)
 		if err != nil {
 			return nil, err
 		}

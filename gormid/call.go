@@ -25,7 +25,7 @@ type call struct {
 	creates      bool // false in an Update
 	rows         []reflect.Value
 	journal      []change
-	added        []*column // to a Select that left them out
+	tableKey     *column // the table's filled key, if the model has no field for it
 	preallocated preallocation
 	scope        *scope
 	isRoot       bool // whether this call opened the scope
@@ -58,7 +58,6 @@ func callOf(stmt *gorm.Statement) *call {
 // start fills the columns that are no part of the key, such as an order number.
 // The key stays zero, because that is how hooks tell that a row is new.
 func (c *call) start() error {
-	c.creates = true
 	if err := c.readRows(); err != nil {
 		return err
 	}

@@ -56,10 +56,10 @@ func (c *column) checkIDs(ids []sqltype.ID) error {
 const fixJSONNumber = "use the snowflake.JavaScriptSafe layout, or make the field a sqltype.ID or tag it `json:\",string\"`; " +
 	"if every client reads 64-bit numbers, add gormid.WithLargeNumbers() or tag the field `firn:\"fill\"`"
 
-// renewable reports whether Omit asks for a new ID here, as it asks for the next
-// number of an auto-increment key. It does not if a tag names the database's default.
+// renewable reports whether a column that is omitted or read-only gets a new ID, as an
+// auto-increment key gets the next number. It does not if a tag names the database's default.
 func (c *column) renewable() bool {
-	return c.PrimaryKey && c.Creatable && (c.DefaultValue == "" || c.DefaultValueInterface != nil)
+	return c.PrimaryKey && (c.DefaultValue == "" || c.DefaultValueInterface != nil)
 }
 
 // copiesTo reports whether GORM can give each of the column's IDs to a foreign key. It

@@ -1,7 +1,6 @@
 package gormid
 
 import (
-	"context"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -10,7 +9,6 @@ import (
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
-	"gorm.io/gorm/schema"
 )
 
 // A conditionFixer makes conditions on IDs mean what they do on an int64, or refuses them.
@@ -170,27 +168,4 @@ func (f *conditionFixer) refuseKeysTakenForRows(all []clause.Expression) {
 	}
 	f.err = fmt.Errorf("gormid: GORM takes a []%s for rows, not for keys: write Where(\"%s IN ?\", ids), or make the key a sqltype.Of[%s]: %w",
 		key.Name(), f.model.key.DBName, f.model.Name, gorm.ErrInvalidData)
-}
-
-// keepZeroKeys stops GORM from dropping a zero from a slice of struct keys, and with
-// the last one the whole condition. That happens before any callback runs, so it takes
-// the plugin's only write to a schema. It is made at set-up, as AutoMigrate's are.
-func (in *installation) keepZeroKeys(db *gorm.DB, m *model) {
-	key, stmt := m.structKey(), gorm.Statement{DB: db}
-	if key == nil || stmt.Parse(reflect.New(key).Interface()) != nil {
-		return
-	}
-	if _, seen := in.structKeys.LoadOrStore(key, true); seen {
-		return
-	}
-	at := slices.IndexFunc(stmt.Schema.Fields, func(field *schema.Field) bool { return isID(field.FieldType) })
-	if at < 0 {
-		return
-	}
-	field := stmt.Schema.Fields[at]
-	valueOf := field.ValueOf
-	field.ValueOf = func(ctx context.Context, row reflect.Value) (any, bool) {
-		value, _ := valueOf(ctx, row)
-		return value, false
-	}
 }

@@ -22,7 +22,6 @@ type model struct {
 	relations []relation
 	lookup    lookup.Table
 	idColumns map[string]check // by column name
-	outerRows [][]int          // see clearUnmatched
 	err       error            // fails a Create
 	textErr   error            // fails every statement
 	warned    sync.Once
@@ -46,19 +45,26 @@ func (in *installation) modelIn(db *gorm.DB, s *schema.Schema, table string) *mo
 	if m, ok := in.models.Load(key); ok {
 		return m.(*model)
 	}
-	// Parse waits for a schema that another goroutine is building. One reached
-	// through a relation may be unfinished.
-	stmt := gorm.Statement{DB: db}
-	if err := stmt.Parse(reflect.New(s.ModelType).Interface()); err != nil {
+	finished, err := parse(db, s.ModelType)
+	if err != nil {
 		return &model{Schema: s, err: err}
 	}
-	m, _ := in.models.LoadOrStore(modelKey{stmt.Schema, key.excluded}, in.describe(db, stmt.Schema, key.excluded))
+	in.accessors.fixNulls(db, s)
+	m, _ := in.models.LoadOrStore(modelKey{finished, key.excluded}, in.describe(db, finished, key.excluded))
 	in.models.Store(key, m)
 	return m.(*model)
 }
 
-// parse returns the model of a value that the user passed as one.
-func (in *installation) parse(db *gorm.DB, value any) (*model, error) {
+// parse returns a struct's schema, and waits for it if another goroutine is
+// building it. One that is reached through a relation may be unfinished.
+func parse(db *gorm.DB, t reflect.Type) (*schema.Schema, error) {
+	stmt := gorm.Statement{DB: db}
+	err := stmt.Parse(reflect.New(t).Interface())
+	return stmt.Schema, err
+}
+
+// modelOfValue returns the model of a value that the user passed as one.
+func (in *installation) modelOfValue(db *gorm.DB, value any) (*model, error) {
 	if arg.IsNil(value) {
 		return nil, fmt.Errorf("gormid: a model is nil: pass one such as &User{}: %w", gorm.ErrModelValueRequired)
 	}
@@ -71,25 +77,36 @@ func (in *installation) parse(db *gorm.DB, value any) (*model, error) {
 
 // modelFor returns a statement's model, or else the one that its table is known by, or nil.
 func (in *installation) modelFor(db *gorm.DB) *model {
-	stmt := db.Statement
-	table := stmt.Table
-	if table == "" && stmt.TableExpr != nil { // a quoted name
-		table = stmt.TableExpr.SQL
+	if s := db.Statement.Schema; s != nil {
+		return in.modelIn(db, s, tableOf(db.Statement))
 	}
-	if stmt.Schema != nil {
-		return in.modelIn(db, stmt.Schema, table)
-	}
-	if m, ok := in.tables.Load(bareName(table)); ok {
-		return m.(*model)
-	}
-	return nil
+	return in.knownModel(db.Statement)
+}
+
+// knownModel returns the model that a statement's table was migrated or named with, or nil.
+func (in *installation) knownModel(stmt *gorm.Statement) *model {
+	m, _ := in.tables.Load(bareName(tableOf(stmt)))
+	known, _ := m.(*model)
+	return known
 }
 
 // remember makes a table known by its model.
 func (in *installation) remember(db *gorm.DB, table string, m *model) {
-	if old, _ := in.tables.Swap(bareName(table), m); old != m {
-		in.keepZeroKeys(db, m)
+	if m.PrioritizedPrimaryField != nil { // a model without a key may describe only a part of its table
+		in.tables.Store(bareName(table), m)
+	} else {
+		in.tables.LoadOrStore(bareName(table), m)
 	}
+	if key := m.structKey(); key != nil {
+		in.accessors.keepZeroKeys(db, key)
+	}
+}
+
+func tableOf(stmt *gorm.Statement) string {
+	if stmt.Table == "" && stmt.TableExpr != nil { // a quoted name
+		return stmt.TableExpr.SQL
+	}
+	return stmt.Table
 }
 
 // bareName returns a table's name without its schema, quotes or spaces.
@@ -98,7 +115,7 @@ func bareName(table string) string {
 }
 
 func (in *installation) describe(db *gorm.DB, s *schema.Schema, excluded bool) *model {
-	m := &model{Schema: s, relations: relationsOf(s), outerRows: outerRowsOf(s)}
+	m := &model{Schema: s, relations: relationsOf(s)}
 	// A join table of GORM's making has fields that copy the tags of the keys they refer to.
 	if s.Name == s.ModelType.Name() {
 		m.err = in.addColumns(m, excluded)

@@ -56,10 +56,7 @@ func (c *call) fill(col *column, rows []reflect.Value) error {
 	if n == 0 {
 		return nil
 	}
-	ids, err := c.takeIDs(col.source, n)
-	if err == nil {
-		err = col.checkIDs(ids)
-	}
+	ids, err := c.takeIDs(col, n)
 	if err != nil {
 		return err
 	}

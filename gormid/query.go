@@ -4,7 +4,6 @@ import (
 	"reflect"
 
 	"gorm.io/gorm"
-	"gorm.io/gorm/schema"
 
 	"github.com/firnid/firn/sqltype"
 )
@@ -32,9 +31,12 @@ func (in *installation) onQuery(db *gorm.DB, next func(*gorm.DB)) {
 		stmt.Schema = nil
 		in.onConditions(db, next)
 	default:
-		if in.onConditions(db, next); db.Error == nil && db.RowsAffected > 0 && elem.Kind() == reflect.Struct {
-			in.clearUnmatched(db, elem)
+		if stmt.Schema != nil && stmt.Schema.ModelType != elem && elem.Kind() == reflect.Struct {
+			if s, err := parse(db, elem); err == nil {
+				in.modelOf(db, s) // for its accessors
+			}
 		}
+		in.onConditions(db, next)
 	}
 }
 
@@ -47,47 +49,4 @@ func elemOf(t reflect.Type) reflect.Type {
 		t = t.Elem()
 	}
 	return t
-}
-
-// clearUnmatched makes an embedded pointer nil again where an outer join found no
-// row for it. GORM passes over a NULL for an int64, but for an ID it makes the struct.
-func (in *installation) clearUnmatched(db *gorm.DB, elem reflect.Type) {
-	s := db.Statement.Schema
-	if s == nil {
-		return
-	}
-	if s.ModelType != elem {
-		dest := gorm.Statement{DB: db}
-		if dest.Parse(db.Statement.Dest) != nil {
-			return
-		}
-		s = dest.Schema
-	}
-	m := in.modelOf(db, s)
-	if len(m.outerRows) == 0 {
-		return
-	}
-	for _, row := range m.appendStructs(nil, db.Statement.ReflectValue) {
-		for _, path := range m.outerRows {
-			if field, err := row.FieldByIndexErr(path); err == nil && field.CanSet() && !field.IsNil() && field.Elem().IsZero() {
-				field.SetZero()
-			}
-		}
-	}
-}
-
-// outerRowsOf returns the paths of the embedded pointers that hold a row's key, the innermost first.
-func outerRowsOf(s *schema.Schema) (paths [][]int) {
-	for _, field := range s.Fields {
-		if !isID(field.FieldType) || !field.PrimaryKey && field.Name != "ID" {
-			continue
-		}
-		path := pathOf(field)
-		for n := len(path) - 1; n > 0; n-- {
-			if field.StructField.Index[n-1] < 0 {
-				paths = append(paths, path[:n])
-			}
-		}
-	}
-	return paths
 }

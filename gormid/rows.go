@@ -26,7 +26,7 @@ func (c *call) readRows() error {
 		}
 		return nil
 	}
-	if c.rows = m.appendStructs(c.rows, v); len(c.rows) != n && m.hasColumns() {
+	if c.rows = m.appendStructs(c.rows, v); len(c.rows) != n && (m.hasColumns() || c.tableKey != nil) {
 		return fmt.Errorf("gormid: a %s given to Create holds a nil, or is not a %s (for another type use Table, not Model): %w", v.Type(), m.Name, gorm.ErrInvalidData)
 	}
 	return nil

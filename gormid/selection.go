@@ -27,13 +27,3 @@ func (s selection) includes(name string) bool {
 	selected, named := s.named[name]
 	return selected || !named && !s.restricted
 }
-
-// omitsBut lists what was ruled out, except for one name.
-func (s selection) omitsBut(kept string) (names []string) {
-	for name := range s.named {
-		if s.omits(name) && name != kept {
-			names = append(names, name)
-		}
-	}
-	return names
-}

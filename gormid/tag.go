@@ -32,11 +32,8 @@ func (p *Plugin) sourceOf(field *schema.Field) (name string, fill bool, err erro
 }
 
 func (p *Plugin) fillsByDefault(field *schema.Field) bool {
-	s, t := field.Schema, field.IndirectFieldType
-	if field != s.PrioritizedPrimaryField || !field.Creatable && field.HasDefaultValue {
-		return false
-	}
-	return !isForeignKey(field) && (wrapsID(t) || p.integerKeys && isInteger(t))
+	t := field.IndirectFieldType
+	return field == field.Schema.PrioritizedPrimaryField && !isForeignKey(field) && (wrapsID(t) || p.integerKeys && isInteger(t))
 }
 
 // isForeignKey reports whether field takes its value from a parent that the model belongs to.

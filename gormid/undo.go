@@ -41,6 +41,15 @@ func (c *call) undo() {
 	}
 }
 
+// takeBack undoes the changes to one column.
+func (c *call) takeBack(col *column) {
+	for _, ch := range slices.Backward(c.journal) {
+		if ch.col == col {
+			c.set(col, ch.row, ch.before)
+		}
+	}
+}
+
 // unlink clears the copies that GORM made of IDs that were taken back: foreign
 // keys, and the keys of the structs that RETURNING put in place of the user's.
 func (c *call) unlink(unstored map[sqltype.ID]bool) {

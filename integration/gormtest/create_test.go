@@ -89,7 +89,7 @@ var createCases = table{
 		e.fails(e.db.Omit("ID").Create(&duplicate))
 		equal(e, "key after a failure", duplicate.ID, original.ID)
 	},
-	"an omitted or read-only key with a default is the database's": func(e *env) {
+	"an omitted key with a default is the database's": func(e *env) {
 		type Default struct {
 			ID   sqltype.ID `gorm:"default:(-)"`
 			Name string
@@ -100,19 +100,31 @@ var createCases = table{
 		e.ok(e.db.Create(&filled))
 		e.selects(list(42, firstID), "SELECT id FROM defaults")
 		equal(e, "key", filled.ID, firstID)
-
-		type Counted struct {
+	},
+	"a struct that cannot write its key, or has none, still gets a row with one": func(e *env) {
+		type ReadOnly struct {
 			ID   uint `gorm:"->"`
 			Name string
 		}
-		type ReadOnly struct {
-			ID sqltype.ID `gorm:"->"`
+		type Unreadable struct {
+			ID   int `gorm:"primaryKey;->:false"`
+			Name string
 		}
-		db, counted := e.withIntegerKeys(), Counted{}
-		e.migrate(db, &Counted{})
-		e.ok(db.Create(&counted))
-		equal(e, "read-only key", counted.ID, 1)
-		e.failsWith(db.Create(&ReadOnly{}), gorm.ErrPrimaryKeyRequired)
+		type Keyless struct{ Name string }
+		type Empty struct{ ID sqltype.ID }
+		db, readOnly, unreadable, empty := e.withIntegerKeys(), []ReadOnly{{Name: "a"}, {ID: 7, Name: "b"}}, Unreadable{Name: "c"}, Empty{}
+		e.migrate(db, &ReadOnly{})
+		table := db.Table("read_onlies").Session(&gorm.Session{})
+		for _, dest := range []any{&readOnly, &unreadable, &Keyless{"d"}, []Keyless{{"e"}, {"f"}}} {
+			e.ok(table.Create(dest))
+		}
+		e.ok(table.Omit("ID").Create(&empty))
+		for _, r := range readOnly {
+			e.stored(sqltype.ID(r.ID), "read_onlies", "name = ?", r.Name)
+		}
+		e.stored(empty.ID, "read_onlies", "name IS NULL")
+		equal(e, "unreadable key", unreadable.ID, 0)
+		e.count("read_onlies WHERE id >= "+firstID.String(), 7)
 	},
 	"sessions and transactions": func(e *env) {
 		for i, db := range []*gorm.DB{

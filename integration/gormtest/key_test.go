@@ -158,6 +158,7 @@ var keyCases = table{
 	},
 	"a key that opts out must be set": func(e *env) {
 		e.failsWith(e.db.Create(&Manual{}), gorm.ErrPrimaryKeyRequired)
+		e.failsWith(e.db.Omit("ID").Create(&Manual{ID: 7}), gorm.ErrPrimaryKeyRequired)
 		e.ok(e.db.Select("Name").Create(&Manual{ID: 7}))
 		e.selects(list(7), "SELECT id FROM manuals")
 	},

@@ -154,6 +154,15 @@ func calls[K any](key func(sqltype.ID) K) map[string]func(*gorm.DB) (*gorm.DB, a
 		"Delete by slice":      func(db *gorm.DB) (*gorm.DB, any) { return db.Where("id", []K{b, c}).Delete(&Author[K]{}), nil },
 		"Delete inline":        func(db *gorm.DB) (*gorm.DB, any) { return db.Delete(&Author[K]{}, []K{b, c}), nil },
 		"Delete with children": func(db *gorm.DB) (*gorm.DB, any) { return db.Select("Books").Delete(&Author[K]{ID: a}), nil },
+		"reload a NULL":        func(db *gorm.DB) (*gorm.DB, any) { r := Book[K]{ID: b, AuthorID: &c}; return db.First(&r), &r },
+		"Update to a nil pointer": func(db *gorm.DB) (*gorm.DB, any) {
+			r := Book[K]{ID: a, AuthorID: &a}
+			return db.Model(&r).Update("author_id", (*K)(nil)), &r
+		},
+		"delete a parent's link": func(db *gorm.DB) (*gorm.DB, any) {
+			r := Book[K]{ID: a, AuthorID: &a, Author: &Author[K]{ID: a}}
+			return &gorm.DB{Error: db.Model(&r).Association("Author").Delete(&Author[K]{ID: a})}, &r
+		},
 		"Association": func(db *gorm.DB) (*gorm.DB, any) {
 			r := Author[K]{ID: a}
 			return &gorm.DB{Error: db.Model(&r).Association("Books").Replace(&Book[K]{ID: b})}, &r
