@@ -19,10 +19,12 @@ func attach(ctx context.Context, list []Master, name string, cfg config) (_ mast
 	}
 	ms, calls := make(masters, len(list)), new(sync.WaitGroup)
 	for i, m := range list {
-		if arg.IsNil(m.Store) {
-			return nil, 0, errors.New("the store is nil")
+		if err := arg.NotNil("the store", m.Store); err != nil {
+			return nil, 0, err
 		}
-		ms[i] = &master{store: m.Store, name: name, label: fmt.Sprintf("counter %q", name), calls: calls}
+		c := &counter{store: m.Store, name: name, statedJump: cfg.jump, log: cfg.logger(), calls: calls, dropBuffer: func() {}}
+		c.seen.Store(-1)
+		ms[i] = &master{label: fmt.Sprintf("counter %q", name), allocate: c.allocate, counter: c}
 		if len(list) > 1 {
 			ms[i].label += fmt.Sprintf(" on the master with remainder %d", m.Remainder)
 		}
@@ -33,13 +35,16 @@ func attach(ctx context.Context, list []Master, name string, cfg config) (_ mast
 	base := shape{stride: 1}
 	if i := slices.IndexFunc(ms, answered); i >= 0 && cfg.existing {
 		base = found[i].shape()
+		if err := base.check(); err != nil {
+			return nil, 0, fmt.Errorf("%s is damaged: %w", ms[i].label, err)
+		}
 	}
 	for i, m := range ms {
-		m.shape = shape{cfg.shape.stride, list[i].Remainder, cfg.shape.randomBits}.or(base)
-		if err := m.shape.check(); err != nil {
-			return nil, 0, fmt.Errorf("%s is damaged: %w", m.label, err)
+		stated := cfg.shape
+		stated.remainder = list[i].Remainder
+		if err := m.counter.configure(stated.or(base), cfg); err != nil {
+			return nil, 0, fmt.Errorf("%s: %w", m.label, err)
 		}
-		m.floor = cfg.floor(m.shape)
 	}
 	if err := ms.accept(found); err != nil {
 		return nil, 0, err
@@ -49,29 +54,53 @@ func attach(ctx context.Context, list []Master, name string, cfg config) (_ mast
 			return nil, 0, err
 		}
 	}
-	if slices.ContainsFunc(ms, refused) || !slices.ContainsFunc(ms, answered) {
+	if slices.ContainsFunc(ms, func(m *master) bool { return refused(m.err) }) || !slices.ContainsFunc(ms, answered) {
 		return nil, 0, ms.err()
 	}
+	return ms, ms.defaultStep(found[slices.IndexFunc(ms, answered)]), nil
+}
 
-	step = defaultStep
+// configure sets the counter's shape, its zone, and the floor below the start.
+func (c *counter) configure(s shape, cfg config) (err error) {
+	if err := s.check(); err != nil {
+		return err
+	}
+	if c.shape, c.zone = s, cfg.zone; s.digits == 0 {
+		c.floor = int64(max(cfg.start, 1)-1) >> s.randomBits
+		return nil
+	}
+	if c.zone == nil {
+		if c.zone, err = loadZone(s.zone); err != nil {
+			return err
+		}
+	}
+	c.floor, err = dailyFloor(cfg.start, s, c.zone)
+	return err
+}
+
+func (ms masters) defaultStep(stored Counter) int64 {
+	step := int64(defaultStep)
 	for _, m := range ms {
-		step = max(step, min(defaultsOf(m.store).Step, maxStep))
+		step = max(step, defaultsOf(m.counter.store).Step)
 	}
-	if own := found[slices.IndexFunc(ms, answered)].Step; own > 0 {
-		step = min(own, maxStep)
+	switch {
+	case stored.Step > 0:
+		step = stored.Step
+	case stored.Digits > 0:
+		step = min(step, max(stored.shape().perDay()/dayRanges, 1))
 	}
-	return ms, step, nil
+	return min(step, maxStep)
 }
 
 func answered(m *master) bool { return m.err == nil }
 func missing(m *master) bool  { return errors.Is(m.err, ErrNotFound) }
 
-// refused tells a master that is set up wrongly from one that is down.
-func refused(m *master) bool {
-	return missing(m) || errors.Is(m.err, ErrNotDurable) || errors.Is(m.err, ErrMismatch)
+// refused tells a store that is set up wrongly from one that is down.
+func refused(err error) bool {
+	return errors.Is(err, ErrNotFound) || errors.Is(err, ErrNotDurable) || errors.Is(err, ErrMismatch)
 }
 
-// survey reads every master's counter at once.
+// survey reads every master's counter.
 func (ms masters) survey(ctx context.Context) []Counter {
 	if len(ms) > 1 { // Do not wait long for one that is down.
 		var cancel func()
@@ -79,17 +108,11 @@ func (ms masters) survey(ctx context.Context) []Counter {
 		defer cancel()
 	}
 	found := make([]Counter, len(ms))
-	var reading sync.WaitGroup
-	for i, m := range ms {
-		reading.Add(1)
-		go func() {
-			defer reading.Done()
-			var err error
-			found[i], err = m.get(ctx)
-			m.record(err)
-		}()
-	}
-	reading.Wait()
+	ms.each(func(i int, m *master) {
+		var err error
+		found[i], err = m.counter.get(ctx)
+		m.record(err)
+	})
 	return found
 }
 
@@ -97,7 +120,7 @@ func (ms masters) survey(ctx context.Context) []Counter {
 func (ms masters) accept(found []Counter) error {
 	for i, m := range ms {
 		if answered(m) {
-			if m.record(m.observe(found[i], 0, nil)); m.err != nil {
+			if m.record(m.counter.observe(found[i])); m.err != nil {
 				return m.err
 			}
 		}
@@ -109,11 +132,12 @@ func (ms masters) accept(found []Counter) error {
 // cannot be seen: they may then have been lost. It surveys the result, which may be
 // another process's work.
 func (ms masters) create(ctx context.Context) ([]Counter, error) {
-	fresh := !slices.ContainsFunc(ms, func(m *master) bool { return !missing(m) && (m.err != nil || m.seen > m.floor) })
+	fresh := !slices.ContainsFunc(ms, func(m *master) bool {
+		return !missing(m) && (m.err != nil || m.counter.seen.Load() > m.counter.floor)
+	})
 	for _, m := range ms {
 		if fresh && missing(m) {
-			c := Counter{Name: m.name, Last: m.floor, Stride: m.shape.stride, Remainder: m.shape.remainder, RandomBits: m.shape.randomBits}
-			if _, err := m.call(ctx, func() (Counter, error) { return c, m.store.Create(ctx, c) }); err != nil {
+			if err := m.counter.create(ctx); err != nil {
 				return nil, fmt.Errorf("create %s: %w", m.label, err)
 			}
 		}

@@ -7,6 +7,23 @@ import (
 	"github.com/firnid/firn/internal/window"
 )
 
+// A run is the ranks in (after, last] of one master.
+type run struct {
+	master      *master
+	shape       *shape
+	after, last int64
+}
+
+func (r run) len() int64 { return r.last - r.after }
+
+// cut removes the first n ranks of r, or all if it has fewer, and returns them.
+func (r *run) cut(n int64) run {
+	head := *r
+	head.last = r.after + min(n, r.len())
+	r.after = head.last
+	return head
+}
+
 // A buffer is the IDs that a generator has been granted and has not issued, oldest
 // first. Between open and shut, the first run is on offer without a lock, and the
 // other methods must not be called.
@@ -19,7 +36,7 @@ type buffer struct {
 	issued int64
 }
 
-// A chunk gives a run a window of its own. Its limit never changes, so a caller
+// A chunk gives a run a window of its own. Its limit never falls, so a caller
 // that is paused while the buffer moves on skips no number.
 type chunk struct {
 	window window.Window
@@ -27,58 +44,62 @@ type chunk struct {
 	run
 }
 
-func (h *buffer) push(r run) {
-	h.chunks = append(h.chunks, &chunk{plain: r.master.shape == shape{stride: 1}, run: r})
-	h.size += r.len()
+func (b *buffer) push(r run) {
+	b.chunks = append(b.chunks, &chunk{plain: *r.shape == shape{stride: 1}, run: r})
+	b.size += r.len()
 }
 
-func (h *buffer) open() {
-	t := h.chunks[0]
-	t.window.Open(t.after, t.last)
-	h.top.Store(t)
+func (b *buffer) open() {
+	c := b.chunks[0]
+	if c.shape.digits > 0 { // Offer nothing: each call must first look at the date.
+		c.window.Open(c.after, c.after)
+	} else {
+		c.window.Open(c.after, c.last)
+	}
+	b.top.Store(c)
 }
 
-func (h *buffer) shut() {
-	t := h.chunks[0]
-	h.spend(t.window.Shut() - t.after)
+func (b *buffer) shut() {
+	c := b.chunks[0]
+	b.spend(c.window.Shut() - c.after)
 }
 
 // spend removes up to n IDs from the first run.
-func (h *buffer) spend(n int64) run {
-	r := h.chunks[0].cut(n)
-	h.size -= r.len()
-	h.issued += r.len()
+func (b *buffer) spend(n int64) run {
+	r := b.chunks[0].cut(n)
+	b.size -= r.len()
+	b.issued += r.len()
 	return r
 }
 
 // add puts r last, and sets the mark. The final mark IDs are a run of their own, so
 // the caller who reaches them finds the window empty and asks for more.
-func (h *buffer) add(r run, mark int64) {
-	h.mark = mark
-	h.push(r.cut(max(r.len()-mark, 0)))
-	h.push(r)
+func (b *buffer) add(r run, mark int64) {
+	b.mark = mark
+	b.push(r.cut(max(r.len()-mark, 0)))
+	b.push(r)
 }
 
 // issue appends the next n IDs to runs. The buffer must have them.
-func (h *buffer) issue(runs []run, n int64) []run {
+func (b *buffer) issue(runs []run, n int64) []run {
 	for n > 0 {
-		if h.chunks[0].len() == 0 {
-			h.chunks = slices.Delete(h.chunks, 0, 1)
+		if b.chunks[0].len() == 0 {
+			b.chunks = slices.Delete(b.chunks, 0, 1)
 			continue
 		}
-		r := h.spend(n)
+		r := b.spend(n)
 		runs, n = append(runs, r), n-r.len()
 	}
 	return runs
 }
 
-func (h *buffer) low() bool { return h.size < h.mark }
+func (b *buffer) low() bool { return b.size < b.mark }
 
-// drop discards the runs of the masters that match.
-func (h *buffer) drop(match func(*master) bool) {
-	for _, t := range h.chunks {
-		if match(t.master) {
-			h.size -= t.cut(t.len()).len()
+// drop discards the runs that match.
+func (b *buffer) drop(match func(run) bool) {
+	for _, c := range b.chunks {
+		if c.len() > 0 && match(c.run) {
+			b.size -= c.cut(c.len()).len()
 		}
 	}
 }

@@ -1,8 +1,10 @@
 package segment
 
 import (
+	"cmp"
 	"errors"
 	"log/slog"
+	"time"
 
 	"github.com/firnid/firn/internal/arg"
 	"github.com/firnid/firn/sqltype"
@@ -12,21 +14,21 @@ type config struct {
 	sql sqlConfig
 
 	shape    shape // stride is 0 and randomBits -1 until they are stated
+	zone     *time.Location
 	start    sqltype.ID
+	jump     int64 // -1 until it is stated
 	step     int64
 	uncached bool
 	existing bool
 	log      *slog.Logger
 }
 
-var unstated = config{shape: shape{randomBits: -1}}
+var unstated = config{shape: shape{randomBits: -1}, jump: -1}
 
 func newConfig(opts []Option) (config, error) {
 	c := unstated
-	if err := arg.Apply(&c, opts); err != nil {
-		return c, err
-	}
-	return c, nil
+	err := arg.Apply(&c, opts)
+	return c, err
 }
 
 // newStoreConfig is newConfig for a store that has already been made.
@@ -46,10 +48,10 @@ func (s shape) or(other shape) shape {
 	if s.randomBits < 0 {
 		s.randomBits = other.randomBits
 	}
+	if s.digits == 0 {
+		s.digits, s.zone = other.digits, other.zone
+	}
 	return s
 }
 
-// floor is the highest number whose IDs can be below the start.
-func (c config) floor(s shape) int64 {
-	return int64(max(c.start, 1)-1) >> s.randomBits
-}
+func (c config) logger() *slog.Logger { return cmp.Or(c.log, slog.Default()) }

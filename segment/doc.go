@@ -1,5 +1,6 @@
 // Package segment issues short, dense IDs with no clock in them, such as order
-// numbers, from a named counter in an SQL table or in Redis.
+// numbers, from a named counter in an SQL table or in Redis. [OpenDaily] puts the
+// date in front of a count that restarts each day.
 //
 // # Why IDs do not repeat
 //
@@ -13,7 +14,17 @@
 // make two IDs equal. Both settings are stored with the counter and compared at
 // every write.
 //
-// What is assumed is that the store keeps what it has acknowledged, and that a
-// running process's memory is not cloned. A generator that sees its counter go
-// back or vanish stops for good.
+// # When the store loses writes
+//
+// A failover or a restore can put a counter back. Two rules cover that:
+//
+//   - Jump. The store keeps its server's identity beside the counter, and the first
+//     write on another server skips many numbers. See [Jumper] and [WithJump].
+//   - Repair. A generator whose write finds the counter lower or missing drops its
+//     buffer, and raises the counter one jump above all that it has seen. It also
+//     looks every ten seconds, and at Close.
+//
+// What is still assumed: fewer numbers are lost than one jump, the store is not put
+// back with the same identity, and a running process's memory is not cloned. Repair
+// limits the damage if either of the first two is false.
 package segment

@@ -13,16 +13,16 @@ var (
 	// ErrNotFound means that the counter does not exist, and may not be created.
 	ErrNotFound = errors.New("no such counter")
 
-	// ErrMismatch means that the counter is pinned to another remainder, stride or
-	// number of random bits, that its record is damaged or from a later Firn, or that two
-	// masters would issue the same IDs.
+	// ErrMismatch means that the counter is pinned to other settings, that its record is
+	// damaged or from a later Firn, or that two masters would issue the same IDs.
 	ErrMismatch = errors.New("counter mismatch")
 
-	// ErrRewound means that the counter went back or vanished while it was in use.
-	// The generator uses it no more.
+	// ErrRewound means that the counter went back or vanished while it was in use,
+	// and the generator cannot repair it yet. It comes inside [ErrUnavailable].
 	ErrRewound = errors.New("counter was rewound")
 
-	// ErrExhausted means that the counter has too few IDs left below 2^63.
+	// ErrExhausted means that the counter has too few IDs left: below 2^63, or today
+	// if it is daily.
 	ErrExhausted = errors.New("counter is exhausted")
 
 	// ErrNotDurable means that the store is set up so that it can forget a write.

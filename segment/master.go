@@ -4,133 +4,28 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/firnid/firn/internal/health"
 )
 
-// A master is one store's counter, as one generator knows it. After Open, only the
-// refiller changes it.
-type master struct {
-	shape shape
-	store Store
-	name  string
-	label string // for errors
-	floor int64
+// backoff is how long a master that failed is tried only after all the others.
+const backoff = 10 * time.Second
 
-	seen     int64 // the highest Last that the store has shown
+// A master is one place that a generator gets ranges from, and its health. After Open,
+// only the refiller changes it.
+type master struct {
+	label    string // for errors
+	allocate func(ctx context.Context, n int64) (run, error)
+	counter  *counter // nil for a RangeSource
+
 	err      error // of the last attempt
 	failedAt time.Time
 	failing  health.Alarm
 	retiring health.Alarm
-	calls    *sync.WaitGroup // store calls that have not returned
-}
-
-// A run is the ranks in (after, last] of one master.
-type run struct {
-	master      *master
-	after, last int64
-}
-
-func (r run) len() int64 { return r.last - r.after }
-
-// cut removes the first n ranks of r, or all if it has fewer, and returns them.
-func (r *run) cut(n int64) run {
-	head := run{r.master, r.after, r.after + min(n, r.len())}
-	r.after = head.last
-	return head
-}
-
-// take advances the counter past n IDs, or past the few that it has left, and
-// returns them. It is the only source of a generator's IDs.
-func (m *master) take(ctx context.Context, n int64) (run, error) {
-	// After a failure the store may be another server, so it is looked over first.
-	if m.err != nil {
-		if err := m.refresh(ctx); err != nil {
-			return run{}, err
-		}
-	}
-	for {
-		before := m.seen
-		room := m.shape.limit() - max(before, m.floor)
-		if room <= 0 {
-			return run{}, m.exhausted()
-		}
-		span := room
-		if n <= room/m.shape.stride {
-			span = n * m.shape.stride
-		}
-		c, err := m.call(ctx, func() (Counter, error) { return m.store.Advance(ctx, m.name, m.floor, span) })
-		if errors.Is(err, ErrExhausted) { // Others may have taken some of the room.
-			if err = m.refresh(ctx); err == nil && m.seen == before {
-				err = m.exhausted()
-			}
-			if err == nil {
-				continue
-			}
-		}
-		if err = m.observe(c, span, err); err != nil {
-			return run{}, err
-		}
-		r := run{m, m.shape.rank(c.Last - span), m.shape.rank(min(c.Last, m.shape.limit()))}
-		if r.len() > 0 {
-			return r, nil
-		}
-	}
-}
-
-func (m *master) exhausted() error {
-	return fmt.Errorf("%w: it has %d bits", ErrExhausted, 63-m.shape.randomBits)
-}
-
-func (m *master) get(ctx context.Context) (Counter, error) {
-	return m.call(ctx, func() (Counter, error) { return m.store.Get(ctx, m.name) })
-}
-
-func (m *master) refresh(ctx context.Context) error {
-	c, err := m.get(ctx)
-	return m.observe(c, 0, err)
-}
-
-// observe checks the store's reply to adding span against all that it said before.
-func (m *master) observe(c Counter, span int64, err error) error {
-	const advice = "stop every process that uses it, raise it above every ID issued, and start them again"
-	switch {
-	case errors.Is(err, ErrNotFound):
-		return fmt.Errorf("%w: it has vanished (%v); %s", ErrRewound, err, advice) //nolint:errorlint // It is not merely missing.
-	case err != nil:
-		return err
-	case c.shape() != m.shape:
-		return fmt.Errorf("%w: it is pinned to %v, and this process has %v", ErrMismatch, c.shape(), m.shape)
-	case c.Last < span || c.Last-span < m.seen:
-		return fmt.Errorf("%w from %d to %d; %s", ErrRewound, m.seen, c.Last-span, advice)
-	}
-	m.seen = c.Last
-	return nil
-}
-
-// call returns when ctx ends even if the store does not, as go-redis and one SQLite
-// driver do not. The reply is then dropped. Unlike await.Call it allows no time to wind
-// down, since several masters share one caller's wait timeout, and Close can wait for it.
-func (m *master) call(ctx context.Context, f func() (Counter, error)) (Counter, error) {
-	var c Counter
-	done := make(chan error, 1)
-	m.calls.Add(1)
-	go func() {
-		defer m.calls.Done()
-		var err error
-		c, err = f()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		if err == nil || ctx.Err() == nil {
-			return c, err
-		}
-	case <-ctx.Done():
-	}
-	return Counter{}, noAnswer(m.store)
 }
 
 // record notes the outcome of an attempt.
@@ -140,11 +35,88 @@ func (m *master) record(err error) {
 	}
 }
 
-// distrusted reports whether the buffered IDs may have been granted to others too.
-func (m *master) distrusted() bool {
-	return errors.Is(m.err, ErrRewound) || errors.Is(m.err, ErrMismatch)
+// mismatched reports whether the buffered IDs may have been granted to others too.
+func (m *master) mismatched() bool { return errors.Is(m.err, ErrMismatch) }
+
+// retired reports whether the master will never be asked again. A daily counter that
+// is exhausted has more IDs tomorrow.
+func (m *master) retired() bool {
+	return m.mismatched() || errors.Is(m.err, ErrExhausted) && (m.counter == nil || m.counter.zone == nil)
 }
 
-// retired reports whether the master will never be asked again. A rewound counter
-// is not trusted when it passes this generator's mark, since others' may be higher.
-func (m *master) retired() bool { return m.distrusted() || errors.Is(m.err, ErrExhausted) }
+// masters is all of a generator's, the next to be asked first.
+type masters []*master
+
+// allocate returns a run of n IDs from the first master that gives one within its
+// share of the timeout. They take turns, so that a dead one is noticed.
+func (ms masters) allocate(ctx context.Context, n int64, timeout time.Duration) (run, bool) {
+	var ready, failed masters
+	for _, m := range ms {
+		switch {
+		case m.retired():
+		case m.err != nil && time.Since(m.failedAt) < backoff:
+			failed = append(failed, m)
+		default:
+			ready = append(ready, m)
+		}
+	}
+	slices.SortFunc(failed, func(a, b *master) int { return a.failedAt.Compare(b.failedAt) })
+
+	candidates := slices.Concat(ready, failed)
+	for i, m := range candidates {
+		share := timeout
+		if i < len(candidates)-1 {
+			share /= time.Duration(len(candidates))
+		}
+		attempt, cancel := context.WithTimeout(ctx, share)
+		r, err := m.allocate(attempt, n)
+		cancel()
+		if m.record(err); err == nil {
+			at := slices.Index(ms, m)
+			copy(ms[at:], ms[at+1:])
+			ms[len(ms)-1], r.master = m, m
+			return r, true
+		}
+	}
+	return run{}, false
+}
+
+// each calls f for all masters at once, so that one that is down delays no other.
+func (ms masters) each(f func(int, *master)) {
+	var running sync.WaitGroup
+	for i, m := range ms {
+		running.Add(1)
+		go func() {
+			defer running.Done()
+			f(i, m)
+		}()
+	}
+	running.Wait()
+}
+
+// err joins the errors of the masters whose last attempt failed.
+func (ms masters) err() error {
+	var errs []error
+	for _, m := range ms {
+		errs = append(errs, m.err)
+	}
+	return errors.Join(errs...)
+}
+
+func (ms masters) retired() bool {
+	return !slices.ContainsFunc(ms, func(m *master) bool { return !m.retired() })
+}
+
+// report logs each master's change of health.
+func (ms masters) report(log *slog.Logger) {
+	for _, m := range ms {
+		switch {
+		case m.retired():
+			m.retiring.Raise(log, "firn: no longer using a counter", m.err)
+		case m.err != nil:
+			m.failing.Raise(log, "firn: cannot fetch a range; retrying", m.err)
+		default:
+			m.failing.Clear(log, "firn: the store is answering again")
+		}
+	}
+}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/firnid/firn/internal/sqldb"
 )
 
 // memoryStore stands in for the table of an in-memory SQLite database.
@@ -15,19 +17,14 @@ type memoryStore struct {
 	counters map[string]Counter
 }
 
-// memoryStores has one *memoryStore for each database and table.
-var memoryStores sync.Map
-
 // inMemory returns the stand-in for t. It starts from t's rows, which a database
 // that was loaded from a dump will have.
-func inMemory(ctx context.Context, t sqlTable) (Store, error) {
+func inMemory(ctx context.Context, t *sqlTable) (Store, error) {
 	rows, err := t.List(ctx)
 	if err != nil {
 		return nil, err
 	}
-	key := t.db.Memory + " " + strings.ToLower(strings.TrimPrefix(string(t.table), "main."))
-	shared, _ := memoryStores.LoadOrStore(key, &memoryStore{counters: map[string]Counter{}})
-	s := shared.(*memoryStore)
+	s := sqldb.Shared(t.db, t.table, func() *memoryStore { return &memoryStore{counters: map[string]Counter{}} })
 	for _, c := range rows {
 		s.raise(c)
 	}

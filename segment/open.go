@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"time"
 )
@@ -16,8 +15,8 @@ const openTimeout = 30 * time.Second
 
 // Open returns a generator for the named counter in db, which may be MySQL,
 // MariaDB, PostgreSQL or SQLite. It creates the table and the counter if they are
-// missing, fetches the first range, and changes no setting of the pool. The name has
-// at most 128 bytes, and white space around it is ignored.
+// missing, and fetches the first range. The name has at most 128 bytes, and
+// white space around it is ignored.
 //
 // Open can return [ErrMismatch], [ErrNotFound] and [ErrExhausted]. It gives up after
 // 30 seconds or when ctx ends; ctx bounds Open only.
@@ -81,9 +80,9 @@ func OpenMasters(ctx context.Context, masters []Master, stride int64, name strin
 }
 
 // Create makes a counter as [Open] would, takes no range from it, and returns it.
-// It heeds [WithStart], [WithRemainder] and [WithRandomBits]. A counter that exists
-// is kept, and raised to the start; one that is pinned otherwise is [ErrMismatch].
-// It gives up after 30 seconds or when ctx ends.
+// It heeds [WithStart], [WithRemainder], [WithRandomBits], [WithDaily] and [WithJump].
+// A counter that exists is kept, and raised to the start; one that is pinned otherwise
+// is [ErrMismatch]. It gives up after 30 seconds or when ctx ends.
 func Create(ctx context.Context, store Store, name string, opts ...Option) (counter Counter, err error) {
 	defer wrap(&err)
 	cfg, err := newStoreConfig(opts)
@@ -96,15 +95,9 @@ func Create(ctx context.Context, store Store, name string, opts ...Option) (coun
 	if err != nil {
 		return Counter{}, err
 	}
-	m := ms[0]
-	c, err := m.call(ctx, func() (Counter, error) {
-		if m.seen < m.floor {
-			return store.Advance(ctx, m.name, m.floor, 0)
-		}
-		return store.Get(ctx, m.name)
-	})
-	m.record(err)
-	return c, m.err
+	counter, err = ms[0].counter.advance(ctx, 0)
+	ms[0].record(err)
+	return counter, ms[0].err
 }
 
 // bound limits ctx to openTimeout. The function frees it, and adds its end to an error.
@@ -125,10 +118,6 @@ func open(ctx context.Context, list []Master, name string, cfg config) (_ *Gener
 	if err != nil {
 		return nil, err
 	}
-	cfg.step, cfg.log = cmp.Or(cfg.step, step), cmp.Or(cfg.log, slog.Default())
-	g := newGenerator(ms, cfg)
-	if err := g.start(ctx, ms); err != nil {
-		return nil, err
-	}
-	return g, nil
+	cfg.step = cmp.Or(cfg.step, step)
+	return start(ctx, ms, ms[0].counter.calls, cfg)
 }

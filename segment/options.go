@@ -4,8 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"time"
 
-	"github.com/firnid/firn/internal/sqldb"
+	"github.com/firnid/firn/internal/name"
 	"github.com/firnid/firn/sqltype"
 )
 
@@ -18,14 +19,55 @@ type Option func(*config) error
 // of a quiet process skips up to two steps.
 //
 // The default is 1,000; on SQLite, where a transaction cannot use more IDs than are
-// buffered, 5,000; and on Leaf's or TinyID's table, the row's own step.
+// buffered, 5,000; and on Leaf's or TinyID's table, the row's own step. On a daily
+// counter it is at most a thousandth of a day's IDs.
 func WithStep(n int64) Option {
 	return func(c *config) error {
-		if n < 1 || n > maxStep {
-			return fmt.Errorf("step %d is not between 1 and %d", n, int64(maxStep))
-		}
 		c.step = n
+		return checkStep(n)
+	}
+}
+
+func checkStep(n int64) error {
+	if n < 1 || n > maxStep {
+		return fmt.Errorf("step %d is not between 1 and %d", n, int64(maxStep))
+	}
+	return nil
+}
+
+// WithJump sets how many IDs a counter skips after a failover or a restore. No ID
+// repeats if the store lost fewer than that. Zero suits only a store that never loses a
+// write.
+//
+// The default is a million, or 16 times the largest range if that is more, but at most
+// a sixteenth of the IDs that are left.
+func WithJump(n int64) Option {
+	return func(c *config) error {
+		if c.jump = n; n < 0 {
+			return fmt.Errorf("jump %d is negative", n)
+		}
 		return nil
+	}
+}
+
+// WithDaily makes each ID the date in zone followed by a count of 1 to 10 digits, which
+// restarts at 1 each day. Both settings are pinned when the counter is created. It
+// cannot be combined with a remainder or random bits.
+//
+// If the hosts' clocks disagree, a new range has the latest date that any has used. A
+// day that runs out of digits is [ErrExhausted] until midnight.
+func WithDaily(zone *time.Location, digits int) Option {
+	return func(c *config) error {
+		if zone == nil {
+			return errors.New("the zone is nil")
+		}
+		if digits < 1 || digits > maxDigits {
+			return fmt.Errorf("%d digits are not between 1 and %d", digits, maxDigits)
+		}
+		c.zone, c.shape.digits = zone, digits
+		var err error
+		c.shape.zone, err = name.Clean("the zone's name", zoneName(zone))
+		return err
 	}
 }
 
@@ -75,8 +117,8 @@ func WithRandomBits(n int) Option {
 	}
 }
 
-// WithExistingCounter creates nothing: a missing counter is [ErrNotFound]. The
-// counter's own remainder and random bits apply unless options state them.
+// WithExistingCounter makes a counter that is missing at the start [ErrNotFound]. The
+// counter's pinned settings apply unless options state them.
 //
 // Use it in production with [Create], because a process that has just started
 // cannot tell a deleted counter from a new one.
@@ -101,26 +143,20 @@ func WithLogger(log *slog.Logger) Option {
 // WithTable names the SQL table of counters, as "table" or "schema.table"; the
 // default is "firn_segments".
 func WithTable(table string) Option {
-	return func(c *config) (err error) {
-		c.sql.table, err = sqldb.ParseTable(table)
-		return err
-	}
+	return func(c *config) error { return c.sql.SetTable(table) }
 }
 
 // WithDialect names the database as "mysql", "postgres" or "sqlite". It is needed
 // only behind a proxy that strips SQL comments, which hides MySQL.
 func WithDialect(dialect string) Option {
-	return func(c *config) (err error) {
-		c.sql.dialect, err = sqldb.ParseDialect(dialect)
-		return err
-	}
+	return func(c *config) error { return c.sql.SetDialect(dialect) }
 }
 
 // WithoutCreate makes a missing SQL table an error. [Schema] returns the statement
 // for your own migration. A missing counter is still created.
 func WithoutCreate() Option {
 	return func(c *config) error {
-		c.sql.mustExist = true
+		c.sql.MustExist = true
 		return nil
 	}
 }

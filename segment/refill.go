@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"time"
+
+	"github.com/firnid/firn/internal/sqldb"
 )
 
 const (
@@ -16,14 +18,14 @@ const (
 	// buffered IDs cover.
 	horizon = 5 * time.Minute
 
-	// fetchTimeout is within a caller's wait timeout, so that the caller learns the cause.
+	// fetchTimeout is below waitTimeout, so that a caller learns the cause of a failure.
 	// A retry gets twice as long.
 	fetchTimeout = waitTimeout - 500*time.Millisecond
 
 	maxPause = time.Second
 )
 
-// A refiller is the one goroutine that talks to a generator's stores, so ranges
+// A refiller is the one goroutine that writes to a generator's stores, so ranges
 // arrive in order, and never inside a caller's transaction.
 type refiller struct {
 	g       *Generator
@@ -34,57 +36,42 @@ type refiller struct {
 // An order is the plan for one fetch.
 type order struct {
 	n    int64 // IDs to fetch; zero if none are needed
-	step int64 // of those, how many are for the buffer to keep
+	step int64 // of those, how many are for the buffer
 
 	at     time.Time
 	issued int64 // by then
 }
 
-// start fetches the first range, and leaves a refiller running.
-func (g *Generator) start(ctx context.Context, ms masters) error {
-	f := &refiller{g: g, masters: ms}
-	if g.cfg.uncached {
-		g.failure = ms.err()
-	} else {
-		g.buffer.mark = 1
-		timeout := openTimeout
-		if len(ms) > 1 {
-			timeout = 2 * fetchTimeout
-		}
-		if !f.fetch(ctx, f.plan(), timeout) {
-			return ms.err()
+// run refills the buffer whenever it is woken, until ctx ends.
+func (f *refiller) run(ctx context.Context) {
+	ctx = sqldb.Deferrable(ctx, f.g.canDefer)
+	for {
+		select {
+		case <-f.g.wake:
+			f.refill(ctx)
+		case <-ctx.Done():
+			return
 		}
 	}
-	ms.report(g.cfg.log)
+}
 
-	// The refiller outlives ctx, and must not keep its values either.
-	running, stop := context.WithCancel(context.WithValue(context.Background(), generatorKey{}, g))
-	g.stop = stop
-	go func() {
-		defer close(g.stopped)
-		defer ms[0].calls.Wait()
-		for {
-			select {
-			case <-g.wake:
-				f.refill(running)
-			case <-running.Done():
-				return
-			}
-		}
-	}()
-	return nil
+// canDefer reports whether a fetch may still wait for a moment when SQLite is free.
+func (g *Generator) canDefer() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return len(g.waiters) == 0
 }
 
 // refill fetches until nothing more is needed.
 func (f *refiller) refill(ctx context.Context) {
-	timeout, pause := fetchTimeout, 10*time.Millisecond
-	for o := f.plan(); o.n > 0; o = f.plan() {
-		ok := f.fetch(ctx, o, timeout)
-		if ctx.Err() != nil {
+	for timeout, pause := fetchTimeout, 10*time.Millisecond; ctx.Err() == nil; {
+		f.verify(ctx)
+		o := f.plan()
+		if o.n == 0 {
 			return
 		}
-		f.masters.report(f.g.cfg.log)
-		if ok {
+		ok := f.fetch(ctx, o, timeout)
+		if f.report(ctx); ok {
 			timeout = fetchTimeout
 			continue
 		}
@@ -93,6 +80,24 @@ func (f *refiller) refill(ctx context.Context) {
 		case <-ctx.Done():
 		}
 		timeout, pause = 2*fetchTimeout, min(2*pause, maxPause)
+	}
+}
+
+func (f *refiller) report(ctx context.Context) {
+	if ctx.Err() == nil { // A call that Close cut short is no trouble.
+		f.masters.report(f.g.cfg.logger())
+	}
+}
+
+// verify looks at the counters that the watcher suspects.
+func (f *refiller) verify(ctx context.Context) {
+	for _, m := range f.masters {
+		if m.verify(ctx) {
+			f.g.lock()
+			f.settle(slices.ContainsFunc(f.masters, answered))
+			f.g.unlock()
+			f.report(ctx)
+		}
 	}
 }
 
@@ -112,11 +117,18 @@ func (f *refiller) plan() order {
 		short = short || !w.fresh
 	}
 	if short {
-		o.step = max(g.cfg.step, nextStep(o.issued-f.last.issued, o.at.Sub(f.last.at)))
+		o.step = nextStep(o.issued-f.last.issued, o.at.Sub(f.last.at))
+		if g.daily != nil {
+			o.step = min(o.step, g.daily.left()/dayShare)
+		}
+		o.step = max(o.step, g.cfg.step)
 		o.n += o.step
 	}
 	if g.failures > 0 { // Only a write can show that the store is back.
 		o.n = max(o.n, 1)
+	}
+	if g.daily != nil {
+		g.inFlight = min(o.n, g.daily.left())
 	}
 	return o
 }
@@ -130,68 +142,61 @@ func nextStep(used int64, elapsed time.Duration) int64 {
 
 // fetch carries out an order, and reports whether a master served it.
 func (f *refiller) fetch(ctx context.Context, o order, timeout time.Duration) bool {
-	r, ok := f.masters.take(ctx, o.n, timeout)
+	r, ok := f.masters.allocate(ctx, o.n, timeout)
 
 	g := f.g
 	g.lock()
 	defer g.unlock()
-	if g.ended != nil {
+	g.inFlight = 0
+	if f.settle(ok); g.ended != nil {
 		return false
 	}
-	g.failure = f.masters.err()
-	g.buffer.drop((*master).distrusted)
-	if !ok {
-		g.failures++
-		if f.masters.retired() {
-			g.end(g.failure)
-		}
-		return false
-	}
-	g.failures = 0
-
-	g.serve(func(w *waiter) []run {
+	g.serve(func(w *waiter) {
 		if w.fresh && w.ordered && w.n <= r.len() {
-			return []run{r.cut(w.n)}
+			w.runs = []run{r.cut(w.n)}
+			g.unbuffered += w.n
 		}
-		return nil
 	})
-	if o.step > 0 {
+	if ok && o.step > 0 {
 		f.last = o
-		g.buffer.add(r, o.step-o.step/10)
-		g.serve(func(w *waiter) []run {
-			if !w.fresh && w.n <= g.buffer.size {
-				return g.buffer.issue(nil, w.n)
-			}
-			return nil
-		})
+		step := max(min(o.step, r.len()), 1) // A server may grant less than it was asked for.
+		g.buffer.add(r, step-step/10)
+		g.dropExpired()
 	}
-	return true
+	g.serve(func(w *waiter) {
+		if !w.fresh && w.n <= g.buffer.size {
+			w.runs = g.buffer.issue(nil, w.n)
+		} else {
+			w.err = g.exceedsDay(w.n)
+		}
+	})
+	return ok
 }
 
-// serve answers, in order of arrival, the waiters for whom give has IDs.
-func (g *Generator) serve(give func(*waiter) []run) {
+// settle brings the generator's state up to date after a write. It needs g.lock.
+func (f *refiller) settle(ok bool) {
+	g := f.g
+	if g.ended != nil {
+		return
+	}
+	g.failure = f.masters.err()
+	g.buffer.drop(func(r run) bool { return r.master.mismatched() })
+	if ok {
+		g.failures = 0
+		return
+	}
+	if g.failures++; f.masters.retired() {
+		g.end(g.failure)
+	}
+}
+
+// serve releases, in order of arrival, the waiters to whom answer gives IDs or an error.
+func (g *Generator) serve(answer func(*waiter)) {
 	g.waiters = slices.DeleteFunc(g.waiters, func(w *waiter) bool {
-		if w.runs = give(w); w.runs == nil {
+		if answer(w); w.runs == nil && w.err == nil {
 			return false
 		}
 		close(w.done)
 		return true
 	})
-}
-
-// generatorKey finds the Generator in the context of a background fetch.
-type generatorKey struct{}
-
-// canDefer returns a test of whether the fetch that ctx belongs to can still wait for
-// a good moment. It travels in ctx because only SQLite, of all stores, has to ask.
-func canDefer(ctx context.Context) func() bool {
-	g, background := ctx.Value(generatorKey{}).(*Generator)
-	return func() bool {
-		if !background {
-			return false
-		}
-		g.lock()
-		defer g.unlock()
-		return len(g.waiters) == 0 && g.buffer.size > g.buffer.mark/2
-	}
 }

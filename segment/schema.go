@@ -10,10 +10,8 @@ import (
 
 // sqlConfig is the options that apply only to the SQL store.
 type sqlConfig struct {
-	table     sqldb.Table
-	dialect   sqldb.Dialect
-	foreign   *format // nil for Firn's own table
-	mustExist bool
+	sqldb.Options
+	foreign *format // nil for Firn's own table
 }
 
 // A format is the way that one system keeps counters in a table.
@@ -49,7 +47,7 @@ var (
 
 func (c sqlConfig) format() format {
 	f := *cmp.Or(c.foreign, &firnFormat)
-	f.table = cmp.Or(c.table, f.table)
+	f.table = cmp.Or(c.Table, f.table)
 	return f
 }
 

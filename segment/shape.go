@@ -3,6 +3,7 @@ package segment
 import (
 	"crypto/rand"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math"
 
@@ -13,6 +14,8 @@ import (
 type shape struct {
 	stride, remainder int64
 	randomBits        int
+	digits            int // of a day's count; zero unless the counter is daily
+	zone              string
 }
 
 const (
@@ -28,16 +31,43 @@ func (s shape) check() error {
 		return fmt.Errorf("remainder %d is not between 0 and %d, one less than the stride", s.remainder, s.stride-1)
 	case s.randomBits < 0 || s.randomBits > maxRandomBits:
 		return fmt.Errorf("%d random bits are not between 0 and %d", s.randomBits, maxRandomBits)
+	case s.digits < 0 || s.digits > maxDigits:
+		return fmt.Errorf("%d digits are not between 1 and %d", s.digits, maxDigits)
+	case s.digits > 0 && (s.stride > 1 || s.randomBits > 0):
+		return errors.New("a daily counter cannot have a remainder or random bits")
 	}
 	return nil
 }
 
 func (s shape) String() string {
+	if s.digits > 0 {
+		return fmt.Sprintf("daily serials of %d digits in zone %s", s.digits, s.zone)
+	}
 	return fmt.Sprintf("remainder %d of %d and %d random bits", s.remainder, s.stride, s.randomBits)
 }
 
-// limit is the highest number that leaves room for the random bits.
-func (s shape) limit() int64 { return math.MaxInt64 >> s.randomBits }
+// perDay is one more than a daily counter's highest count.
+func (s shape) perDay() int64 { return int64(math.Pow10(s.digits)) }
+
+// limit is the highest number that leaves room for the random bits or, on a daily
+// counter, the last of n's day.
+func (s shape) limit(n int64) int64 {
+	if s.digits > 0 {
+		return n - n%dayScale + s.perDay() - 1
+	}
+	return math.MaxInt64 >> s.randomBits
+}
+
+// room is how many numbers can follow n.
+func (s shape) room(n int64) int64 { return max(s.limit(n)-n, 0) }
+
+// exhausted is the error for too little room after n.
+func (s shape) exhausted(n int64) error {
+	if s.digits > 0 {
+		return fmt.Errorf("%w until midnight: day %d has run out of its %d digits", ErrExhausted, n/dayScale, s.digits)
+	}
+	return fmt.Errorf("%w: it has %d bits", ErrExhausted, 63-s.randomBits)
+}
 
 // first is the lowest positive number that has the remainder.
 func (s shape) first() int64 {
@@ -48,8 +78,12 @@ func (s shape) first() int64 {
 }
 
 // rank counts the numbers from 1 to n that have the remainder. A generator works
-// in ranks, because they are consecutive whatever the stride.
+// in ranks, because they are consecutive whatever the stride. A daily counter's ranks
+// are its IDs.
 func (s shape) rank(n int64) int64 {
+	if s.digits > 0 {
+		return n/dayScale*s.perDay() + min(n%dayScale, s.perDay()-1)
+	}
 	if n < s.first() {
 		return 0
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	"github.com/firnid/firn/internal/sqldb"
 )
@@ -42,7 +43,7 @@ type sqlStore struct {
 // A backend is where an sqlStore turned out to keep its counters.
 type backend struct {
 	Store
-	sqliteFile bool
+	db *sqldb.DB
 }
 
 func newSQLStore(pool *sql.DB, cfg sqlConfig) (*sqlStore, error) {
@@ -52,20 +53,24 @@ func newSQLStore(pool *sql.DB, cfg sqlConfig) (*sqlStore, error) {
 	return &sqlStore{pool: pool, cfg: cfg}, nil
 }
 
-func (s *sqlStore) connect(ctx context.Context) (Store, error) {
+func (s *sqlStore) connect(ctx context.Context) (*backend, error) {
 	if b := s.found.Load(); b != nil {
 		return b, nil
 	}
-	db, err := sqldb.Open(ctx, s.pool, s.cfg.dialect)
+	db, err := sqldb.Open(ctx, s.pool, s.cfg.Dialect)
 	if err != nil {
 		return nil, err
 	}
-	table := sqlTable{format: s.cfg.format(), db: db, mustExist: s.cfg.mustExist}
-	b := &backend{Store: table, sqliteFile: db.Dialect == sqldb.SQLite && db.Memory == ""}
-	if db.Memory != "" {
-		if b.Store, err = inMemory(ctx, table); err != nil {
-			return nil, err
-		}
+	table := &sqlTable{format: s.cfg.format(), db: db, mustExist: s.cfg.MustExist, foreign: s.cfg.foreign != nil}
+	b := &backend{table, db}
+	switch {
+	case db.InMemory():
+		b.Store, err = inMemory(ctx, table)
+	case !table.foreign && db.Dialect != sqldb.SQLite:
+		b.Store, err = newServerTable(ctx, table)
+	}
+	if err != nil {
+		return nil, err
 	}
 	s.found.Store(b)
 	return b, nil
@@ -106,6 +111,22 @@ func (s *sqlStore) Advance(ctx context.Context, name string, floor, n int64) (Co
 	return b.Advance(ctx, name, floor, n)
 }
 
+func (s *sqlStore) AdvanceOrJump(ctx context.Context, r Request) (Grant, error) {
+	b, err := s.connect(ctx)
+	if err != nil {
+		return Grant{}, err
+	}
+	return advanceOrJump(ctx, b.Store, r)
+}
+
+func (s *sqlStore) Now(ctx context.Context) (time.Time, error) {
+	b, err := s.connect(ctx)
+	if err != nil || b.db.Dialect == sqldb.SQLite { // SQLite's clock is the host's.
+		return time.Now(), err
+	}
+	return b.db.Clock(ctx)
+}
+
 // Defaults asks for larger ranges on a SQLite file, where a transaction cannot use more
 // IDs than are buffered.
 func (s *sqlStore) Defaults() Defaults {
@@ -119,8 +140,8 @@ func (s *sqlStore) Defaults() Defaults {
 // Diagnose looks for the caller's own transaction, which no driver's error would point to.
 func (s *sqlStore) Diagnose() string {
 	const advice = "take a large transaction's IDs with Fill before it begins, or buffer more with WithStep"
-	if p := s.pool.Stats(); p.MaxOpenConnections > 0 && p.InUse >= p.MaxOpenConnections {
-		return fmt.Sprintf("all %d of the pool's connections are in use; if transactions hold them, allow more, %s", p.MaxOpenConnections, advice)
+	if limit, full := sqldb.Full(s.pool); full {
+		return fmt.Sprintf("all %d of the pool's connections are in use; if transactions hold them, allow more, %s", limit, advice)
 	}
 	if s.onSQLiteFile() {
 		return "SQLite is locked, perhaps by the caller's own transaction; " + advice
@@ -130,5 +151,5 @@ func (s *sqlStore) Diagnose() string {
 
 func (s *sqlStore) onSQLiteFile() bool {
 	b := s.found.Load()
-	return b != nil && b.sqliteFile
+	return b != nil && b.db.Dialect == sqldb.SQLite && !b.db.InMemory()
 }

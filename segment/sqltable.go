@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/firnid/firn/internal/sqldb"
 )
@@ -15,9 +17,12 @@ type sqlTable struct {
 	format
 	db        *sqldb.DB
 	mustExist bool
+	foreign   bool // Leaf's or TinyID's
 }
 
-func (t sqlTable) Get(ctx context.Context, name string) (c Counter, err error) {
+func (t *sqlTable) quoted() string { return t.db.QuoteTable(t.table) }
+
+func (t *sqlTable) Get(ctx context.Context, name string) (c Counter, err error) {
 	err = t.db.Read(ctx, func(tx sqldb.Tx) error {
 		c, err = t.get(ctx, tx, name, "")
 		return err
@@ -25,7 +30,7 @@ func (t sqlTable) Get(ctx context.Context, name string) (c Counter, err error) {
 	return c, t.explain(err)
 }
 
-func (t sqlTable) get(ctx context.Context, tx sqldb.Tx, name, lock string) (Counter, error) {
+func (t *sqlTable) get(ctx context.Context, tx sqldb.Tx, name, lock string) (Counter, error) {
 	counters, err := t.query(ctx, tx, " WHERE "+t.key+" = ?"+lock, name)
 	switch {
 	case err != nil:
@@ -38,7 +43,7 @@ func (t sqlTable) get(ctx context.Context, tx sqldb.Tx, name, lock string) (Coun
 	return counters[0], nil
 }
 
-func (t sqlTable) List(ctx context.Context) (counters []Counter, err error) {
+func (t *sqlTable) List(ctx context.Context) (counters []Counter, err error) {
 	err = t.db.Read(ctx, func(tx sqldb.Tx) error {
 		counters, err = t.query(ctx, tx, "")
 		return err
@@ -46,10 +51,11 @@ func (t sqlTable) List(ctx context.Context) (counters []Counter, err error) {
 	if sqldb.IsMissingTable(err) {
 		return nil, nil
 	}
+	counters = slices.DeleteFunc(counters, func(c Counter) bool { return strings.HasPrefix(c.Name, metadataPrefix) })
 	return byName(counters), t.explain(err)
 }
 
-func (t sqlTable) query(ctx context.Context, tx sqldb.Tx, where string, args ...any) (counters []Counter, err error) {
+func (t *sqlTable) query(ctx context.Context, tx sqldb.Tx, where string, args ...any) (counters []Counter, err error) {
 	err = tx.Query(ctx, func(rows *sql.Rows) error {
 		var c Counter
 		var version int
@@ -68,68 +74,87 @@ func (t sqlTable) query(ctx context.Context, tx sqldb.Tx, where string, args ...
 		}
 		counters = append(counters, c)
 		return nil
-	}, "SELECT "+t.columns()+" FROM "+t.db.QuoteTable(t.table)+where, args...)
+	}, "SELECT "+t.columns()+" FROM "+t.quoted()+where, args...)
+	for i := 0; i < len(counters) && err == nil && !t.foreign; i++ {
+		err = t.decodeDaily(ctx, tx, &counters[i])
+	}
 	return counters, err
 }
 
-func (t sqlTable) Create(ctx context.Context, c Counter) (err error) {
-	if !t.mustExist {
-		err = t.db.Ensure(ctx, t.table, t.columns(), createTable(t.db.Dialect, t.table))
-	} else if err = t.db.Probe(ctx, t.table, t.columns()); sqldb.IsMissingTable(err) {
+func (t *sqlTable) Create(ctx context.Context, c Counter) error {
+	err := t.db.Require(ctx, t.table, t.columns(), createTable(t.db.Dialect, t.table), t.mustExist)
+	if t.mustExist && sqldb.IsMissingTable(err) {
 		err = fmt.Errorf("%w; create it with the statement from segment.Schema", err)
 	}
 	if err != nil {
 		return err
 	}
-	return t.explain(t.db.Write(ctx, func(tx sqldb.Tx) error {
-		_, err := tx.Exec(ctx, "INSERT INTO "+t.db.QuoteTable(t.table)+
-			" (name, last_granted, stride, remainder, random_bits, format_version) VALUES (?, ?, ?, ?, ?, ?)"+t.db.OrNothing("name"),
-			c.Name, c.Last, c.Stride, c.Remainder, c.RandomBits, formatVersion)
-		return err
-	}))
+	return t.insert(ctx, encodeDaily(c)...)
 }
 
-func (t sqlTable) Advance(ctx context.Context, name string, floor, n int64) (c Counter, err error) {
-	// SQLite would turn an overflow into a float, so the statement must not reach one.
-	if floor > math.MaxInt64-n-t.ahead {
-		return c, ErrExhausted
-	}
-	sum := fmt.Sprintf("CASE WHEN %[1]s < %[2]d THEN %[2]d ELSE %[1]s END + %[3]d", t.count, floor+t.ahead, n)
-	update := fmt.Sprintf("UPDATE %s SET %s = %s%s WHERE %s = ? AND %[2]s <= %[6]d",
-		t.db.QuoteTable(t.table), t.count, sum, t.also, t.key, math.MaxInt64-n)
-
-	err = t.db.WriteBetween(ctx, canDefer(ctx), func(tx sqldb.Tx) error {
-		// Outside strict mode MySQL cuts a sum down to fit a narrow column, and under
-		// MyISAM another writer can come between two statements. So there the count is
-		// read twice. LAST_INSERT_ID(sum) would tell too, but the session is the user's.
-		var before Counter
-		suspect := t.db.Dialect == sqldb.MySQL
-		if suspect {
-			if before, err = t.get(ctx, tx, name, " FOR UPDATE"); err != nil {
+// insert adds each row that is missing.
+func (t *sqlTable) insert(ctx context.Context, rows ...Counter) error {
+	statement := "INSERT INTO " + t.quoted() +
+		" (name, last_granted, stride, remainder, random_bits, format_version) VALUES (?, ?, ?, ?, ?, ?)" + t.db.OrNothing("name")
+	return t.explain(t.db.Write(ctx, func(tx sqldb.Tx) error {
+		for _, c := range rows {
+			if _, err := tx.Exec(ctx, statement, c.Name, c.Last, c.Stride, c.Remainder, c.RandomBits, formatVersion); err != nil {
 				return err
 			}
 		}
-		changed, err := tx.Exec(ctx, update, name)
+		return nil
+	}))
+}
+
+func (t *sqlTable) Advance(ctx context.Context, name string, floor, n int64) (c Counter, err error) {
+	err = t.withLock(ctx, name, func(tx sqldb.Tx, locked Counter) error {
+		c, err = t.add(ctx, tx, name, locked, floor, n)
+		return err
+	})
+	return c, err
+}
+
+// withLock runs f in a write that holds the lock of the counter's row.
+func (t *sqlTable) withLock(ctx context.Context, name string, f func(sqldb.Tx, Counter) error) error {
+	lock := " FOR UPDATE"
+	if t.db.Dialect == sqldb.SQLite { // Its writes lock the whole database.
+		lock = ""
+	}
+	return t.explain(t.db.Write(ctx, func(tx sqldb.Tx) error {
+		locked, err := t.get(ctx, tx, name, lock)
 		if err != nil {
 			return err
 		}
-		if c, err = t.get(ctx, tx, name, ""); err != nil || n == 0 {
-			return err
-		}
-		switch want := max(before.Last, floor) + n; {
-		case changed != 1 && c.Last+t.ahead > math.MaxInt64-n:
-			return ErrExhausted
-		case changed != 1:
-			return errors.New("the UPDATE changed no row")
-		case suspect && c.Last != want:
-			return fmt.Errorf("wrote %d and read back %d; %s must be a BIGINT in an InnoDB table", want+t.ahead, c.Last+t.ahead, t.count)
-		}
-		return nil
-	})
-	return c, t.explain(err)
+		return f(tx, locked)
+	}))
 }
 
-func (t sqlTable) explain(err error) error {
+// add sets the locked counter c to max(c.Last, floor) + n, and returns the result.
+func (t *sqlTable) add(ctx context.Context, tx sqldb.Tx, name string, c Counter, floor, n int64) (Counter, error) {
+	if c.Last = max(c.Last, floor); c.Last > math.MaxInt64-n-t.ahead {
+		return c, ErrExhausted
+	}
+	c.Last += n
+	changed, err := tx.Exec(ctx, fmt.Sprintf("UPDATE %s SET %s = CASE WHEN %[2]s < %[3]d THEN %[3]d ELSE %[2]s END + %[4]d%[5]s WHERE %[6]s = ?",
+		t.quoted(), t.count, floor+t.ahead, n, t.also, t.key), name)
+	switch {
+	case err != nil:
+		return c, err
+	case changed != 1 && n > 0:
+		return c, errors.New("the UPDATE changed no row")
+	case t.db.Dialect != sqldb.MySQL:
+		return c, nil
+	}
+	// Outside strict mode MySQL cuts a sum down to fit a narrow column, and MyISAM has no
+	// row locks. LAST_INSERT_ID(sum) would tell too, but the session is the user's.
+	stored, err := t.get(ctx, tx, name, "")
+	if err == nil && stored.Last != c.Last && (n > 0 || stored.Last < c.Last) {
+		err = fmt.Errorf("wrote %d and read back %d; %s must be a BIGINT in an InnoDB table", c.Last+t.ahead, stored.Last+t.ahead, t.count)
+	}
+	return stored, err
+}
+
+func (t *sqlTable) explain(err error) error {
 	switch {
 	case err == nil:
 		return nil

@@ -1,6 +1,9 @@
 package segment
 
-import "cmp"
+import (
+	"cmp"
+	"time"
+)
 
 // Status is a generator's state at one moment.
 type Status struct {
@@ -17,6 +20,12 @@ type Status struct {
 
 	// Failures counts the attempts to fetch a range since the last success.
 	Failures int
+
+	// Issued counts the IDs that calls have been given.
+	Issued uint64
+
+	// Waited is the time that calls have spent waiting for the store, added together.
+	Waited time.Duration
 }
 
 // Status reports on the generator. It never waits for the store.
@@ -28,5 +37,7 @@ func (g *Generator) Status() Status {
 		Err:      cmp.Or(g.ended, g.failure),
 		Reserve:  g.buffer.size,
 		Failures: g.failures,
+		Issued:   uint64(g.buffer.issued + g.unbuffered),
+		Waited:   time.Duration(g.waited.Load()),
 	}
 }

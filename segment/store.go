@@ -3,14 +3,18 @@ package segment
 import (
 	"context"
 	"fmt"
+	"time"
 )
 
-// A Store keeps counters. It must be safe for concurrent use and never lose a write
-// that it has acknowledged. An error means that the outcome is unknown: the write
-// may have been applied, more than once, or may be applied later. A Store that finds
-// itself set up to lose writes wraps [ErrNotDurable].
+// A Store keeps counters. It must be safe for concurrent use. If a failover can
+// make it lose a write that it has acknowledged, it should be a [Jumper]. Package
+// storetest checks an implementation.
+//
+// An error means that the outcome is unknown: the write may have been applied, more
+// than once, or may be applied later. A Store that finds itself set up
+// to lose writes wraps [ErrNotDurable].
 type Store interface {
-	// Get returns a counter, or an error that wraps [ErrNotFound].
+	// Get returns a counter, or an error that wraps [ErrNotFound]. It may be stale.
 	Get(ctx context.Context, name string) (Counter, error)
 
 	// List returns every counter, in order of name.
@@ -66,7 +70,8 @@ type Counter struct {
 	// Name is 1 to 128 bytes of printable UTF-8.
 	Name string `json:"name"`
 
-	// Last is the highest number that any generator has been granted.
+	// Last is the highest number that any generator has been granted. For a daily
+	// counter it is the date followed by a count of 11 digits.
 	Last int64 `json:"last,string"`
 
 	// Only the numbers n with n % Stride == Remainder are issued.
@@ -78,15 +83,26 @@ type Counter struct {
 
 	// Step is the IDs per range that Leaf's or TinyID's table asks for, or zero.
 	Step int64 `json:"step,omitzero"`
+
+	// Digits and Zone are those of [WithDaily], or zero. Zone is a name such as
+	// "Asia/Shanghai", or an offset such as "+08:00".
+	Digits int    `json:"digits,omitzero"`
+	Zone   string `json:"zone,omitzero"`
 }
 
-// Left returns how many more IDs the counter can grant.
+// Left returns how many more IDs the counter can grant; today, if it is daily.
 func (c Counter) Left() int64 {
 	s := c.shape()
 	if s.check() != nil {
 		return 0
 	}
-	return max(s.rank(s.limit())-s.rank(c.Last), 0)
+	last := max(c.Last, 0)
+	if zone, err := loadZone(c.Zone); s.digits > 0 && err == nil {
+		last = max(last, dayStart(zone, time.Now()))
+	}
+	return max(s.rank(s.limit(last))-s.rank(last), 0)
 }
 
-func (c Counter) shape() shape { return shape{c.Stride, c.Remainder, c.RandomBits} }
+func (c Counter) shape() shape {
+	return shape{c.Stride, c.Remainder, c.RandomBits, c.Digits, c.Zone}
+}

@@ -1,7 +1,8 @@
 // Package redisstore keeps segment counters in Redis, for [segment.OpenStore].
 //
-// They are fields of one hash, "firn:segments": "last:NAME" is a counter's value, and
-// "shape:NAME" its format version, stride, remainder and random bits.
+// They are fields of one hash, "firn:segments". "last:NAME" is a counter's value, and
+// "shape:NAME" its format version and pinned settings. "server:NAME" is the identity
+// of the server that last advanced it, and "jump:NAME" its largest jump.
 package redisstore
 
 import (
@@ -11,12 +12,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/firnid/firn/internal/arg"
 	"github.com/firnid/firn/internal/durable"
-	"github.com/firnid/firn/internal/name"
+	names "github.com/firnid/firn/internal/name"
 	"github.com/firnid/firn/segment"
 )
 
@@ -24,6 +26,9 @@ const (
 	lastField   = "last:"
 	shapeField  = "shape:"
 	shapeFormat = "v1 %d %d %d"
+
+	// A daily counter's stride is zero, so that a Firn that knows none refuses it.
+	dailyShape = "v1 0 0 0 daily "
 )
 
 type store struct {
@@ -38,7 +43,7 @@ type Option func(*store) error
 // different prefixes issue the same IDs.
 func WithPrefix(prefix string) Option {
 	return func(s *store) error {
-		clean, err := name.Clean("prefix", prefix)
+		clean, err := names.Clean("prefix", prefix)
 		s.key = clean + "segments"
 		return err
 	}
@@ -47,9 +52,9 @@ func WithPrefix(prefix string) Option {
 // New returns a store on a single server, a Sentinel's master or a cluster. It does
 // not use the client, which stays the caller's to close.
 //
-// Opening or creating a counter fails with [segment.ErrNotDurable], naming the
-// setting to change, unless Redis syncs every write to its append-only file and
-// cannot evict the hash. A generator checks again after each failure.
+// Opening, creating or advancing a counter fails with [segment.ErrNotDurable], naming
+// the setting to change, unless Redis has an append-only file and cannot evict the hash.
+// The store is a [segment.Jumper]: a counter jumps after each failover or restart.
 func New(client redis.UniversalClient, opts ...Option) (segment.Store, error) {
 	if err := durable.CheckClient(client); err != nil {
 		return nil, fmt.Errorf("redisstore: %w", err)
@@ -64,51 +69,73 @@ func New(client redis.UniversalClient, opts ...Option) (segment.Store, error) {
 // Reads are scripts too, because a cluster client may send other reads to a replica.
 // Numbers stay text throughout: Lua's lose digits above 2^53.
 var (
-	get  = redis.NewScript(`return redis.call('HMGET', KEYS[1], ARGV[1], ARGV[2])`)
-	list = redis.NewScript(`return redis.call('HGETALL', KEYS[1])`)
+	get  = durable.NewScript(durable.Counters, `return redis.call('HMGET', KEYS[1], 'last:' .. ARGV[1], 'shape:' .. ARGV[1])`)
+	list = durable.NewScript(durable.Unchecked, `return redis.call('HGETALL', KEYS[1])`)
+	now  = durable.NewScript(durable.Unchecked, `return redis.call('TIME')[1]`)
 
-	create = redis.NewScript(`
-		if redis.call('HEXISTS', KEYS[1], ARGV[1]) + redis.call('HEXISTS', KEYS[1], ARGV[2]) == 0 then
-			redis.call('HSET', KEYS[1], ARGV[1], ARGV[3], ARGV[2], ARGV[4])
+	create = durable.NewScript(durable.Counters, `
+		local last, shape = 'last:' .. ARGV[1], 'shape:' .. ARGV[1]
+		if redis.call('HEXISTS', KEYS[1], last) + redis.call('HEXISTS', KEYS[1], shape) == 0 then
+			redis.call('HSET', KEYS[1], last, ARGV[2], shape, ARGV[3])
 		end
 		return 0`)
 
 	// If the client runs this twice, it returns the second range and the first is a gap.
-	advance = redis.NewScript(`
-		local last, floor = redis.call('HGET', KEYS[1], ARGV[1]), ARGV[3]
-		if last then
-			if #last < #floor or #last == #floor and last < floor then
-				redis.call('HSET', KEYS[1], ARGV[1], floor)
+	// With no jump among its arguments it is a plain Advance.
+	advance = durable.NewScript(durable.Counters, `
+		local name, floor, n, jump, maxJump, callersServer = unpack(ARGV)
+		local function read(field) return redis.call('HGET', KEYS[1], field .. name) end
+		local function write(field, value) redis.call('HSET', KEYS[1], field .. name, value) end
+		local function add(value) redis.call('HINCRBY', KEYS[1], 'last:' .. name, value) end
+		local function less(a, b) return #a < #b or #a == #b and a < b end
+
+		local last, skipped = read('last:'), '0'
+		if not last or not last:find('^%d+$') then return {last, read('shape:')} end
+		if less(last, floor) then write('last:', floor) end
+		if jump then
+			local largest, server = read('jump:') or '0', read('server:')
+			if less(largest, jump) then write('jump:', jump) else jump = largest end
+			if server ~= identity then
+				if server or callersServer ~= '' and callersServer ~= identity then
+					skipped = less(jump, maxJump) and jump or maxJump
+					add(skipped)
+				end
+				write('server:', identity)
 			end
-			redis.call('HINCRBY', KEYS[1], ARGV[1], ARGV[4])
 		end
-		return redis.call('HMGET', KEYS[1], ARGV[1], ARGV[2])`)
+		add(n)
+		return {read('last:'), read('shape:'), identity, jump or '0', skipped}`)
 )
 
-func (s *store) run(ctx context.Context, script *redis.Script, counter string, args ...any) *redis.Cmd {
-	return script.Run(ctx, s.client, []string{s.key}, append([]any{lastField + counter, shapeField + counter}, args...)...)
-}
-
-func (s *store) Get(ctx context.Context, counter string) (segment.Counter, error) {
-	if err := durable.Check(ctx, s.client); err != nil {
-		return segment.Counter{}, err
-	}
-	return s.reply(counter, s.run(ctx, get, counter))
+func (s *store) Get(ctx context.Context, name string) (segment.Counter, error) {
+	g, err := s.grant(name, get.Run(ctx, s.client, s.key, name))
+	return g.Counter, err
 }
 
 func (s *store) Create(ctx context.Context, c segment.Counter) error {
-	if err := durable.Check(ctx, s.client); err != nil {
-		return err
+	shape := fmt.Sprintf(shapeFormat, c.Stride, c.Remainder, c.RandomBits)
+	if c.Digits != 0 {
+		shape = fmt.Sprintf("%s%d %s", dailyShape, c.Digits, c.Zone)
 	}
-	return s.run(ctx, create, c.Name, c.Last, fmt.Sprintf(shapeFormat, c.Stride, c.Remainder, c.RandomBits)).Err()
+	return create.Run(ctx, s.client, s.key, c.Name, c.Last, shape).Err()
 }
 
-func (s *store) Advance(ctx context.Context, counter string, floor, n int64) (segment.Counter, error) {
-	return s.reply(counter, s.run(ctx, advance, counter, floor, n))
+func (s *store) Advance(ctx context.Context, name string, floor, n int64) (segment.Counter, error) {
+	g, err := s.grant(name, advance.Run(ctx, s.client, s.key, name, floor, n))
+	return g.Counter, err
+}
+
+func (s *store) AdvanceOrJump(ctx context.Context, r segment.Request) (segment.Grant, error) {
+	return s.grant(r.Name, advance.Run(ctx, s.client, s.key, r.Name, r.Floor, r.N, r.Jump, r.MaxJump, r.Server))
+}
+
+func (s *store) Now(ctx context.Context) (time.Time, error) {
+	seconds, err := now.Run(ctx, s.client, s.key).Int64()
+	return time.Unix(seconds, 0), err
 }
 
 func (s *store) List(ctx context.Context) ([]segment.Counter, error) {
-	pairs, err := list.Run(ctx, s.client, []string{s.key}).StringSlice()
+	pairs, err := list.Run(ctx, s.client, s.key).StringSlice()
 	if err != nil {
 		return nil, fmt.Errorf("hash %q: %w", s.key, err)
 	}
@@ -129,31 +156,43 @@ func (s *store) List(ctx context.Context) ([]segment.Counter, error) {
 	return counters, nil
 }
 
-// reply reads the two fields that a script returned.
-func (s *store) reply(counter string, cmd *redis.Cmd) (segment.Counter, error) {
-	fields, err := cmd.Slice()
+// grant reads what a script returned: the counter's two fields and, after a write, the
+// server's identity, the largest jump and the numbers skipped.
+func (s *store) grant(name string, cmd *redis.Cmd) (g segment.Grant, err error) {
+	reply, err := cmd.Slice()
 	switch {
 	case err != nil && strings.Contains(err.Error(), "would overflow"):
-		return segment.Counter{}, segment.ErrExhausted
+		return g, segment.ErrExhausted
 	case err != nil:
-		return segment.Counter{}, fmt.Errorf("hash %q: %w", s.key, err)
+		return g, fmt.Errorf("hash %q: %w", s.key, err)
+	case len(reply) == 0 || reply[0] == nil:
+		return g, fmt.Errorf("hash %q: %w", s.key, segment.ErrNotFound)
 	}
-	last, found := fields[0].(string)
-	if !found {
-		return segment.Counter{}, fmt.Errorf("hash %q: %w", s.key, segment.ErrNotFound)
+	var text [5]string
+	for i := range min(len(reply), len(text)) {
+		text[i], _ = reply[i].(string)
 	}
-	shape, _ := fields[1].(string)
-	return s.parse(counter, last, shape)
+	if g.Counter, err = s.parse(name, text[0], text[1]); err == nil && len(reply) == len(text) {
+		g.Server = text[2]
+		_, err = fmt.Sscan(text[3]+" "+text[4], &g.Jump, &g.Skipped)
+	}
+	return g, err
 }
 
-func (s *store) parse(counter, last, shape string) (c segment.Counter, err error) {
-	c.Name = counter
-	if c.Last, err = strconv.ParseInt(last, 10, 64); err == nil {
-		_, err = fmt.Sscanf(shape, shapeFormat, &c.Stride, &c.Remainder, &c.RandomBits)
+func (s *store) parse(name, last, shape string) (segment.Counter, error) {
+	c := segment.Counter{Name: name, Stride: 1}
+	var lastErr, shapeErr error
+	c.Last, lastErr = strconv.ParseInt(last, 10, 64)
+	if daily, ok := strings.CutPrefix(shape, dailyShape); ok {
+		var digits string
+		digits, c.Zone, _ = strings.Cut(daily, " ")
+		c.Digits, shapeErr = strconv.Atoi(digits)
+	} else {
+		_, shapeErr = fmt.Sscanf(shape, shapeFormat, &c.Stride, &c.Remainder, &c.RandomBits)
 	}
-	if err != nil {
+	if lastErr != nil || shapeErr != nil || c.Last < 0 {
 		return c, fmt.Errorf("%w: hash %q has %.40q and %.40q for counter %q, which is damaged or from a later Firn",
-			segment.ErrMismatch, s.key, last, shape, counter)
+			segment.ErrMismatch, s.key, last, shape, name)
 	}
 	return c, nil
 }

@@ -38,7 +38,7 @@ func TestOutageIsServedFromTheBufferAndThenNamed(t *testing.T) {
 		if wantConsecutive(t, ids, 1, 1); len(ids) != 100 || time.Since(start) != 3*time.Second {
 			t.Errorf("got %d IDs and failed after %v", len(ids), time.Since(start))
 		}
-		if s := g.Status(); s.Healthy || s.Err == nil || s.Reserve != 0 || s.Failures < 2 || s.Failures > 30 {
+		if s := g.Status(); s.Healthy || s.Err == nil || s.Reserve != 0 || s.Failures < 2 || s.Failures > 30 || s.Issued != 100 || s.Waited != 6*time.Second {
 			t.Errorf("in the outage %+v", s)
 		}
 
@@ -61,7 +61,7 @@ func TestUncachedGeneratorRecoversWithNoCaller(t *testing.T) {
 		wantErr(t, errOf(g.Next(t.Context())), segment.ErrUnavailable)
 		store.set(fault{})
 		time.Sleep(2 * time.Second)
-		if s := g.Status(); s != (segment.Status{Healthy: true}) {
+		if s := g.Status(); s != (segment.Status{Healthy: true, Waited: 3 * time.Second}) {
 			t.Errorf("got %+v", s)
 		}
 	})
@@ -138,10 +138,10 @@ func TestStepFollowsDemandAndNoCallerWaits(t *testing.T) {
 	})
 }
 
-func TestIdleGeneratorLeavesTheStoreAlone(t *testing.T) {
+func TestIdleGeneratorWritesNothing(t *testing.T) {
 	onFakeTime(t, func(t *testing.T, store *flaky) {
 		next(t, open(t, store, "orders"))
-		time.Sleep(24 * time.Hour)
+		time.Sleep(time.Hour)
 		if writes, _ := store.count(0); writes != 1 {
 			t.Errorf("%d writes", writes)
 		}
@@ -289,6 +289,9 @@ func TestConcurrentCallersLeaveNoGap(t *testing.T) {
 		spawn(&calling, func() { taken[i] = takeMixed(t, g, each) })
 	}
 	calling.Wait()
+	if issued := g.Status().Issued; issued != callers*each {
+		t.Errorf("Status counts %d IDs", issued)
+	}
 	seen := make([]bool, callers*each+1)
 	for _, ids := range taken {
 		wantIncreasing(t, ids)

@@ -143,12 +143,16 @@ func (j *journal) option() segment.Option {
 	return segment.WithLogger(slog.New(slog.NewTextHandler(j, nil)))
 }
 
+func (j *journal) lines() []string {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return strings.FieldsFunc(j.text.String(), func(r rune) bool { return r == '\n' })
+}
+
 // want checks that there is one line for each of the messages, and no other.
 func (j *journal) want(t *testing.T, messages ...string) {
 	t.Helper()
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	lines := strings.FieldsFunc(j.text.String(), func(r rune) bool { return r == '\n' })
+	lines := j.lines()
 	ok := len(lines) == len(messages)
 	for i := 0; ok && i < len(lines); i++ {
 		ok = strings.Contains(lines[i], `msg="firn: `+messages[i])

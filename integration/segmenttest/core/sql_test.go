@@ -2,6 +2,7 @@ package core_test
 
 import (
 	"database/sql"
+	"fmt"
 	"math"
 	"os"
 	"strings"
@@ -26,34 +27,6 @@ func eventually(t *testing.T, what string, done func() bool) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
 	}
-}
-
-func TestCounterThatWasTamperedWithStopsTheGenerator(t *testing.T) {
-	t.Parallel()
-	testdb.Each(t, func(t *testing.T, d testdb.Database) {
-		db := d.Open(t)
-		for _, c := range []struct {
-			name, statement string
-			want            error
-		}{
-			{"rewound", "UPDATE firn_segments SET last_granted = 99", segment.ErrRewound},
-			{"repinned", "UPDATE firn_segments SET stride = 2", segment.ErrMismatch},
-			{"later format", "UPDATE firn_segments SET format_version = 2", segment.ErrMismatch},
-			{"deleted", "DELETE FROM firn_segments", segment.ErrRewound},
-			{"dropped", "DROP TABLE firn_segments", segment.ErrRewound},
-		} {
-			t.Run(c.name, func(t *testing.T) {
-				var log journal
-				g := openSQL(t, db, c.name, segment.WithStep(100), log.option())
-				testdb.Exec(t, db, c.statement)
-				fill(t, g, 20)
-				eventually(t, "it notices", func() bool { return !g.Status().Healthy })
-				wantErr(t, errOf(g.Next(t.Context())), c.want, c.name) // The other 80 may be another's by now.
-				g.Close()
-				log.want(t, "no longer using")
-			})
-		}
-	})
 }
 
 func TestDumpFromTheFirstReleaseStillOpens(t *testing.T) {
@@ -300,4 +273,16 @@ func TestMyISAMTableRepeatsNoID(t *testing.T) {
 	}
 	taking.Wait()
 	next(t, openSQL(t, db, "orders"))
+}
+
+func TestOpenDailyTakesTheDateInItsZone(t *testing.T) {
+	db := testdb.New(t, testdb.SQLite).Open(t)
+	for _, hours := range []int{-12, 14} {
+		zone := time.FixedZone("", hours*3600)
+		before := time.Now().In(zone).Format("20060102")
+		id := next(t, opened(segment.OpenDaily(t.Context(), db, fmt.Sprint(hours), zone, 3))(t)).String()
+		if id != before+"001" && id != time.Now().In(zone).Format("20060102")+"001" {
+			t.Errorf("got %s at UTC%+d", id, hours)
+		}
+	}
 }

@@ -6,8 +6,10 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/firnid/firn/segment"
+	"github.com/firnid/firn/segment/storetest"
 	"github.com/firnid/firn/sqltype"
 )
 
@@ -18,6 +20,7 @@ func TestEveryStore(t *testing.T) {
 		// These two come first: there is no table yet.
 		t.Run("a lookup creates nothing", func(t *testing.T) { testLookup(t, store) })
 		t.Run("generators that start together share no ID", func(t *testing.T) { testRacingGenerators(t, store) })
+		t.Run("conformance", func(t *testing.T) { storetest.Run(t, func(*testing.T) segment.Store { return store }) })
 		for name, test := range map[string]func(*testing.T, segment.Store){
 			"IDs count from one and a restart skips little": testCounting,
 			"a batch may be larger than the step":           testLargeBatch,
@@ -26,6 +29,7 @@ func TestEveryStore(t *testing.T) {
 			"without a cache IDs rise across generators":    testUncached,
 			"overflow is an error":                          testOverflow,
 			"names are compared exactly":                    testNames,
+			"a daily counter is one counter for all days":   testDaily,
 			"ranges do not overlap IDs":                     testRanges,
 		} {
 			t.Run(name, func(t *testing.T) { test(t, store) })
@@ -196,4 +200,27 @@ func testRanges(t *testing.T, store segment.Store) {
 	ids := fill(t, g, 20)
 	wantConsecutive(t, ids[:10], 1, 2)
 	wantConsecutive(t, ids[10:], 41, 2)
+}
+
+func testDaily(t *testing.T, store segment.Store) {
+	now := time.Now().UTC()
+	zone := time.FixedZone("noon", (12-now.Hour())*3600) // Midnight cannot come during the test.
+	serial := func(day time.Time, count sqltype.ID) sqltype.ID {
+		return must(sqltype.Parse(day.In(zone).Format("20060102")))(t)*1e6 + count
+	}
+	daily := segment.WithDaily(zone, 6)
+	must(segment.Create(t.Context(), store, "daily", daily, segment.WithStart(serial(now.AddDate(0, 0, -1), 500))))(t)
+	counters := len(must(store.List(t.Context()))(t))
+
+	wantConsecutive(t, fill(t, open(t, store, "daily", daily, segment.WithoutCache()), 3), serial(now, 1), 1)
+	g := open(t, store, "daily", segment.WithExistingCounter())
+	wantConsecutive(t, fill(t, g, 999_996), serial(now, 4), 1)
+	wantErr(t, errOf(g.Next(t.Context())), segment.ErrExhausted, "6 digits")
+	wantErr(t, errOf(segment.OpenStore(t.Context(), store, "daily")), segment.ErrMismatch, "daily")
+	if after := len(must(store.List(t.Context()))(t)); after != counters {
+		t.Errorf("a new day took the store from %d counters to %d", counters, after)
+	}
+	if at := must(store.(segment.Clock).Now(t.Context()))(t); time.Since(at).Abs() > time.Minute {
+		t.Errorf("the store's time is %v", at)
+	}
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/firnid/firn/sqltype"
 )
 
-// What every store does is tested in package segment.
+// What every store does is tested in ../core.
 
 func newStore(t *testing.T, client redis.UniversalClient, opts ...redisstore.Option) segment.Store {
 	t.Helper()
@@ -55,41 +55,40 @@ func wantNext(t *testing.T, g *segment.Generator, want sqltype.ID) {
 
 func TestForgetfulRedisIsRefusedEvenAsOneOfSeveralMasters(t *testing.T) {
 	t.Parallel()
-	good, bad := newStore(t, start(t)), newStore(t, start(t, "--appendfsync", "everysec"))
+	good, bad := newStore(t, start(t)), newStore(t, start(t, "--appendonly", "no"))
 	open(t, good, segment.WithRemainder(0, 2))
 	_, alone := segment.OpenStore(t.Context(), bad, "orders")
 	_, among := segment.OpenMasters(t.Context(), []segment.Master{{Store: good}, {Store: bad, Remainder: 1}}, 2, "orders")
 	for _, err := range []error{alone, among} {
-		if !errors.Is(err, segment.ErrNotDurable) || !strings.Contains(err.Error(), "appendfsync always") {
+		if !errors.Is(err, segment.ErrNotDurable) || !strings.Contains(err.Error(), "appendonly yes") {
 			t.Errorf("got %v", err)
 		}
 	}
 }
 
-func TestSettingsAreCheckedAgainAfterAFailure(t *testing.T) {
+func TestSettingsAreCheckedAtEachWrite(t *testing.T) {
 	t.Parallel()
 	client := start(t)
 	g := open(t, newStore(t, client))
-	client.ConfigSet(t.Context(), "appendfsync", "no")
-	client.ConfigSet(t.Context(), "maxmemory", "1") // Writes now fail.
+	client.ConfigSet(t.Context(), "maxmemory-policy", "allkeys-lru")
 	if _, err := g.Next(t.Context()); !errors.Is(err, segment.ErrNotDurable) {
 		t.Errorf("got %v", err)
 	}
 }
 
-func TestLostCounterIsAnError(t *testing.T) {
+func TestLostCounterIsRepaired(t *testing.T) {
 	t.Parallel()
 	client := start(t)
-	store := newStore(t, client)
-	for _, command := range [][]any{{"hset", "firn:segments", "last:orders", 0}, {"flushall"}} {
-		g := open(t, store)
-		if _, err := g.Next(t.Context()); err != nil {
-			t.Fatal(err)
-		}
-		client.Do(t.Context(), command...)
-		if _, err := g.Next(t.Context()); !errors.Is(err, segment.ErrRewound) {
-			t.Errorf("after %v: %v", command, err)
-		}
+	g := open(t, newStore(t, client))
+	wantNext(t, g, 1)
+	client.HSet(t.Context(), "firn:segments", "last:orders", 0)
+	wantNext(t, g, 1_000_002)
+	client.FlushAll(t.Context())
+	wantNext(t, g, 2_000_003)
+
+	client.HSet(t.Context(), "firn:segments", "last:orders", -5)
+	if _, err := g.Next(t.Context()); !errors.Is(err, segment.ErrMismatch) {
+		t.Errorf("a negative counter gave %v", err)
 	}
 }
 

@@ -1,0 +1,140 @@
+//go:build go1.25
+
+package segment_test
+
+import (
+	"context"
+	"errors"
+	"math"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/firnid/firn/segment"
+	"github.com/firnid/firn/segment/internal/fakestore"
+	"github.com/firnid/firn/sqltype"
+)
+
+func TestSizeOfTheJump(t *testing.T) {
+	for name, c := range map[string]struct {
+		opts  []segment.Option
+		taken int64
+		want  sqltype.ID
+	}{
+		"a million":               {nil, 10, 10 + million + 1},
+		"a million with a stride": {[]segment.Option{segment.WithRemainder(0, 4)}, 10, 4 * (10 + million + 1)},
+		"many large ranges":       {nil, million, 17*million + 1},
+		"a sixteenth of the room": {[]segment.Option{segment.WithStart(math.MaxInt64 - 1609)}, 10, math.MaxInt64 - 1499},
+		"as stated":               {[]segment.Option{segment.WithJump(50)}, million, million + 51},
+		"none":                    {[]segment.Option{segment.WithJump(0)}, 10, 11},
+	} {
+		t.Run(name, func(t *testing.T) {
+			store, opts := fakestore.New(), append(c.opts, segment.WithoutCache())
+			check(t, errOf(open(t, store, opts...).NextRangeOf(t.Context(), c.taken)))
+			promoted := store.Replica()
+			wantNext(t, open(t, promoted, opts...), c.want)
+			if id := take(t, open(t, promoted, opts...), 1)[0]; id > c.want+4 {
+				t.Errorf("the second process jumped too, to %d", id)
+			}
+		})
+	}
+}
+
+func TestRewindDropsTheBuffer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store := fakestore.New()
+		check(t, errOf(segment.Create(t.Context(), store, "orders")))
+		backup := store.Replica()
+		g := open(t, struct{ segment.Store }{store}, segment.WithStep(100)) // Repair needs no Jumper.
+		wantNext(t, g, 1)
+
+		store.Restore(backup)
+		check(t, errOf(store.Advance(t.Context(), "orders", 0, 50))) // Another process now has 2 as well.
+		time.Sleep(nextCheck)
+		wantNext(t, g, 100+million+1)
+		if s := g.Status(); !s.Healthy || s.Issued != 2 {
+			t.Errorf("got %+v", s)
+		}
+	})
+}
+
+// A store that cannot create a counter while locked is set.
+type noInsert struct {
+	*fakestore.Store
+	locked atomic.Bool
+}
+
+var errDenied = errors.New("permission denied")
+
+func (s *noInsert) Create(ctx context.Context, c segment.Counter) error {
+	if s.locked.Load() {
+		return errDenied
+	}
+	return s.Store.Create(ctx, c)
+}
+
+func TestVanishedCounterThatCannotBeCreatedWaitsForAnOperator(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store := &noInsert{Store: fakestore.New()}
+		g, closing := open(t, store, segment.WithStep(100)), open(t, store, segment.WithStep(100))
+		store.locked.Store(true)
+		store.Restore(fakestore.New())
+		wantErr(t, closing.Close(), segment.ErrRewound, "permission denied")
+
+		time.Sleep(nextCheck)
+		_, err := g.Next(t.Context())
+		wantErr(t, err, segment.ErrUnavailable, "vanished")
+		wantErr(t, err, segment.ErrRewound, "permission denied")
+		if s := g.Status(); s.Healthy || s.Reserve != 0 {
+			t.Errorf("got %+v", s)
+		}
+
+		check(t, store.Store.Create(t.Context(), segment.Counter{Name: "orders", Stride: 1}))
+		wantNext(t, g, 100+million+1)
+	})
+}
+
+// A store that cannot be read while down is set.
+type unreadable struct {
+	*fakestore.Store
+	down atomic.Bool
+}
+
+func (s *unreadable) Get(ctx context.Context, name string) (segment.Counter, error) {
+	if s.down.Load() {
+		<-ctx.Done()
+		return segment.Counter{}, ctx.Err()
+	}
+	return s.Store.Get(ctx, name)
+}
+
+func TestCheckThatHangsDelaysNoCallerAndFailsNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store := &unreadable{Store: fakestore.New()}
+		g := open(t, store, segment.WithoutCache())
+		store.down.Store(true)
+		time.Sleep(nextCheck)
+		wantNext(t, g, 1)
+		if s := g.Status(); s != (segment.Status{Healthy: true, Issued: 1}) {
+			t.Errorf("got %+v", s)
+		}
+		check(t, g.Close())
+	})
+}
+
+func TestMasterThatWasNeverSeenIsNotCreatedAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		even, lost := fakestore.New(), &unreadable{Store: fakestore.New()}
+		check(t, errOf(segment.Create(t.Context(), even, "orders", segment.WithRemainder(0, 2))))
+		lost.down.Store(true)
+		g, err := segment.OpenMasters(t.Context(), []segment.Master{{Store: even}, {Store: lost, Remainder: 1}}, 2, "orders", segment.WithoutCache(), quiet)
+		check(t, err)
+		lost.down.Store(false)
+		time.Sleep(time.Minute)
+		wantNext(t, g, 2)
+		wantNext(t, g, 4)
+		check(t, g.Close())
+		wantErr(t, errOf(lost.Get(t.Context(), "orders")), segment.ErrNotFound, "")
+	})
+}

@@ -1,0 +1,72 @@
+package segment
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/firnid/firn/internal/sqldb"
+)
+
+// checkInterval is how often a generator looks for a rewind. Without that, an idle
+// one would go on issuing IDs that the store is free to grant again.
+const checkInterval = 10 * time.Second
+
+// watch reads the counters until ctx ends, and leaves any write to the refiller.
+func (g *Generator) watch(ctx context.Context, ms masters) {
+	ctx = sqldb.Deferrable(ctx, func() bool { return true })
+	for {
+		pause := checkInterval
+		if g.daily != nil { // Wake at midnight exactly, to fetch the new day's first range.
+			pause = time.Until(time.Now().Truncate(checkInterval).Add(checkInterval))
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return
+		}
+		g.wakeRefiller()
+		attempt, cancel := context.WithTimeout(ctx, fetchTimeout)
+		ms.each(func(_ int, m *master) {
+			if m.counter != nil && m.counter.check(attempt) {
+				g.wakeRefiller()
+			}
+		})
+		cancel()
+	}
+}
+
+// verify makes an empty write to a suspect counter, which repairs it if it was rewound.
+// It reports whether there was a write.
+func (m *master) verify(ctx context.Context) bool {
+	if m.counter == nil || !m.counter.suspect.Swap(false) || m.mismatched() {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	_, err := m.counter.advance(ctx, 0)
+	m.record(err)
+	return true
+}
+
+// checkAtClose repairs a rewind that no later process could notice. It fails only for
+// one that it found and could not repair.
+func (ms masters) checkAtClose() error {
+	ctx, cancel := context.WithTimeout(context.Background(), fetchTimeout)
+	defer cancel()
+	errs := make([]error, len(ms))
+	ms.each(func(i int, m *master) {
+		if m.counter == nil {
+			return
+		}
+		if m.counter.rewind != nil {
+			m.counter.suspect.Store(true)
+		} else {
+			m.counter.check(ctx)
+		}
+		if m.verify(ctx); m.counter.rewind != nil {
+			errs[i] = m.err
+		}
+	})
+	return errors.Join(errs...)
+}
