@@ -5,9 +5,11 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/segment"
+	"github.com/firnid/firn/segment/remote"
 	"github.com/firnid/firn/sqltype"
 )
 
@@ -23,7 +25,7 @@ func counted(b *testing.B, kind testdb.Kind, opts ...segment.Option) *segment.Ge
 	return g
 }
 
-func segmentDrawer(b *testing.B, g *segment.Generator) drawer {
+func segmentTaker(b *testing.B, g *segment.Generator) drawer {
 	ctx := b.Context()
 	return func(n int) {
 		for range n {
@@ -35,21 +37,34 @@ func segmentDrawer(b *testing.B, g *segment.Generator) drawer {
 	}
 }
 
-// share times b.N draws, split among goroutines.
-func share(b *testing.B, goroutines int, draw drawer) {
+// share times b.N calls, split among goroutines.
+func share(b *testing.B, goroutines int, take drawer) {
 	var running sync.WaitGroup
 	b.ReportAllocs()
 	b.ResetTimer()
 	for range goroutines {
-		running.Go(func() { draw(b.N / goroutines) })
+		running.Go(func() { take(b.N / goroutines) })
 	}
 	running.Wait()
 }
 
-// The generator has the default options, on PostgreSQL. It is timed once its step
-// has grown to the load.
-func BenchmarkSegmentNext(b *testing.B) {
-	warm := segmentDrawer(b, counted(b, testdb.Postgres))
+// The generator has the default options, on PostgreSQL.
+func BenchmarkSegmentNext(b *testing.B) { besideAtomic(b, counted(b, testdb.Postgres)) }
+
+// The client has the default options, and fetches from "firn serve".
+func BenchmarkSegmentRemote(b *testing.B) {
+	g, err := remote.Open(b.Context(), []string{buildCommand(b).on(b).serve(b)}, "orders")
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer g.Close()
+	besideAtomic(b, g)
+}
+
+// besideAtomic times g once its step has grown to the load, and reports how long its
+// callers waited for the store.
+func besideAtomic(b *testing.B, g *segment.Generator) {
+	warm := segmentTaker(b, g)
 	warm(100_000_000)
 	for _, goroutines := range []int{1, 2} {
 		b.Run(fmt.Sprintf("goroutines=%d/impl=atomic", goroutines), func(b *testing.B) {
@@ -63,17 +78,24 @@ func BenchmarkSegmentNext(b *testing.B) {
 				}
 			})
 		})
-		b.Run(fmt.Sprintf("goroutines=%d/impl=firn", goroutines), func(b *testing.B) { share(b, goroutines, warm) })
+		b.Run(fmt.Sprintf("goroutines=%d/impl=firn", goroutines), func(b *testing.B) {
+			before := g.Status().Waited
+			share(b, goroutines, warm)
+			b.ReportMetric((g.Status().Waited - before).Seconds(), "waited-s")
+		})
 	}
 }
 
 func BenchmarkSegmentShapes(b *testing.B) {
 	step := segment.WithStep(1 << 32)
 	b.Run("remainder", func(b *testing.B) {
-		share(b, 1, segmentDrawer(b, counted(b, testdb.SQLite, step, segment.WithRemainder(1, 2))))
+		share(b, 1, segmentTaker(b, counted(b, testdb.SQLite, step, segment.WithRemainder(1, 2))))
+	})
+	b.Run("daily", func(b *testing.B) {
+		share(b, 1, segmentTaker(b, counted(b, testdb.SQLite, step, segment.WithDaily(time.UTC, 10))))
 	})
 	b.Run("random", func(b *testing.B) {
-		share(b, 1, segmentDrawer(b, counted(b, testdb.SQLite, step, segment.WithRandomBits(16))))
+		share(b, 1, segmentTaker(b, counted(b, testdb.SQLite, step, segment.WithRandomBits(16))))
 	})
 }
 
@@ -96,7 +118,7 @@ func BenchmarkSegmentUncached(b *testing.B) {
 	for _, kind := range testdb.Kinds {
 		for _, goroutines := range []int{1, 64} {
 			b.Run(fmt.Sprintf("db=%s/goroutines=%d", kind, goroutines), func(b *testing.B) {
-				share(b, goroutines, segmentDrawer(b, counted(b, kind, segment.WithoutCache())))
+				share(b, goroutines, segmentTaker(b, counted(b, kind, segment.WithoutCache())))
 			})
 		}
 	}
