@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -19,8 +20,11 @@ type issuer struct {
 	*settings
 	count   int64
 	segment string
+	prefix  string
 	base58  bool
 }
+
+const maxPrefix = 64
 
 func newCommand(s *settings) *cobra.Command {
 	n := issuer{settings: s}
@@ -32,12 +36,16 @@ func newCommand(s *settings) *cobra.Command {
 If the application leases only some workers, give the same range in --workers.`,
 		Example: `  firn new
   firn new -n 1000000 > ids.txt
-  firn new --segment orders -n 10`,
+  firn new --segment orders -n 10
+  firn new --segment invoices --prefix INV-`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if n.count < 0 {
 				return fmt.Errorf("-n %d is negative", n.count)
+			}
+			if len(n.prefix) > maxPrefix || strconv.Quote(n.prefix) != `"`+n.prefix+`"` {
+				return fmt.Errorf(`--prefix %.80q is not at most %d bytes of printable text without " and \`, n.prefix, maxPrefix)
 			}
 			ctx, run := untilSignal(cmd), n.fromWorker
 			if cmd.Flags().Changed("segment") {
@@ -54,6 +62,7 @@ If the application leases only some workers, give the same range in --workers.`,
 	}
 	cmd.Flags().Int64VarP(&n.count, "count", "n", 1, "how many IDs to print")
 	cmd.Flags().StringVar(&n.segment, "segment", "", "take IDs from the counter of this `NAME`, which must exist")
+	cmd.Flags().StringVar(&n.prefix, "prefix", "", "put `TEXT` before each ID")
 	cmd.Flags().BoolVar(&n.base58, "base58", false, "print Base58 instead of decimal")
 	s.addLeaseFlags(cmd)
 	s.addSegmentFlags(cmd)
@@ -77,11 +86,8 @@ func (n *issuer) fromCounter(ctx context.Context) error {
 	return n.withCounters(ctx, store.Write, func(counters segment.Store) error {
 		// Without a cache, a short run leaves no gap.
 		ids, err := segment.OpenStore(ctx, counters, n.segment, segment.WithExistingCounter(), segment.WithoutCache())
-		if errors.Is(err, segment.ErrNotFound) {
-			return fmt.Errorf(`%w; make it with "firn segments create"`, err)
-		}
 		if err != nil {
-			return err
+			return n.adviseIfMissing(err)
 		}
 		return errors.Join(n.stream(ctx, ids), ids.Close())
 	})
@@ -105,7 +111,8 @@ func (n *issuer) stream(ctx context.Context, source sqltype.Source) error {
 func (n *issuer) print(ctx context.Context, source sqltype.Source) error {
 	// A pipe takes 4,096 bytes whole or not at all, so an interrupted run never ends
 	// in part of an ID, which would be another ID.
-	const batch, linesPerWrite = 1 << 14, 4096 / len(`"9223372036854775807"`+"\n")
+	const batch = 1 << 14
+	linesPerWrite := 4096 / len(n.prefix+`"9223372036854775807"`+"\n")
 	ids, text := make([]sqltype.ID, min(n.count, batch)), make([]byte, 0, 4096)
 	for left := n.count; left > 0; left -= batch {
 		ids = ids[:min(left, batch)]
@@ -132,6 +139,7 @@ func (n *issuer) appendLine(text []byte, id sqltype.ID) []byte {
 	if n.json {
 		text = append(text, '"')
 	}
+	text = append(text, n.prefix...)
 	if n.base58 {
 		text, _ = sqltype.Base58ID(id).AppendText(text)
 	} else {

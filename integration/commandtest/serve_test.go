@@ -223,7 +223,7 @@ func TestServeFailsPlainlyWithoutItsStore(t *testing.T) {
 	sh := on(t, "redis://"+account("")+server.Addr)
 	sh.ok("segments", "create", "orders")
 	// The reserve is a few dozen IDs.
-	s := sh.serve("--layout", "41/10/1", "--tick", "10ms", "--lease", "2s", "--step", "1")
+	s := sh.serve("--layout", "41/10/1", "--tick", "10ms", "--lease", "2s")
 	equal(t, len(s.ids("/v1/ids?segment=orders")), 1)
 
 	server.Kill()

@@ -29,7 +29,7 @@ type counters struct {
 
 type counter struct {
 	*segment.Generator
-	randomBits int
+	hasRanges bool
 }
 
 func newCounters(cfg Config) *counters {
@@ -49,7 +49,7 @@ func (c *counters) get(ctx context.Context, name string) (*counter, error) {
 		return nil, refusal{http.StatusNotFound, "this service has no counters; start it with --segment-store"}
 	}
 	if _, err := names.Clean("counter name", name); err != nil {
-		return nil, segment.ErrNotFound
+		return nil, c.notFound()
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, openTimeout)
@@ -64,7 +64,10 @@ func (c *counters) get(ctx context.Context, name string) (*counter, error) {
 		return found.(*counter), nil
 	}
 	opened, err := c.openExact(ctx, name)
-	if !errors.Is(err, segment.ErrNotFound) && !errors.Is(ctx.Err(), context.Canceled) {
+	if errors.Is(err, segment.ErrNotFound) {
+		return nil, c.notFound()
+	}
+	if !errors.Is(ctx.Err(), context.Canceled) {
 		c.failing.Set(c.log, err, "cannot open a counter", "counters open again")
 	}
 	if err != nil {
@@ -72,6 +75,14 @@ func (c *counters) get(ctx context.Context, name string) (*counter, error) {
 	}
 	c.open.Store(name, opened)
 	return opened, nil
+}
+
+func (c *counters) notFound() refusal {
+	advice := `make it with "firn segments create"`
+	if d, ok := c.store.(segment.Defaulter); ok && d.Defaults().ExistingCounter {
+		advice = "insert a row for it into Leaf's or TinyID's table"
+	}
+	return refusal{http.StatusNotFound, "no such counter; " + advice}
 }
 
 // openExact insists on the stored spelling. Leaf's and TinyID's tables ignore case, so
@@ -85,7 +96,7 @@ func (c *counters) openExact(ctx context.Context, name string) (*counter, error)
 		return nil, segment.ErrNotFound
 	}
 	g, err := segment.OpenStore(ctx, c.store, name, c.opts...)
-	return &counter{g, stored.RandomBits}, err
+	return &counter{g, stored.RandomBits == 0 && stored.Digits == 0}, err
 }
 
 // degraded counts the open counters whose last fetch failed.
@@ -98,10 +109,28 @@ func (c *counters) degraded() (n int) {
 	return n
 }
 
+// stalled reports whether counters are open and their store lets none of them issue an
+// ID. An exhausted counter does not count, since no other instance could do better.
+func (c *counters) stalled() (stalled bool) {
+	for _, open := range c.open.Range {
+		switch s := open.(*counter).Status(); {
+		case s.Healthy || s.Reserve > 0:
+			return false
+		case !errors.Is(s.Err, segment.ErrExhausted):
+			stalled = true
+		}
+	}
+	return stalled
+}
+
 func (c *counters) close() {
 	var closing sync.WaitGroup
-	for _, open := range c.open.Range {
-		closing.Go(func() { open.(*counter).Close() })
+	for name, open := range c.open.Range {
+		closing.Go(func() {
+			if err := open.(*counter).Close(); err != nil {
+				c.log.Warn("cannot close a counter", "counter", name, "error", err)
+			}
+		})
 	}
 	closing.Wait()
 }

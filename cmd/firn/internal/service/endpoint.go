@@ -67,7 +67,7 @@ func explain(err error) refusal {
 	}
 	switch {
 	case errors.Is(err, segment.ErrNotFound):
-		return refusal{http.StatusNotFound, `no such counter; make it with "firn segments create"`}
+		return refusal{http.StatusNotFound, "no such counter"}
 	case errors.Is(err, segment.ErrExhausted):
 		return refusal{http.StatusInternalServerError, "the counter is exhausted"}
 	default:

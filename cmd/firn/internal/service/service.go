@@ -118,15 +118,17 @@ func (s *service) routes() http.Handler {
 	return mux
 }
 
-// ready fails only when no snowflake can be had. An outage of the store would
-// otherwise take every instance out of service while each still has its reserve.
+// ready fails only when no snowflake can be had, or no ID from any open counter. An outage
+// of the store would otherwise take every instance out of service while each has a reserve.
 func (s *service) ready(w http.ResponseWriter, _ *http.Request) {
 	switch status := s.Snowflakes.Status(); {
-	case status.Healthy:
-		_, _ = io.WriteString(w, "ok\n")
-	case status.Reserve > 0:
+	case !status.Healthy && status.Reserve == 0:
+		http.Error(w, "no lease", http.StatusServiceUnavailable)
+	case s.counters.stalled():
+		http.Error(w, "no counter has IDs", http.StatusServiceUnavailable)
+	case !status.Healthy || s.counters.degraded() > 0:
 		_, _ = io.WriteString(w, "degraded\n")
 	default:
-		http.Error(w, "no lease", http.StatusServiceUnavailable)
+		_, _ = io.WriteString(w, "ok\n")
 	}
 }

@@ -3,7 +3,10 @@ package service
 import (
 	"fmt"
 	"net/http"
+	"strconv"
 	"strings"
+
+	"github.com/firnid/firn/segment"
 )
 
 // TinyID's codes in the body.
@@ -76,10 +79,10 @@ func (s *service) tinySegment(r *http.Request) (tinySegment, error) {
 	if err != nil {
 		return tinySegment{}, err
 	}
-	if source.randomBits > 0 {
-		return tinySegment{}, badRequest("a counter with random bits has no ranges")
+	if !source.hasRanges {
+		return tinySegment{}, badRequest("a daily counter, or one with random bits, has no ranges")
 	}
-	run, err := source.NextRange(r.Context())
+	run, err := nextRange(r, source.Generator)
 	if err != nil {
 		return tinySegment{}, err
 	}
@@ -87,6 +90,21 @@ func (s *service) tinySegment(r *http.Request) (tinySegment, error) {
 	after, last := max(int64(run.After)+1-run.Stride, 0), int64(run.Last)
 	s.metrics.issued(counter, (last-after-1)/run.Stride+1)
 	return tinySegment{after, after + (last-after)/5, last, run.Stride, run.Remainder}, nil
+}
+
+// maxRange bounds what one request can use up of a counter.
+const maxRange = 1 << 24
+
+// nextRange heeds size, which TinyID does not have. It lets package remote follow demand.
+func nextRange(r *http.Request, ids *segment.Generator) (segment.Range, error) {
+	if !r.Form.Has("size") {
+		return ids.NextRange(r.Context())
+	}
+	n, err := strconv.ParseInt(strings.TrimSpace(r.Form.Get("size")), 10, 64)
+	if err != nil || n < 1 {
+		return segment.Range{}, badRequest("size must be a positive whole number")
+	}
+	return ids.NextRangeOf(r.Context(), min(n, maxRange))
 }
 
 // tinyRefusal is a 200 with no data, since TinyID's clients read the code in the body.
