@@ -28,14 +28,20 @@ func (g *Generator) lock() {
 	}
 }
 
-// openWindowIfBusy must be the last use of the minter before g.mu is unlocked.
-func (g *Generator) openWindowIfBusy(t instant) {
-	b := &g.burst
+// busy counts a call, and reports whether there have been enough to open the window.
+func (b *burst) busy(t instant) bool {
 	if t.mono-b.since > windowLife {
 		b.since, b.calls = t.mono, 0
 	}
+	b.calls++
+	return b.calls >= busyCalls
+}
+
+// openWindow must be the last use of the minter before g.mu is unlocked.
+func (g *Generator) openWindow() {
+	b := &g.burst
 	last, end := g.minter.Rest()
-	if b.calls++; b.calls < busyCalls || last == end {
+	if last == end {
 		return
 	}
 	switch {

@@ -3,6 +3,7 @@ package assigner
 import (
 	"context"
 	"fmt"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -61,7 +62,7 @@ func newGenerator(sys system, cfg config) *Generator {
 		sys:     sys,
 		wake:    make(chan struct{}, 1),
 		stopped: make(chan struct{}),
-		minter:  mint.New(cfg.layout, sys.random),
+		minter:  mint.New(cfg.layout, sys.random(math.MaxInt64)),
 		clock:   clock{epoch: cfg.layout.Epoch, maxSkew: cfg.maxSkew},
 		changed: make(chan struct{}),
 	}
@@ -100,33 +101,34 @@ func (g *Generator) Fill(ctx context.Context, dst []sqltype.ID) error {
 // fill issues IDs into dst, and waits whenever there are none.
 func (g *Generator) fill(ctx context.Context, dst []sqltype.ID) (err error) {
 	for waited := time.Duration(0); ; {
-		res := g.issue(dst)
-		if res.fromReserve {
-			g.reserve.Raise(g.cfg.log, "firn: issuing IDs from the reserve, with stale timestamps", res.cause)
+		var d delay
+		n := g.issue(dst, &d)
+		if d.fromReserve {
+			g.reserve.Raise(g.cfg.log, "firn: issuing IDs from the reserve, with stale timestamps", d.cause)
 		}
-		if dst = dst[res.count:]; res.err != nil || len(dst) == 0 {
-			return res.err
+		if dst = dst[n:]; d.err != nil || len(dst) == 0 {
+			return d.err
 		}
-		if res.count > 0 {
+		if n > 0 {
 			waited = 0
 		}
-		if res.forStore && waited >= waitTimeout {
-			return fmt.Errorf("assigner: %w: %w", ErrUnavailable, res.cause)
+		if d.forStore && waited >= waitTimeout {
+			return fmt.Errorf("assigner: %w: %w", ErrUnavailable, d.cause)
 		}
 
 		start := g.sys.now().mono
-		g.sys.wait(ctx, res.changed, res.pause)
+		g.sys.wait(ctx, d.changed, d.pause)
 		took := g.sys.now().mono - start
 		g.waited.Add(int64(took))
 		if err := ctx.Err(); err != nil {
-			if res.forStore {
-				return fmt.Errorf("assigner: %w while waiting for the store: %w", err, res.cause)
+			if d.forStore {
+				return fmt.Errorf("assigner: %w while waiting for the store: %w", err, d.cause)
 			}
 			return fmt.Errorf("assigner: %w while waiting for the next tick", err)
 		}
-		if res.forStore {
+		if d.forStore {
 			// Time that the process spent paused is not the store's fault.
-			waited += min(took, res.pause)
+			waited += min(took, d.pause)
 		}
 	}
 }

@@ -11,9 +11,8 @@ import (
 	"github.com/firnid/firn/sqltype"
 )
 
-// result is the outcome of one try at filling a slice.
-type result struct {
-	count       int
+// A delay is why a call cannot have all of its IDs now, or has them from the reserve.
+type delay struct {
 	fromReserve bool
 	cause       error // what is wrong with the store, if anything is
 	err         error // waiting will not help
@@ -74,42 +73,43 @@ func (g *Generator) early(p position) time.Duration {
 	return time.Duration(max(g.minter.NextTick()-1-p.now, 0)) * g.cfg.layout.Tick
 }
 
-// issue fills as much of dst as it can without waiting.
-func (g *Generator) issue(dst []sqltype.ID) (res result) {
+// issue fills as much of dst as it can without waiting, and returns how much. It sets d
+// only if something is wrong: a quiet caller finds the caches cold, so its path is short.
+func (g *Generator) issue(dst []sqltype.ID, d *delay) (n int) {
 	g.lock()
-	defer g.mu.Unlock()
-	if g.closed {
-		return result{err: fmt.Errorf("assigner: %w", ErrClosed)}
-	}
 	p := g.position()
-
-	lead, ceiling := p.now+g.cfg.leadTicks, p.lastFresh
-	if p.onReserve {
-		ceiling += g.cfg.reserveTicks
-		res.cause = cmp.Or(g.failure, await.ErrNoAnswer)
-	}
-	usable := (!p.stale || p.onReserve) && p.now <= g.minter.FinalTick()
+	usable := !g.closed && (!p.stale || p.onReserve) && p.now <= g.minter.FinalTick()
 	if usable {
-		res.count = g.minter.Fill(dst, p.floor(), max(min(lead, ceiling), p.earlyLimit()))
-		res.fromReserve = p.onReserve && res.count > 0
-	}
-	if res.count == len(dst) {
-		if usable {
-			g.openWindowIfBusy(p.at)
+		ceiling := p.now + g.cfg.leadTicks
+		if !p.onReserve {
+			ceiling = min(ceiling, p.lastFresh)
 		}
-		return res
+		n = g.minter.Fill(dst, p.floor(), max(ceiling, p.earlyLimit()))
 	}
+	if n < len(dst) || p.onReserve || g.closed {
+		g.explain(d, &p, usable, n, len(dst))
+	}
+	if usable && n == len(dst) && g.burst.busy(p.at) {
+		g.openWindow()
+	}
+	g.mu.Unlock()
+	return n
+}
 
-	res.changed = g.changed
+// explain says why issue gave n of the IDs that were wanted. g.mu must be held.
+func (g *Generator) explain(d *delay, p *position, usable bool, n, wanted int) {
+	*d = delay{fromReserve: p.onReserve && n > 0, cause: cmp.Or(g.failure, await.ErrNoAnswer), changed: g.changed}
 	switch next := g.minter.NextTick(); {
+	case g.closed:
+		d.err = fmt.Errorf("assigner: %w", ErrClosed)
+	case n == wanted:
 	case max(p.now, next) > g.minter.FinalTick():
-		res.err = fmt.Errorf("assigner: %w", errRanOut(g.cfg.layout))
-	case usable && next > max(lead, p.earlyLimit()):
-		res.pause = time.Duration(min(next-g.cfg.leadTicks, 2*next-p.catchUp))*g.cfg.layout.Tick - p.elapsed
+		d.err = fmt.Errorf("assigner: %w", errRanOut(g.cfg.layout))
+	case usable && next > max(p.now+g.cfg.leadTicks, p.earlyLimit()):
+		d.pause = time.Duration(min(next-g.cfg.leadTicks, 2*next-p.catchUp))*g.cfg.layout.Tick - p.elapsed
 	default:
-		res.forStore, res.cause, res.pause = true, cmp.Or(g.failure, await.ErrNoAnswer), g.askForRenewal(p.at)
+		d.forStore, d.pause = true, g.askForRenewal(p.at)
 	}
-	return res
 }
 
 // askForRenewal starts the grace period if it has not begun, and returns how long

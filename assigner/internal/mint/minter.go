@@ -19,24 +19,23 @@ type Minter struct {
 	timeShift, workerShift int
 	perTick, finalTick     int64
 	workerLast             bool
-	random                 func(n int64) int64
 
 	span      Span
 	tick      int64 // the last one used, in this span or an earlier one
 	last, end int64 // the IDs (last, end] are what is left of that tick
 	issued    uint64
+	random    uint64 // the state of a linear congruential generator, which a cold call can afford
 }
 
-// New returns a Minter with no span. The layout must be valid, and random must
-// return a number in [0, n).
-func New(l snowflake.Layout, random func(n int64) int64) Minter {
+// New returns a Minter with no span. The layout must be valid.
+func New(l snowflake.Layout, seed int64) Minter {
 	return Minter{
 		timeShift:   l.DatacenterBits + l.WorkerBits + l.SequenceBits,
 		workerShift: l.SequenceBits,
 		perTick:     1 << l.SequenceBits,
 		finalTick:   1<<l.TimeBits - 1,
 		workerLast:  l.WorkerLast,
-		random:      random,
+		random:      uint64(seed),
 	}
 }
 
@@ -101,7 +100,8 @@ func (m *Minter) start(tick int64) {
 	// would pick one shard. A busy one needs the whole tick.
 	var skip int64
 	if exhausted := m.last == m.end && tick == m.tick+1 && m.tick > m.span.After; !exhausted {
-		skip = m.random(max(m.perTick/2, 1))
+		m.random = m.random*6364136223846793005 + 1442695040888963407
+		skip = int64(m.random>>33) & (m.perTick - 1) >> 1
 	}
 	m.tick, m.last, m.end = tick, first+skip-1, first+m.perTick-1
 }
