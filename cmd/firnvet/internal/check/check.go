@@ -8,6 +8,8 @@ import (
 	"go/constant"
 	"go/types"
 	"reflect"
+	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ast/inspector"
@@ -29,7 +31,17 @@ func Graph(pkg flow.Package) *flow.Graph {
 	c.stringTags()
 	c.definedTypes()
 	c.inlineConditions()
+	c.scans()
+	c.mapRows()
+	c.beforeHooks()
+	c.pluginSetup()
+	c.rawInserts()
+	c.sessions()
+	c.entHooks()
+	c.entUpsertIDs()
+	c.entEdgeSchemas()
 
+	// These only add flows.
 	c.columns()
 	c.requests()
 	c.libraries()
@@ -38,8 +50,10 @@ func Graph(pkg flow.Package) *flow.Graph {
 
 type checker struct {
 	*flow.Builder
-	structs []*structDecl
-	calls   []call
+	tables   map[string]string // see declaredTables
+	structs  []*structDecl
+	calls    []call // of other modules' functions
+	ownCalls []call // of the application's
 }
 
 // A structDecl is a struct type that the package writes out.
@@ -59,12 +73,35 @@ type fieldDecl struct {
 	value  *flow.Value
 }
 
-// A call is a call of a function or a method of another module.
+// A call is a call of a function or a method that has a name.
 type call struct {
 	*ast.CallExpr
 	cursor inspector.Cursor
 	fn     *types.Func
 	path   string // of fn's package
+}
+
+// is reports whether the call is of one of some functions or methods in a package.
+func (call call) is(path string, names ...string) bool {
+	return call.path == path && slices.Contains(names, call.fn.Name())
+}
+
+// receiver returns the name of the type whose method is called, or "".
+func (call call) receiver() string {
+	if recv := call.fn.Signature().Recv(); recv != nil {
+		if named, ok := flow.Deref(recv.Type()).(*types.Named); ok {
+			return named.Obj().Name()
+		}
+	}
+	return ""
+}
+
+// function returns the innermost function around some code, or else its file.
+func function(code inspector.Cursor) inspector.Cursor {
+	for outer := range code.Enclosing((*ast.FuncDecl)(nil), (*ast.FuncLit)(nil), (*ast.File)(nil)) {
+		return outer
+	}
+	return code
 }
 
 func (c *checker) collect() {
@@ -76,7 +113,11 @@ func (c *checker) collect() {
 			}
 		case *ast.CallExpr:
 			fn, ok := typeutil.Callee(c.Info, n).(*types.Func)
-			if ok && fn.Pkg() != nil && fn.Pkg() != c.Types && !c.Analyzed(fn.Pkg().Path()) {
+			switch {
+			case !ok || fn.Pkg() == nil:
+			case !c.foreign(fn.Pkg()):
+				c.ownCalls = append(c.ownCalls, call{n, cursor, fn, fn.Pkg().Path()})
+			default:
 				c.calls = append(c.calls, call{n, cursor, fn, fn.Pkg().Path()})
 			}
 		}
@@ -98,11 +139,41 @@ func (c *checker) structDecl(syntax *ast.StructType, parent ast.Node) *structDec
 	return s
 }
 
+// foreign reports whether a package is in another module.
+func (c *checker) foreign(pkg *types.Package) bool { return pkg != c.Types && !c.Analyzed(pkg.Path()) }
+
 // anID returns a new node that is an ID, to lead an Implies edge from.
 func (c *checker) anID() flow.Node {
 	n := c.Node("")
 	c.Mark(n, flow.ID|flow.Typed|flow.Pinned)
 	return n
+}
+
+// markIf gives a node a mark that spreads forwards, if a fact is true.
+func (c *checker) markIf(when flow.Fact, n flow.Node, m flow.Mark) {
+	source := c.Node("")
+	c.Mark(source, m)
+	c.If(when, func() { c.Edge(flow.Feeds, source, n) })
+}
+
+// announce tells every package's checks something about the whole program.
+func (c *checker) announce(what string) { c.Mark(c.Node(what), flow.Declared) }
+
+func (c *checker) announced(what string) flow.Fact { return fact(c.Node(what), flow.Declared) }
+
+// report proposes a finding that has no fix.
+func (c *checker) report(at ast.Node, category, message string, when ...flow.Fact) {
+	c.Propose(at.Pos(), flow.Candidate{Category: category, Message: message, If: when})
+}
+
+// mentions reports whether a string constant in some code matches a pattern.
+func (c *checker) mentions(code inspector.Cursor, pattern *regexp.Regexp) bool {
+	for part := range code.Preorder((*ast.BasicLit)(nil), (*ast.Ident)(nil)) {
+		if text, ok := c.text(part.Node().(ast.Expr)); ok && pattern.MatchString(text) {
+			return true
+		}
+	}
+	return false
 }
 
 // text returns the value of a constant string.

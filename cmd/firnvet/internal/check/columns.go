@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/ast/inspector"
-
 	"github.com/firnid/firn/cmd/firnvet/internal/flow"
 )
 
@@ -30,7 +28,7 @@ func (c *checker) columns() {
 	queries := map[types.Object]types.Type{}
 	for _, call := range c.calls {
 		if call.path == flow.GORMPath {
-			c.query(call, c.rowOfChain(call.cursor, queries))
+			c.query(call, c.rowOfChain(call, queries))
 		}
 	}
 }
@@ -60,6 +58,9 @@ func (c *checker) query(call call, row types.Type) {
 		c.namedColumns(table, args[:1])
 	case "Scan", "Find", "First", "Take", "Last":
 		c.copyFields(table, modelOf(c.Info.TypeOf(args[0])))
+		if selected := chainOf(call).argument("Select"); selected != nil {
+			c.namedColumns(table, []ast.Expr{selected, args[0]})
+		}
 	}
 	if args = conditions(call); name == "Preload" {
 		c.namedColumns(nil, args)
@@ -129,50 +130,4 @@ func (c *checker) copyFields(from, to model) {
 			c.Relate(c.columnValue(source), c.columnValue(&col))
 		}
 	}
-}
-
-// rowOfChain returns the model of the chain of GORM calls that a call is in, or
-// nil. It remembers in queries the model of a chain that a variable holds.
-func (c *checker) rowOfChain(cursor inspector.Cursor, queries map[types.Object]types.Type) types.Type {
-	for is[*ast.SelectorExpr](cursor.Parent().Node()) && is[*ast.CallExpr](cursor.Parent().Parent().Node()) &&
-		cursor.Parent().Parent().Node().(*ast.CallExpr).Fun == cursor.Parent().Node() {
-		cursor = cursor.Parent().Parent()
-	}
-	var row, destination types.Type
-	e := cursor.Node().(ast.Expr)
-	for is[*ast.CallExpr](e) {
-		call := e.(*ast.CallExpr)
-		if generic, ok := c.Info.TypeOf(call).(*types.Named); ok && generic.TypeArgs().Len() == 1 {
-			row = rowType(generic.TypeArgs().At(0))
-		}
-		method, ok := call.Fun.(*ast.SelectorExpr)
-		if !ok {
-			break
-		}
-		switch name := method.Sel.Name; {
-		case len(call.Args) == 0:
-		case name == "Model":
-			row = rowType(c.Info.TypeOf(call.Args[0]))
-		case name == "Table" || name == "Raw":
-			destination = nil
-		case slices.Contains(rowMethods, name):
-			destination = rowType(c.Info.TypeOf(call.Args[0]))
-		}
-		e = method.X
-	}
-	if name, ok := e.(*ast.Ident); ok && row == nil {
-		row = queries[c.Info.Uses[name]]
-	}
-	if assign, ok := cursor.Parent().Node().(*ast.AssignStmt); ok && is[*ast.Ident](assign.Lhs[0]) {
-		queries[c.Info.ObjectOf(assign.Lhs[0].(*ast.Ident))] = row
-	}
-	if row == nil {
-		return destination
-	}
-	return row
-}
-
-func is[T ast.Node](n ast.Node) bool {
-	_, ok := n.(T)
-	return ok
 }

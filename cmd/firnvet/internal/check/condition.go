@@ -15,15 +15,10 @@ var conditionsAt = map[string]int{
 
 // conditions returns the arguments of a call that GORM reads as a condition.
 func conditions(call call) []ast.Expr {
-	if at, ok := conditionsAt[call.fn.Name()]; ok && call.path == flow.GORMPath && len(call.Args) > at && !onAssociation(call) {
+	if at, ok := conditionsAt[call.fn.Name()]; ok && call.path == flow.GORMPath && len(call.Args) > at && call.receiver() != "Association" {
 		return call.Args[at:]
 	}
 	return nil
-}
-
-func onAssociation(call call) bool {
-	recv := call.fn.Signature().Recv()
-	return recv != nil && flow.IsNamed(flow.Deref(recv.Type()), flow.GORMPath, "Association")
 }
 
 // inlineConditions reports the values that GORM does not take for keys when
@@ -43,15 +38,9 @@ func (c *checker) inlineConditions() {
 		if !param.Is(flow.Interface) {
 			continue
 		}
-		c.Propose(args[0].Pos(), flow.Candidate{
-			Category: "condition",
-			Message:  label + " is a string from a request, which GORM runs as SQL unless it is a number: pass the result of sqltype.Parse",
-			If:       []flow.Fact{fact(param.Node, flow.Request)},
-		})
-		c.Propose(args[0].Pos(), flow.Candidate{
-			Category: "condition",
-			Message:  label + ` holds struct keys, which GORM takes for rows and joins with AND: write "id IN ?" before it, or use sqltype.Of for the key`,
-			If:       []flow.Fact{fact(param.Node, flow.StructKeys)},
-		})
+		c.report(args[0], "condition", label+" is a string from a request, which GORM runs as SQL unless it is a number: pass the result of sqltype.Parse",
+			fact(param.Node, flow.Request))
+		c.report(args[0], "condition", label+` holds struct keys, which GORM takes for rows: write "id IN ?" before it, or use sqltype.Of for the key`,
+			fact(param.Node, flow.StructKeys))
 	}
 }

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"go/ast"
 	"go/types"
 	"regexp"
 
@@ -18,6 +19,12 @@ var (
 // that it gets as interfaces: a session store must still return a uint, and a
 // test must still find two lists equal.
 func (c *checker) libraries() {
+	for cursor := range c.Root.Preorder((*ast.SelectorExpr)(nil)) {
+		sel := cursor.Node().(*ast.SelectorExpr)
+		if field, ok := c.Info.Uses[sel.Sel].(*types.Var); ok && c.foreign(field.Pkg()) && !readsAnyInteger.MatchString(field.Pkg().Path()) {
+			c.MarkAll(c.Expr(sel), flow.Stored)
+		}
+	}
 	for _, call := range c.calls {
 		if call.path == "github.com/jinzhu/copier" && len(call.Args) >= 2 {
 			c.copyFields(modelOf(c.Info.TypeOf(call.Args[1])), modelOf(c.Info.TypeOf(call.Args[0])))

@@ -48,18 +48,10 @@ func (m model) add(t types.Type, prefix string, outer []types.Type) model {
 	fields := t.Underlying().(*types.Struct)
 	var embedded []column
 	for i := range fields.NumFields() {
-		col := column{Var: fields.Field(i), tag: reflect.StructTag(fields.Tag(i)), settings: map[string]string{}}
-		for setting := range strings.SplitSeq(col.tag.Get("gorm"), ";") {
-			key, value, _ := strings.Cut(setting, ":")
-			col.settings[columnName(key)] = strings.TrimSpace(value)
-		}
-		col.name = columnName(prefix + col.Name())
-		if name := col.settings["column"]; name != "" {
-			col.name = columnName(prefix + name)
-		}
+		col := newColumn(fields, i, prefix)
 		switch {
 		case col.has("-") && col.settings["-"] != "migration":
-		case (col.Embedded() || col.has("embedded")) && rowType(col.Type()) != nil && !isStructKey(col.Type()):
+		case col.isEmbedded():
 			embedded = append(embedded, col)
 		case col.Exported():
 			m = append(m, col)
@@ -70,6 +62,23 @@ func (m model) add(t types.Type, prefix string, outer []types.Type) model {
 		m = m.add(rowType(col.Type()), prefix+col.settings["embeddedprefix"], append(outer, t))
 	}
 	return m
+}
+
+func newColumn(fields *types.Struct, i int, prefix string) column {
+	col := column{Var: fields.Field(i), tag: reflect.StructTag(fields.Tag(i)), settings: map[string]string{}}
+	for setting := range strings.SplitSeq(col.tag.Get("gorm"), ";") {
+		key, value, _ := strings.Cut(setting, ":")
+		col.settings[columnName(key)] = strings.TrimSpace(value)
+	}
+	col.name = columnName(prefix + col.Name())
+	if name := col.settings["column"]; name != "" {
+		col.name = columnName(prefix + name)
+	}
+	return col
+}
+
+func (col column) isEmbedded() bool {
+	return (col.Embedded() || col.has("embedded")) && rowType(col.Type()) != nil && !isStructKey(col.Type())
 }
 
 func (col column) has(setting string) bool {

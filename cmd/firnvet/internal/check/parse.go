@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/constant"
-	"slices"
+	"go/types"
 
 	"github.com/firnid/firn/cmd/firnvet/internal/flow"
 )
@@ -12,8 +12,7 @@ import (
 // narrowParses reports an ID that is parsed as a float or as fewer than 64 bits.
 // Either the result becomes an ID, or the text was one.
 func (c *checker) narrowParses() {
-	idText := c.Node("")
-	c.Mark(idText, flow.IDText)
+	c.callsOfParsers()
 	for _, call := range c.calls {
 		if len(call.Args) > 0 && call.path == "strconv" {
 			c.parse(call)
@@ -23,15 +22,7 @@ func (c *checker) narrowParses() {
 			if source.Is(flow.Text) || source.Is(flow.Interface) {
 				c.Edge(flow.Feeds, source.Node, text)
 			} else if source.Is(flow.Number) {
-				c.If(fact(source.Node, flow.ID), func() { c.Edge(flow.Feeds, idText, text) })
-			}
-		}
-		// A row that is read into a map has its key among the values.
-		if call.path == flow.GORMPath && slices.Contains([]string{"Find", "Scan", "First", "Take"}, call.fn.Name()) && len(call.Args) > 0 {
-			for v := range c.Expr(call.Args[0]).Contents() {
-				if v.Is(flow.Interface) && v != c.Expr(call.Args[0]) {
-					c.If(fact(c.Node("column id"), flow.ID), func() { c.Edge(flow.Feeds, idText, v.Node) })
-				}
+				c.markIf(fact(source.Node, flow.ID), text, flow.IDText)
 			}
 		}
 	}
@@ -69,11 +60,8 @@ func (c *checker) parse(call call) {
 	case !text.Is(flow.Text):
 		return
 	case name == "ParseFloat":
-		c.Propose(call.Pos(), flow.Candidate{
-			Category: "narrow",
-			Message:  "text that can be an ID is parsed as a float, which rounds its last digits: keep an integer of more than 15 digits as text",
-			If:       []flow.Fact{fact(text.Node, flow.IDText)},
-		})
+		c.report(call, "narrow", "text that can be an ID is parsed as a float, which rounds its last digits: keep an integer of more than 15 digits as text",
+			fact(text.Node, flow.IDText))
 		return
 	case name == "ParseInt" || name == "ParseUint":
 		base, bits = c.integer(call.Args[1]), c.integer(call.Args[2])
@@ -82,6 +70,9 @@ func (c *checker) parse(call call) {
 	}
 	if base == 10 { // sqltype.Parse has results of the same form
 		c.Unpin(result.Node)
+		if bits == 0 || bits == 64 {
+			c.markParser(call)
+		}
 		c.Retype(result.Node, c.Replace(call.Fun, flow.SQLTypePath, "Parse"), c.Edit(call.Args[0].End(), call.Rparen, ""))
 	}
 	if bits <= 0 || bits >= 64 {
@@ -97,6 +88,43 @@ func (c *checker) parse(call call) {
 	for _, when := range []flow.Fact{fact(result.Node, flow.ID), fact(text.Node, flow.IDText)} {
 		found.If = []flow.Fact{when}
 		c.Propose(call.Pos(), found, fix...)
+	}
+}
+
+// markParser marks a function whose whole body returns a parse of its parameter.
+func (c *checker) markParser(call call) {
+	if !is[*ast.ReturnStmt](call.cursor.Parent().Node()) {
+		return
+	}
+	decl, ok := call.cursor.Parent().Parent().Parent().Node().(*ast.FuncDecl)
+	if !ok || len(decl.Body.List) != 1 {
+		return
+	}
+	if fn := c.Object(c.Info.Defs[decl.Name]); isParser(c.Info.Defs[decl.Name]) && c.Expr(call.Args[0]) == fn.Part(0).Part(0) {
+		c.Mark(fn.Part(1).Part(0).Node, flow.Parses|flow.Pinned)
+	}
+}
+
+// isParser reports whether obj is a function with a signature like strconv.Atoi's.
+func isParser(obj types.Object) bool {
+	fn, ok := obj.(*types.Func)
+	if !ok {
+		return false
+	}
+	sig := fn.Signature()
+	return sig.Recv() == nil && sig.Params().Len() == 1 && sig.Results().Len() == 2 &&
+		sig.Params().At(0).Type() == types.Typ[types.String] && isPlainInteger(sig.Results().At(0).Type())
+}
+
+// callsOfParsers replaces such a function where it parses an ID. It must keep
+// its type for its other callers, and "x.ID, err = f(s)" has no room for a conversion.
+func (c *checker) callsOfParsers() {
+	for _, call := range c.ownCalls {
+		if isParser(call.fn) {
+			c.If(fact(nodeOf(c.Object(call.fn).Part(1).Part(0)), flow.Parses), func() {
+				c.Retype(nodeOf(c.Expr(call.CallExpr).Part(0)), c.Replace(call.Fun, flow.SQLTypePath, "Parse"))
+			})
+		}
 	}
 }
 

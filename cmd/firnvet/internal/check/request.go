@@ -34,15 +34,11 @@ func (c *checker) requests() {
 			}
 		}
 	}
-	client := c.Node("")
-	c.Mark(client, flow.Request)
 	for _, s := range c.structs {
 		for _, f := range s.fields {
-			if !f.value.Is(flow.Text) || !inJSON(f) {
-				continue
-			}
-			for _, how := range []flow.Mark{flow.Decoded, flow.Bound} {
-				c.If(fact(s.node, how), func() { c.Edge(flow.Feeds, client, f.value.Node) })
+			if f.value.Is(flow.Text) && inJSON(f) {
+				c.markIf(fact(s.node, flow.Decoded), f.value.Node, flow.Request)
+				c.markIf(fact(s.node, flow.Bound), f.value.Node, flow.Request)
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package flow
 import (
 	"go/ast"
 	"go/types"
+	"slices"
 	"strings"
 )
 
@@ -118,8 +119,10 @@ func (b *Builder) declareName(obj types.Object, v *Value) {
 }
 
 func (b *Builder) inFunction(obj types.Object) bool {
-	scope := b.Types.Scope().Innermost(obj.Pos())
-	return scope != nil && scope.Parent() != b.Types.Scope() && scope.Parent().Parent() != b.Types.Scope()
+	return slices.ContainsFunc(b.File(obj.Pos()).Decls, func(decl ast.Decl) bool {
+		fn, ok := decl.(*ast.FuncDecl)
+		return ok && fn.Body != nil && fn.Body.Pos() <= obj.Pos() && obj.Pos() < fn.End()
+	})
 }
 
 // declare records where the types of v's numbers are written.

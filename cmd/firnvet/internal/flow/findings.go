@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"go/token"
 	"slices"
 )
@@ -29,8 +30,9 @@ type Result struct {
 	*program
 	changeable []bool
 	sameType   sets
-	obstacles  map[Node]token.Pos // by set of sameType
-	group      sets               // the nodes that change together
+	// The code that pins each node, and each set of sameType.
+	obstacles, setObstacles map[Node]token.Pos
+	group                   sets // the nodes that change together
 }
 
 // Solve returns the findings of a program, in the order of its graphs.
@@ -41,6 +43,7 @@ func Solve(graphs []*Graph) *Result {
 	r.findIDs()
 	r.spreadOrigins()
 	r.findChangeable()
+	r.findObstacles()
 	seen := map[token.Position]bool{}
 	for i, g := range graphs {
 		nodes := r.nodes[i]
@@ -54,7 +57,7 @@ func Solve(graphs []*Graph) *Result {
 			f := Finding{Package: g.Path, Position: c.Position, Pos: c.pos, Category: c.Category, Message: c.Message, edits: c.edits}
 			f.retype = nodes[c.Retype]
 			f.Fixable = r.changeable[f.retype] || f.edits != nil
-			f.Obstacle = r.obstacles[r.sameType.find(f.retype)]
+			f.Obstacle = cmp.Or(r.obstacles[f.retype], r.setObstacles[r.sameType.find(f.retype)])
 			r.Findings = append(r.Findings, f)
 		}
 	}
@@ -90,12 +93,15 @@ func (r *Result) findChangeable() {
 	for n := range r.changeable {
 		r.changeable[n] = !stays[r.sameType.find(Node(n))]
 	}
+}
 
+// findObstacles finds the code where a node meets a pinned one.
+func (r *Result) findObstacles() {
 	r.each(func(e edge) { r.marks[e.From] |= r.marks[e.To] & Pinned }, Calls)
-	r.obstacles = map[Node]token.Pos{}
+	r.obstacles, r.setObstacles = map[Node]token.Pos{}, map[Node]token.Pos{}
 	r.each(func(e edge) {
-		if set := r.sameType.find(e.From); r.has(e.From, Pinned) != r.has(e.To, Pinned) && r.obstacles[set] == 0 {
-			r.obstacles[set] = e.Pos
+		if r.has(e.From, Pinned) != r.has(e.To, Pinned) {
+			r.obstacles[e.From], r.obstacles[e.To], r.setObstacles[r.sameType.find(e.From)] = e.Pos, e.Pos, e.Pos
 		}
 	}, SameType)
 }

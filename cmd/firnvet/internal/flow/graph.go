@@ -33,7 +33,10 @@ const (
 	Boxed
 	// Constant is assigned a constant, which suits an ID as well as a count.
 	Constant
-	// Declared is a method that some interface has.
+	// Parses is the result of a function that only parses a decimal number. A
+	// call can become sqltype.Parse, so it is not tied to the function.
+	Parses
+	// Declared is a name that some package has, such as an interface's method.
 	Declared
 	// Base58 is an ID whose text is not decimal, so sqltype.ID cannot replace
 	// the numbers around it.

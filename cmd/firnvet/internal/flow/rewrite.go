@@ -51,9 +51,11 @@ func (b *Builder) qualified(pos, end token.Pos, pkgPath, name string) Edit {
 }
 
 // Retype records the edits that change a node's type to sqltype.ID.
+// Within [Builder.If], they also depend on its fact.
 func (b *Builder) Retype(n Node, edits ...Edit) {
-	b.rewrite(edits[0].Pos, func(changes func(Node) bool, _ func(Node, Mark) bool) []Edit {
-		if changes(n) {
+	when := b.condition
+	b.rewrite(edits[0].Pos, func(changes func(Node) bool, has func(Node, Mark) bool) []Edit {
+		if changes(n) && (when == Fact{} || has(when.Node, when.Mark)) {
 			return edits
 		}
 		return nil

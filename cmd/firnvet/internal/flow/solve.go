@@ -1,5 +1,7 @@
 package flow
 
+import "slices"
+
 // A program is the union of several graphs.
 type program struct {
 	graphs []*Graph
@@ -38,6 +40,7 @@ func join(graphs []*Graph) *program {
 		}
 		p.nodes = append(p.nodes, nodes)
 	}
+	p.edges[Calls] = slices.DeleteFunc(p.edges[Calls], func(e edge) bool { return p.has(e.To, Parses) })
 	return p
 }
 

@@ -9,6 +9,8 @@ import (
 const (
 	SQLTypePath = "github.com/firnid/firn/sqltype"
 	GORMIDPath  = "github.com/firnid/firn/gormid"
+	EntIDPath   = "github.com/firnid/firn/entid"
+	EntPath     = "entgo.io/ent"
 	GORMPath    = "gorm.io/gorm"
 )
 

@@ -1,0 +1,17 @@
+module shop
+
+go 1.24
+
+require (
+	example.com/other v0.0.0
+	github.com/firnid/firn v0.0.0
+	github.com/gin-gonic/gin v0.0.0
+	gorm.io/gorm v0.0.0
+)
+
+replace (
+	example.com/other => ../stubs/other
+	github.com/firnid/firn => ../stubs/firn
+	github.com/gin-gonic/gin => ../stubs/gin
+	gorm.io/gorm => ../stubs/gorm
+)

@@ -1,0 +1,40 @@
+// Package entapp has a finding on each line that ends with "// found".
+package entapp
+
+import (
+	"context"
+
+	_ "github.com/go-sql-driver/mysql"
+
+	"github.com/firnid/firn/entid"
+	"github.com/firnid/firn/integration/generated/club/ent"
+	"github.com/firnid/firn/sqltype"
+)
+
+func setUp(client *ent.Client, ids sqltype.Source) {
+	client.Use(entid.Hook(ids), func(next ent.Mutator) ent.Mutator {
+		return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {
+			_, _ = m.(*ent.MemberMutation).ID()
+			v, err := next.Mutate(context.Background(), m) // found
+			_, _ = m.(*ent.MemberMutation).ID()            // found
+			_, _ = m.(*ent.TeamMutation).ID()
+			return v, err
+		})
+	})
+}
+
+func write(ctx context.Context, client *ent.Client, team *ent.Team, account *ent.Account) {
+	client.Member.CreateBulk().OnConflict()
+	client.Member.Create().OnConflict().IDX(ctx) // found
+	client.Account.Create().OnConflict().IDX(ctx)
+
+	client.Member.Create().AddTeams(team)      // found
+	client.Member.Update().AddTeamIDs(team.ID) // found
+	client.Member.Create().AddFriends()
+	client.Member.Create().AddFavourites(team)
+
+	_ = int32(account.ID)                   // found
+	client.Account.GetX(ctx, int(narrow())) // found
+}
+
+func narrow() int32 { return 0 }
