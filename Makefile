@@ -4,14 +4,20 @@ TESTFLAGS ?=
 # Property tests run on a fixed seed; RAPID_SEED=0 draws a new one.
 export RAPID_SEED ?= 1
 
-.PHONY: test simulate bench bench-keys lint generate
+MODULES = . cmd examples integration
+
+.PHONY: test test-oldest simulate bench bench-keys lint generate tidy pin release
 
 # Tests every module, on SQLite and on whichever servers are installed.
 test:
 	@export FIRN_TEST_SKIPS="$$(mktemp)"; status=0; \
-	go test -count=1 -p 4 $(TESTFLAGS) work || status=1; \
+	go test -count=1 -timeout 20m -p 4 $(TESTFLAGS) work || status=1; \
 	sort -u "$$FIRN_TEST_SKIPS" | sed 's/^/skipped: /'; rm "$$FIRN_TEST_SKIPS"; \
 	exit $$status
+
+# Tests the library with the versions in the root go.mod. Put Go 1.24 first in PATH.
+test-oldest:
+	.ci/oldest
 
 # Runs the lease simulation on a million seeds; "make test" runs 2,000.
 simulate:
@@ -30,11 +36,30 @@ bench:
 bench-keys:
 	$(BENCH) -bench Keys -benchtime 1x
 
-MODULES = . cmd examples integration
-
 lint:
 	go build work && go vet work
 	for module in $(MODULES); do (cd $$module && golangci-lint run) || exit; done
 
 generate:
 	go generate work
+
+# "go install" refuses a module with a replace, so cmd requires the library at a commit.
+# FROM_CLONE makes Go read that commit from this repository, with no network.
+FROM_CLONE = GOWORK=off GOPRIVATE=github.com/firnid/firn GIT_CONFIG_COUNT=1 \
+	GIT_CONFIG_KEY_0='url.file://$(CURDIR).insteadOf' GIT_CONFIG_VALUE_0=https://github.com/firnid/firn
+
+tidy:
+	for module in $(MODULES); do $(FROM_CLONE) go -C $$module mod tidy || exit; done
+
+# Moves that requirement to HEAD. Run it after you commit a change to the library.
+pin:
+	$(FROM_CLONE) go -C cmd get github.com/firnid/firn@$$(git rev-parse HEAD)
+	$(FROM_CLONE) go -C cmd mod tidy
+
+# Builds the commands into dist/ as "go install" would, from the pinned library.
+PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+release:
+	for platform in $(PLATFORMS); do \
+		$(FROM_CLONE) CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} \
+			go -C cmd build -trimpath -ldflags=-s -o "$(CURDIR)/dist/$${platform%/*}-$${platform#*/}/" ./firn ./firnvet || exit; \
+	done
