@@ -54,6 +54,20 @@ func (p pinned) sound() bool {
 	return 0 <= first && first <= last && last < 1<<p.layout().WorkerBits
 }
 
+// layoutRecord is what this process pins if it is the first.
+func (c *config) layoutRecord() string {
+	p := pinned{
+		Epoch: c.layout.Epoch, Tick: c.layout.Tick, WorkerLast: c.layout.WorkerLast,
+		Bits: [4]int{c.layout.TimeBits, c.layout.DatacenterBits, c.layout.WorkerBits, c.layout.SequenceBits},
+	}
+	p.Format = p.format()
+	if c.pool().count < 1<<c.layout.WorkerBits {
+		p.Workers = &[2]int{c.firstWorker, c.lastWorker}
+	}
+	text, _ := json.Marshal(p) // Only a year past 9999 could fail, and Validate refuses that.
+	return string(text)
+}
+
 // pin stores cfg's layout and range of workers, if the namespace has none. It refuses
 // any other layout, since ticks and workers mean nothing across layouts. If cfg
 // states no range, it takes the pinned one: the other workers may be in fixed use.
@@ -61,16 +75,7 @@ func (s namespaceStore) pin(ctx context.Context, cfg *config) error {
 	want := cfg.layout
 	got, found, err := s.pinned(ctx)
 	if err == nil && !found {
-		p := pinned{
-			Epoch: want.Epoch, Tick: want.Tick, WorkerLast: want.WorkerLast,
-			Bits: [4]int{want.TimeBits, want.DatacenterBits, want.WorkerBits, want.SequenceBits},
-		}
-		p.Format = p.format()
-		if cfg.pool().count < 1<<want.WorkerBits {
-			p.Workers = &[2]int{cfg.firstWorker, cfg.lastWorker}
-		}
-		text, _ := json.Marshal(p) // Only a year past 9999 could fail, and Validate refuses that.
-		if err := s.store.Pin(ctx, s.namespace, string(text)); err != nil {
+		if err := s.store.Pin(ctx, s.namespace, cfg.layoutRecord()); err != nil {
 			return fmt.Errorf("pin the layout: %w", err)
 		}
 		got, found, err = s.pinned(ctx) // Another process may have won.

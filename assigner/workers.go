@@ -33,9 +33,10 @@ type WorkerState string
 
 // The states of a worker.
 const (
-	Held     WorkerState = "held"
-	Expired  WorkerState = "expired" // its owner stopped renewing without Close
-	Released WorkerState = "released"
+	Held      WorkerState = "held"
+	Expired   WorkerState = "expired" // its owner stopped renewing without Close
+	Released  WorkerState = "released"
+	Permanent WorkerState = "permanent" // held to the layout's end, by [InstallFunction]
 )
 
 // Workers lists a namespace's workers and who holds them. It takes the options
@@ -86,10 +87,13 @@ func (s namespaceStore) roster(ctx context.Context) (Roster, error) {
 			Claimed: r.Claimed.UTC(), Renewed: r.Renewed.UTC(), Until: tickTime(layout, r.Until+1),
 		}
 		w.Datacenter, w.Worker = splitWorker(layout, r.Worker)
-		if r.Owner == "" {
+		switch {
+		case r.Owner == "":
 			w.State = Released
-		} else if !now.Before(w.Until) {
+		case !now.Before(w.Until):
 			w.State = Expired
+		case w.Until.Equal(layout.End()):
+			w.State = Permanent
 		}
 		roster.Workers = append(roster.Workers, w)
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -62,7 +61,7 @@ With --from or --to, show the range of IDs in a time span instead.`,
 					return nil
 				}
 			}
-			if d.layout, err = layoutToDecode(cmd.Context(), s); err != nil {
+			if d.layout, err = s.readLayout(cmd.Context()); err != nil {
 				return err
 			}
 			if span {
@@ -78,19 +77,6 @@ With --from or --to, show the range of IDs in a time span instead.`,
 	s.addNamespaceFlags(cmd)
 	s.layout.addFlags(cmd)
 	return cmd
-}
-
-// layoutToDecode goes to the store only if there is one, and the flags leave it to.
-func layoutToDecode(ctx context.Context, s *settings) (snowflake.Layout, error) {
-	if s.layout.given() || s.storeURL() == "" {
-		return s.findLayout(ctx, nil)
-	}
-	st, err := open(ctx, s.storeURL(), store.Read)
-	if err != nil {
-		return snowflake.Layout{}, fmt.Errorf("%w (with --layout, decode needs no store)", err)
-	}
-	defer st.Close()
-	return s.findLayout(ctx, st)
 }
 
 func (d *decoder) run(args []string) (err error) {

@@ -77,7 +77,8 @@ A store is a URL, in --store or FIRN_STORE:
 	})
 	s := new(settings)
 	s.addFlags(root)
-	root.AddCommand(newCommand(s), decodeCommand(s), workersCommand(s), segmentsCommand(s), schemaCommand(s), checkCommand(s), serveCommand(s))
+	root.AddCommand(newCommand(s), decodeCommand(s), workersCommand(s), segmentsCommand(s), schemaCommand(s),
+		functionCommand(s), reserveCommand(s), checkCommand(s), serveCommand(s))
 	return root
 }
 

@@ -114,6 +114,19 @@ func (s *settings) findLayout(ctx context.Context, st *store.Store) (snowflake.L
 	return cmp.Or(roster.Layout, snowflake.Twitter()), err
 }
 
+// readLayout is findLayout for a command that needs a store for nothing else.
+func (s *settings) readLayout(ctx context.Context) (snowflake.Layout, error) {
+	if s.layout.given() || s.storeURL() == "" {
+		return s.findLayout(ctx, nil)
+	}
+	st, err := open(ctx, s.storeURL(), store.Read)
+	if err != nil {
+		return snowflake.Layout{}, fmt.Errorf("%w (with --layout, no store is needed)", err)
+	}
+	defer st.Close()
+	return s.findLayout(ctx, st)
+}
+
 var workerRange = regexp.MustCompile(`^\s*(\d{1,9})\s*(?:-\s*(\d{1,9})\s*)?$`)
 
 // pool returns the workers in the flags, or else all of them.
@@ -141,9 +154,18 @@ func (s *settings) leaseWorker(ctx context.Context, st *store.Store) (*assigner.
 	if err != nil {
 		return nil, layout, err
 	}
-	first, last, err := s.pool(layout)
+	opts, err := s.leaseOptions(layout)
 	if err != nil {
 		return nil, layout, err
+	}
+	g, err := st.Lease(ctx, opts...)
+	return g, layout, err
+}
+
+func (s *settings) leaseOptions(layout snowflake.Layout) ([]assigner.Option, error) {
+	first, last, err := s.pool(layout)
+	if err != nil {
+		return nil, err
 	}
 	opts := append(s.namespaceOptions(), assigner.WithLayout(layout), assigner.WithDatacenter(s.datacenter))
 	if s.workers != "" { // Otherwise the generator takes the pinned range.
@@ -155,8 +177,7 @@ func (s *settings) leaseWorker(ctx context.Context, st *store.Store) (*assigner.
 	if s.maxSkew != 0 {
 		opts = append(opts, assigner.WithMaxSkew(s.maxSkew))
 	}
-	g, err := st.Lease(ctx, opts...)
-	return g, layout, err
+	return opts, nil
 }
 
 func (s *settings) segmentOptions() (opts []segment.Option) {

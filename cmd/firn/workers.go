@@ -79,7 +79,7 @@ func listWorkers(namespace string, roster assigner.Roster, all bool) workerList 
 	list.Layout = &layoutInfo{bits, l.Tick.String(), l.Epoch.Format(time.RFC3339Nano), formatTime(l.End()), l.WorkerLast}
 	list.Free = (roster.LastWorker - roster.FirstWorker + 1) << l.DatacenterBits
 	for _, w := range roster.Workers {
-		if w.State == assigner.Held {
+		if w.State == assigner.Held || w.State == assigner.Permanent {
 			list.Held++
 			if w.Worker >= roster.FirstWorker && w.Worker <= roster.LastWorker {
 				list.Free--

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -83,11 +84,14 @@ func (sh shell) run(args ...string) result {
 	return result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 }
 
+// fenceWarning is logged for one lease after a Redis has started.
+var fenceWarning = regexp.MustCompile(`.*above the fence.*\n`)
+
 // ok returns the output of a run that must succeed quietly.
 func (sh shell) ok(args ...string) string {
 	sh.Helper()
 	r := sh.run(args...)
-	if r.status != 0 || r.stderr != "" {
+	if r.status != 0 || fenceWarning.ReplaceAllString(r.stderr, "") != "" {
 		sh.Fatalf("firn %q: %+v", args, r)
 	}
 	return r.stdout
@@ -214,7 +218,7 @@ func (sh shell) released() {
 func TestHelpHasExamplesAndCompletionWorks(t *testing.T) {
 	t.Parallel()
 	sh := shell{T: t}
-	for _, command := range []string{"", "new", "decode", "workers", "segments", "segments create", "schema", "check", "serve"} {
+	for _, command := range []string{"", "new", "decode", "workers", "segments", "segments create", "schema", "function", "reserve", "check", "serve"} {
 		contains(t, sh.ok(append(strings.Fields(command), "--help")...), "Examples:\n")
 	}
 	contains(t, sh.ok("serve", "--help"), `(default "127.0.0.1:8080")`)

@@ -68,7 +68,7 @@ func TestNewChecksItsFlags(t *testing.T) {
 	sh.fails("empty", "new", "--segment", "")
 	sh.fails("name the counter", "new", "--segment-format", "leaf")
 	sh.fails("needs --epoch", "new", "--layout", "uidgenerator")
-	sh.fails("more than 63 bits", "new", "--layout", "42/10/12")
+	sh.fails("more than 64 bits", "new", "--layout", "43/10/12")
 	sh.fails("not a time", "new", "--epoch", "1288834974")
 	shell{T: t}.fails("FIRN_STORE", "new")
 }
@@ -153,7 +153,7 @@ func TestSchemaMakesTheTablesThatFirnUses(t *testing.T) {
 
 		sh.ok("new", "--worker-table", "w")
 		sh.ok("segments", "create", "orders", "--segment-table", "s")
-		equal(t, count(t, db, "SELECT count(*) FROM w, w_layout, s"), 1)
+		equal(t, count(t, db, "SELECT count(*) FROM w, w_layout, s WHERE w.namespace = 'default' AND s.name = 'orders'"), 1)
 		equal(t, len(fromJSON[[]string](t, sh.ok("schema", string(d.Kind), "--json", "--only", "workers"))), 2)
 		sh.fails("not one of mysql", "schema", "oracle")
 	})

@@ -51,8 +51,8 @@ func TestRedisIsAStore(t *testing.T) {
 
 	sh.fails("--database", "check")
 	sh.fails("only a SQL database", "segments", "--segment-format", "leaf")
-	must(t, client.ConfigSet(t.Context(), "appendfsync", "everysec").Err())
-	sh.fails("appendfsync always", "new")
+	must(t, client.ConfigSet(t.Context(), "maxmemory-policy", "allkeys-lru").Err())
+	sh.fails("noeviction", "new")
 }
 
 func TestRedisClusterIsAStore(t *testing.T) {

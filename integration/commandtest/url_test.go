@@ -26,3 +26,14 @@ func TestOtherMySQLClientsParametersWorkOrAreNamed(t *testing.T) {
 	on(t, url+"?ssl-mode=off").fails("DISABLED", "new")
 	on(t, url+"?serverTimezone=UTC").fails(`parameter "serverTimezone"`, "new")
 }
+
+func TestTheCommandWorksBehindPgBouncer(t *testing.T) {
+	t.Parallel()
+	sh := on(t, testdb.StartPgBouncer(t, testdb.New(t, testdb.Postgres)).DSN)
+	for range 2 { // The second run meets the first one's prepared statements.
+		sh.ok("segments", "create", "orders")
+		equal(t, len(parseIDs(t, sh.ok("new")+sh.ok("new", "--segment", "orders"))), 2)
+		sh.ok("workers")
+		sh.ok("check")
+	}
+}

@@ -35,6 +35,10 @@ func connectSQLite(ctx context.Context, u url.URL, access Access) (*Store, error
 }
 
 func connectPostgres(ctx context.Context, u url.URL, _ Access) (*Store, error) {
+	// pgx's default, named prepared statements, fails behind PgBouncer in transaction mode.
+	if !u.Query().Has("default_query_exec_mode") {
+		u.RawQuery = strings.TrimPrefix(u.RawQuery+"&default_query_exec_mode=exec", "&")
+	}
 	pool, err := sql.Open("pgx", u.String())
 	if err != nil {
 		return nil, err

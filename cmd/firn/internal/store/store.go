@@ -76,6 +76,18 @@ func (s *Store) Lease(ctx context.Context, opts ...assigner.Option) (*assigner.G
 	return assigner.OpenStore(ctx, leases, opts...)
 }
 
+// Reserve takes IDs for n rows, and returns the SQL expression that gives them.
+func (s *Store) Reserve(ctx context.Context, n int64, opts ...assigner.Option) (string, error) {
+	if s.DB != nil {
+		return assigner.Reserve(ctx, s.DB, n, append(opts, assigner.WithDialect(string(s.Dialect)))...)
+	}
+	leases, err := s.leases(ctx)
+	if err != nil {
+		return "", err
+	}
+	return assigner.StoreReserve(ctx, leases, n, opts...)
+}
+
 // Roster lists the workers. A store that Firn has never used has none, and no layout.
 func (s *Store) Roster(ctx context.Context, opts ...assigner.Option) (assigner.Roster, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)

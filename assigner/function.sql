@@ -1,0 +1,104 @@
+DO $install$
+DECLARE
+  ns constant text := {{quote .Namespace}};
+  wanted constant text := {{quote .Layout}};
+  pool constant text := md5({{quote .Workers}} || ns);
+  now_ms constant bigint := date_part('epoch', clock_timestamp()) * 1000;
+  now_tick constant bigint := floor((now_ms / 1000.0 - ({{.EpochSeconds}})) / {{.TickSeconds}});
+  token constant text := md5(random()::text || clock_timestamp());
+  pinned jsonb;
+  installed text;
+  chosen bigint;
+  used bigint;
+  numbers text := format('%I.firn_next_id_number', current_schema);
+  ceilings text := format('%I.firn_next_id_ceiling', current_schema);
+BEGIN
+  PERFORM pg_advisory_xact_lock(hashtext('firn_next_id'), 0);
+  INSERT INTO {{.Layouts}} (namespace, layout) VALUES (ns, wanted) ON CONFLICT DO NOTHING;
+  SELECT layout INTO pinned FROM {{.Layouts}} WHERE namespace = ns;
+  IF pinned - 'workers' - 'epoch' <> wanted::jsonb - 'workers' - 'epoch'
+    OR (pinned ->> 'epoch')::timestamptz <> (wanted::jsonb ->> 'epoch')::timestamptz THEN
+    RAISE 'firn: namespace % is pinned to the layout %, not to %', ns, pinned, wanted;
+  END IF;
+
+  SELECT prosrc INTO installed FROM pg_proc WHERE oid = to_regprocedure(format('%I.firn_next_id()', current_schema));
+  IF strpos(installed, pool) = 0 THEN
+    RAISE 'firn: this schema already has a firn_next_id() for another namespace or table of workers';
+  ELSIF EXISTS (SELECT FROM {{.Workers}} WHERE namespace = ns AND owner <> '' AND strpos(installed, quote_literal(owner)) > 0) THEN
+    RETURN;
+  END IF;
+
+  -- Claim a free worker to the end of the layout.
+  FOR w IN REVERSE {{if .WorkersChosen}}{{.LastWorker}} .. {{.FirstWorker}}{{else -}}
+    coalesce((pinned #>> '{workers,1}')::int, {{.LastWorker}}) .. coalesce((pinned #>> '{workers,0}')::int, 0) + 1{{end}} LOOP
+    chosen := {{.Datacenter}} + w;
+    INSERT INTO {{.Workers}} (namespace, worker, owner, until_tick, host, pid, claimed_ms, renewed_ms)
+      VALUES (ns, chosen, '', 0, '', 0, 0, 0) ON CONFLICT DO NOTHING;
+    SELECT until_tick INTO used FROM {{.Workers}}
+      WHERE namespace = ns AND worker = chosen AND (owner = '' OR until_tick < now_tick) FOR UPDATE;
+    EXIT WHEN FOUND;
+  END LOOP;
+  IF used IS NULL THEN
+    RAISE 'firn: namespace % has no free worker for firn_next_id()', ns;
+  END IF;
+  UPDATE {{.Workers}} SET owner = token, until_tick = {{.FinalTick}}, host = 'firn_next_id()', pid = 0,
+    claimed_ms = now_ms, renewed_ms = now_ms WHERE namespace = ns AND worker = chosen;
+
+  -- Start above every span, even one that a failover has just lost.
+  SELECT greatest(used, max(until_tick),
+      now_tick + {{.Margin}} + greatest({{.Lease}}, max(substring(owner FROM '^lease=([0-9]+)')::bigint)))
+    INTO used FROM {{.Workers}} WHERE namespace = {{quote .FenceNamespace}};
+  IF now_tick < 0 OR used >= {{.FinalTick}} THEN
+    RAISE 'firn: the layout % has not begun, or has run out', pinned;
+  END IF;
+  EXECUTE format('DROP SEQUENCE IF EXISTS %s, %s', numbers, ceilings);
+  EXECUTE format('CREATE SEQUENCE %s; CREATE SEQUENCE %s', numbers, ceilings);
+  PERFORM setval(numbers, ((used + 1) << {{.SequenceBits}}) - 1), setval(ceilings, ((used + 1) << {{.SequenceBits}}) - 1);
+
+  EXECUTE format($create$
+CREATE OR REPLACE FUNCTION %1$I.firn_next_id() RETURNS bigint
+LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $body$
+-- A number is a tick and a sequence. It is used only if it is at or below a ceiling that was
+-- read before it. The numbers are only ever moved to above the ceiling, so none is used twice.
+-- Pool %7$s.
+DECLARE
+  tick constant bigint := floor((date_part('epoch', clock_timestamp()) - ({{.EpochSeconds}})) / {{.TickSeconds}});
+  top bigint;
+  n bigint;
+BEGIN
+  LOOP
+    top := pg_sequence_last_value(%3$L);
+    n := nextval(%2$L);
+    EXIT WHEN n <= top AND top >> {{.SequenceBits}} >= tick;
+
+    -- One caller opens the next ticks. The block always rolls back, which frees its lock
+    -- whatever happens, and does not undo setval.
+    BEGIN
+      PERFORM pg_advisory_xact_lock(hashtext('firn_next_id'), 1);
+      IF top IS NULL OR NOT EXISTS (SELECT FROM %4$s WHERE worker = %5$s AND owner = %6$L) THEN
+        RAISE 'firn_next_id() holds no worker in this database, as after a copy without data; install it again';
+      ELSIF top = pg_sequence_last_value(%3$L) THEN
+        n := greatest((top >> {{.SequenceBits}}) + 1, tick);
+        IF n + {{.Window}} - 1 > {{.FinalTick}} THEN
+          RAISE 'firn_next_id(): the layout has run out';
+        ELSIF n > tick + {{.Lead}} THEN
+          PERFORM pg_sleep({{.WindowSeconds}}); -- so as to run no further ahead of the clock
+        END IF;
+        PERFORM setval(%2$L, (n << {{.SequenceBits}}) + floor(random() * {{.PerTick}} / 2)::bigint, false);
+        PERFORM setval(%3$L, ((n + {{.Window}} - 1) << {{.SequenceBits}}) + {{.PerTick}} - 1);
+      END IF;
+      RAISE SQLSTATE 'FIRN0';
+    EXCEPTION WHEN SQLSTATE 'FIRN0' THEN
+    END;
+  END LOOP;
+{{- if .WorkerLast}}
+  RETURN (n << {{.NodeBits}}) | %5$s;
+{{- else}}
+  RETURN ((((n >> {{.SequenceBits}}) << {{.NodeBits}}) | %5$s) << {{.SequenceBits}}) | (n & ({{.PerTick}} - 1));
+{{- end}}
+END
+$body$ $create$, current_schema, numbers, ceilings,
+    (SELECT format('%s.%I', relnamespace::regnamespace, relname) FROM pg_class WHERE oid = {{quote .Workers}}::regclass),
+    chosen, token, pool);
+END
+$install$

@@ -1,0 +1,226 @@
+// Package rawsql tests the keys for SQL that bypasses the ORM.
+package rawsql
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/firnid/firn/assigner"
+	"github.com/firnid/firn/integration/internal/testdb"
+	"github.com/firnid/firn/snowflake"
+	"github.com/firnid/firn/sqltype"
+)
+
+func TestMain(m *testing.M) { testdb.Main(m) }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantError(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got %v; want an error with %q", err, want)
+	}
+}
+
+func scalar[T any](t *testing.T, db *sql.DB, query string) (v T) {
+	t.Helper()
+	must(t, db.QueryRowContext(t.Context(), query).Scan(&v))
+	return v
+}
+
+const ordersTable = "CREATE TABLE orders (id bigint NOT NULL DEFAULT firn_next_id())"
+
+// short makes the function's first timestamps early by two seconds, not thirty.
+var short = assigner.WithLease(time.Second)
+
+func installed(t *testing.T, d testdb.Database, opts ...assigner.Option) *sql.DB {
+	t.Helper()
+	db := d.Open(t)
+	must(t, assigner.InstallFunction(t.Context(), db, opts...))
+	testdb.Exec(t, db, ordersTable)
+	return db
+}
+
+// write inserts rows from several connections until stop is called.
+func write(t *testing.T, db *sql.DB) (stop func()) {
+	ctx, cancel := context.WithCancel(t.Context())
+	var writers sync.WaitGroup
+	for _, rows := range []int{1, 1, 30, 1000} {
+		writers.Go(func() {
+			for ctx.Err() == nil {
+				if _, err := db.Exec(fmt.Sprintf("INSERT INTO orders SELECT FROM generate_series(1, %d)", rows)); err != nil {
+					time.Sleep(10 * time.Millisecond)
+				}
+			}
+		})
+	}
+	return func() { cancel(); writers.Wait() }
+}
+
+// moreRows waits for the writers to add some.
+func moreRows(t *testing.T, db *sql.DB) {
+	t.Helper()
+	before := -1
+	testdb.Await(t, "rows are added", func() bool {
+		var rows int
+		if db.QueryRow("SELECT count(*) FROM orders").Scan(&rows) == nil && before < 0 {
+			before = rows
+		}
+		return before >= 0 && rows > before+10_000
+	})
+}
+
+func noDuplicates(t *testing.T, db *sql.DB) {
+	t.Helper()
+	if n := scalar[int](t, db, "SELECT count(*) - count(DISTINCT id) FROM orders"); n != 0 {
+		t.Errorf("%d duplicates", n)
+	}
+	if n := scalar[int](t, db, "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"); n != 0 {
+		t.Errorf("%d advisory locks are still held", n)
+	}
+}
+
+func TestTheFunctionIssuesIDsOfItsOwnWorker(t *testing.T) {
+	for _, layout := range []snowflake.Layout{snowflake.Twitter(), snowflake.JavaScriptSafe(), snowflake.Sonyflake(), snowflake.Discord()} {
+		t.Run(layout.String(), func(t *testing.T) {
+			t.Parallel()
+			opts := []assigner.Option{assigner.WithLayout(layout), assigner.WithNamespace(`it's $body$ 100%? \`), short}
+			d := testdb.New(t, testdb.Postgres)
+			holder, err := assigner.Open(t.Context(), d.Open(t), append(opts, assigner.WithWorkers(4, 4), assigner.WithLease(time.Minute))...)
+			must(t, err)
+			must(t, holder.Close())
+			db := installed(t, d, append(opts, assigner.WithWorkers(4, 5))...)
+
+			roster, err := assigner.Workers(t.Context(), db, opts...)
+			must(t, err)
+			if w := roster.Workers[1]; w.Worker != 5 || w.State != assigner.Permanent || w.Host != "firn_next_id()" {
+				t.Errorf("the workers are %+v", roster.Workers)
+			}
+			_, err = assigner.Open(t.Context(), db, append(opts, assigner.WithWorkers(5, 5))...)
+			if !errors.Is(err, assigner.ErrNoFreeWorker) {
+				t.Errorf("leasing the function's worker: %v", err)
+			}
+
+			var ids []sqltype.ID
+			for range 600 {
+				ids = append(ids, scalar[sqltype.ID](t, db, "SELECT firn_next_id()"))
+			}
+			// A span of the longest lease could have been lost just before the install.
+			first, last := layout.Decode(ids[0]), layout.Decode(ids[599])
+			if !slices.IsSorted(ids) || len(slices.Compact(ids)) != 600 || first.Worker != 5 || last.Worker != 5 ||
+				first.Time.Before(roster.Workers[1].Claimed.Add(time.Minute)) || time.Until(last.Time) > 63*time.Second {
+				t.Errorf("the IDs run from %+v to %+v", first, last)
+			}
+		})
+	}
+}
+
+func TestInstallingTwiceChangesNothing(t *testing.T) {
+	t.Parallel()
+	db := installed(t, testdb.New(t, testdb.Postgres))
+	const state = `SELECT (SELECT xmin::text FROM pg_proc WHERE proname = 'firn_next_id') ||
+		(SELECT string_agg(w::text, '') FROM firn_workers w) || 'firn_next_id_number'::regclass::oid`
+	before := scalar[string](t, db, state)
+	must(t, assigner.InstallFunction(t.Context(), db))
+	statement, err := assigner.FunctionSQL()
+	must(t, err)
+	testdb.Exec(t, db, statement)
+	if after := scalar[string](t, db, state); after != before {
+		t.Errorf("it went from %s to %s", before, after)
+	}
+
+	wantError(t, assigner.InstallFunction(t.Context(), db, assigner.WithNamespace("other")), "another namespace")
+	other := assigner.WithLayout(snowflake.JavaScriptSafe())
+	if err := assigner.InstallFunction(t.Context(), db, other); !errors.Is(err, assigner.ErrLayoutMismatch) {
+		t.Errorf("with another layout: %v", err)
+	}
+	statement, err = assigner.FunctionSQL(other)
+	must(t, err)
+	_, err = db.Exec(statement)
+	wantError(t, err, "is pinned to")
+	wantError(t, assigner.InstallFunction(t.Context(), testdb.New(t, testdb.SQLite).Open(t)), "needs PostgreSQL")
+}
+
+func TestACopyWithoutTheWorkersRecordIssuesNothing(t *testing.T) {
+	t.Parallel()
+	db := installed(t, testdb.New(t, testdb.Postgres))
+	testdb.Exec(t, db, "DELETE FROM firn_workers", "ALTER SEQUENCE firn_next_id_ceiling RESTART", "ALTER SEQUENCE firn_next_id_number RESTART")
+	_, err := db.Exec("INSERT INTO orders DEFAULT VALUES")
+	wantError(t, err, "install it again")
+	must(t, assigner.InstallFunction(t.Context(), db))
+	testdb.Exec(t, db, "INSERT INTO orders DEFAULT VALUES")
+}
+
+func TestOrdinaryAccountsInstallAndCallIt(t *testing.T) {
+	t.Parallel()
+	d := testdb.New(t, testdb.Postgres)
+	admin, owner, writer := d.Open(t), d.Name()+"_owner", d.Name()+"_writer"
+	testdb.Exec(t, admin, "CREATE USER "+owner+" PASSWORD 'a'", "CREATE USER "+writer+" PASSWORD 'b'", "GRANT CREATE ON SCHEMA public TO "+owner)
+	t.Cleanup(func() { _, _ = admin.Exec(fmt.Sprintf("DROP OWNED BY %s, %s; DROP USER %[1]s, %[2]s", owner, writer)) })
+	testdb.Exec(t, installed(t, d.As(owner, "a")), "GRANT INSERT ON orders TO "+writer)
+	testdb.Exec(t, d.As(writer, "b").Open(t), "INSERT INTO orders DEFAULT VALUES")
+	_, err := d.As(writer, "b").Open(t).Exec("SELECT setval('firn_next_id_number', 1)")
+	wantError(t, err, "permission denied")
+}
+
+// With 64 IDs to a tick, the function is always opening the next ticks.
+func tiny() assigner.Option {
+	layout := snowflake.Twitter()
+	layout.SequenceBits = 6
+	return assigner.WithLayout(layout)
+}
+
+func TestNoDuplicateBehindPgBouncerOrAcrossCancelledStatements(t *testing.T) {
+	t.Parallel()
+	d := testdb.New(t, testdb.Postgres)
+	admin := d.Open(t)
+	db := installed(t, testdb.StartPgBouncer(t, d).With("default_query_exec_mode", "exec"), tiny(), short)
+	stop := write(t, db)
+	moreRows(t, admin)
+	cancelled := 0
+	for range 200 {
+		cancelled += scalar[int](t, admin, `SELECT count(pg_cancel_backend(pid)) FROM pg_stat_activity
+			WHERE datname = current_database() AND state = 'active' AND query LIKE 'INSERT%'`)
+		time.Sleep(2 * time.Millisecond)
+	}
+	moreRows(t, admin)
+	stop()
+	if noDuplicates(t, admin); cancelled == 0 {
+		t.Error("no statement was cancelled")
+	}
+}
+
+func TestNoDuplicateWhateverTheClockDoesOrAcrossACrash(t *testing.T) {
+	t.Parallel()
+	clock := testdb.NewClock(t)
+	server := testdb.Start(t, testdb.Postgres, testdb.Config{Env: clock.Env})
+	db := installed(t, server.New(t), tiny(), short)
+	stop := write(t, db)
+	moreRows(t, db)
+	clock.Shift(t, time.Minute)
+	moreRows(t, db)
+	if ahead := scalar[int](t, db, "SELECT (max(id) >> 16) + 1288834974657 FROM orders") - int(time.Now().UnixMilli()); ahead < 30_000 {
+		t.Errorf("IDs are %d ms ahead, so they did not follow the clock", ahead)
+	}
+	clock.Shift(t, -time.Hour)
+	moreRows(t, db)
+	for range 2 {
+		server.Kill()
+		server.Restart(t)
+		moreRows(t, db)
+	}
+	stop()
+	noDuplicates(t, db)
+}
