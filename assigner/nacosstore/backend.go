@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/md5"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -99,9 +98,7 @@ func prove(ctx context.Context, c *client) error {
 		return fmt.Errorf("a conditional write in Nacos needs MD5: %w", err)
 	}
 	id := "scratch." + rand.Text()
-	if _, err := c.publish(ctx, id, "first", noContent); errors.Is(err, errServerFault) {
-		return fmt.Errorf("%w; %s", err, addressAdvice) // The console of 3.x answers so to an unknown path.
-	} else if err != nil {
+	if _, err := c.publish(ctx, id, "first", noContent); err != nil {
 		return err
 	}
 	defer c.remove(ctx, id)

@@ -1,9 +1,9 @@
 package nacosstore
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -15,9 +15,7 @@ import (
 // maxReply is far above a full page of records.
 const maxReply = 8 << 20
 
-const addressAdvice = "check the path, and that the port is the server's and not the console's"
-
-var errServerFault = errors.New("status 500")
+const addressAdvice = "check the path, and that the port is the server's HTTP port (8848 by default), not the console's or gRPC's"
 
 // A client gets requests to Nacos, in the API that it speaks and with a live token.
 type client struct {
@@ -109,10 +107,16 @@ func (c *client) negotiate(ctx context.Context, req request) (reply, error) {
 	}
 	for _, a := range apis {
 		r, err := c.send(ctx, a, req)
-		if err != nil {
+		// 3.x answers so to a path that it lacks. Only its console lacks one of its own API.
+		noResource := r.status == http.StatusInternalServerError && bytes.Contains(r.body, []byte("No static resource"))
+		switch {
+		case err != nil && strings.Contains(err.Error(), "malformed HTTP"):
+			return r, fmt.Errorf("%s: %w; %s", c, err, addressAdvice)
+		case err != nil:
 			return r, fmt.Errorf("%s: %w", c, err)
-		}
-		if r.status != http.StatusGone && r.status != http.StatusNotFound || r.noConfig() {
+		case noResource && a == nacos3:
+			return r, fmt.Errorf("%s lacks an endpoint of 3.x; %s", c, addressAdvice)
+		case !noResource && r.status != http.StatusGone && r.status != http.StatusNotFound || r.noConfig():
 			c.api.Store(a)
 			return r, nil
 		}
@@ -157,9 +161,5 @@ func (r reply) unexpected() error {
 	if r.to.token != "" {
 		text = strings.ReplaceAll(text, r.to.token, "[token]")
 	}
-	status := fmt.Errorf("status %d", r.status)
-	if r.status == http.StatusInternalServerError {
-		status = errServerFault
-	}
-	return fmt.Errorf("%s answered %s %s with %w: %.300q", r.from, r.to.method, r.to.subject, status, text)
+	return fmt.Errorf("%s answered %s %s with status %d: %.300q", r.from, r.to.method, r.to.subject, r.status, text)
 }

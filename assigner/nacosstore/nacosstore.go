@@ -4,8 +4,7 @@
 // Each record is a config, "workers.NAMESPACE.WORKER" in the group FIRN. The configs
 // must never be deleted, edited or rolled back.
 //
-// This package has been tested against a server modelled on Nacos's source, but not
-// yet against Nacos itself.
+// It has been run on Nacos 2.5.1 and 3.0.3, standalone with the embedded database.
 package nacosstore
 
 import (

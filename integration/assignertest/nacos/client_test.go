@@ -148,14 +148,23 @@ func TestAddressesAndIDsAsPeopleTypeThem(t *testing.T) {
 	kvtest.WantError(t, err, "check the path")
 }
 
-// The console of 3.x answers 500 to a path that it does not have.
-func TestTheConsolesPortGetsAHint(t *testing.T) {
-	address, breakWith := front(t, http.NotFoundHandler())
-	breakWith(func(w http.ResponseWriter, r *http.Request) {
-		http.Error(w, "No static resource "+r.URL.Path, http.StatusInternalServerError)
-	})
-	_, err := nacosstore.New(t.Context(), address)
-	kvtest.WantError(t, err, "status 500", "not the console's")
+func TestAWrongPortGetsAHint(t *testing.T) {
+	// A gRPC server answers with an HTTP/2 frame.
+	grpc := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
+			fmt.Fprint(conn, "\x00\x00\x12\x04\x00\x00\x00\x00\x00 \x00\x03\n")
+			conn.Close()
+		}
+	}))
+	defer grpc.Close()
+	for _, address := range []string{
+		nacostest.Start(t, nacostest.Config{Console: true}).URL,
+		nacostest.Start(t, nacostest.Config{Console: true, User: user, Password: password}).URL,
+		grpc.URL,
+	} {
+		_, err := nacosstore.New(t.Context(), address, login)
+		kvtest.WantError(t, err, "not the console's or gRPC's")
+	}
 }
 
 func TestFIPSOnlyModeIsAnErrorAndNoPanic(t *testing.T) {

@@ -29,6 +29,7 @@ type Config struct {
 	Version        Version
 	Derby          bool          // the loser of two inserts is told that it won
 	User, Password string        // the one account, if logins are required
+	Console        bool          // it is the console port of 3.x, which has none of the API
 	ReadOnly       bool          // the account may not write
 	ClockShift     time.Duration // of the Date header
 	Busy           int           // how many searches 3.x has no room for
@@ -113,6 +114,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "GET /nacos/v1/cs/configs":
 		handle = s.guard(s.oldGet)
 	}
+	if x.Console && (x.User == "" || strings.HasSuffix(r.URL.Path, "/login")) {
+		http.Error(w, "caused: No static resource "+r.URL.Path[1:]+".;", http.StatusInternalServerError)
+		return
+	}
 	if handle == nil || x.admin && x.Version != V3 {
 		x.errorPage(http.StatusNotFound, "No message available")
 		return
@@ -122,7 +127,11 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) login(x exchange) {
 	if x.User == "" || x.FormValue("username") != x.User || x.FormValue("password") != x.Password {
-		http.Error(x.ResponseWriter, "user not found!", http.StatusForbidden)
+		status := http.StatusForbidden
+		if x.Version == V3 {
+			status = http.StatusInternalServerError
+		}
+		http.Error(x.ResponseWriter, "user not found!", status)
 		return
 	}
 	token := "token-" + rand.Text()
