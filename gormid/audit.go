@@ -142,7 +142,7 @@ func (a *auditor) checkModel(m *model) error {
 		a.report(Invalid, m, "", m.err.Error(), "correct the model")
 		return nil
 	}
-	columns, err := columnsOf(a.db, m.Schema)
+	columns, err := columnsOf(a.db, m.Table)
 	if err != nil {
 		return err
 	}

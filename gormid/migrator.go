@@ -152,17 +152,16 @@ func (m migrator) referredColumn(field *schema.Field) gorm.ColumnType {
 func (m migrator) existingColumn(field *schema.Field) gorm.ColumnType {
 	db := m.db.Session(&gorm.Session{NewDB: true})
 	db.DryRun = false                         // as GORM reads the schema even then
-	columns, _ := columnsOf(db, field.Schema) // the statement that follows will meet the same error
+	columns, _ := columnsOf(db, field.Schema.Table) // the statement that follows will meet the same error
 	return columns[field.DBName]
 }
 
-// columnsOf returns the columns of a model's table, by name, or nil if there is no such table.
-func columnsOf(db *gorm.DB, s *schema.Schema) (map[string]gorm.ColumnType, error) {
-	migrator, value := db.Table(s.Table).Migrator(), s.MakeSlice().Interface()
-	if !migrator.HasTable(value) {
+// columnsOf returns the columns of a table, by name, or nil if there is no such table.
+func columnsOf(db *gorm.DB, table string) (map[string]gorm.ColumnType, error) {
+	if !db.Migrator().HasTable(table) {
 		return nil, nil
 	}
-	types, err := migrator.ColumnTypes(value)
+	types, err := db.Migrator().ColumnTypes(table)
 	columns := make(map[string]gorm.ColumnType, len(types))
 	for _, column := range types {
 		columns[column.Name()] = column

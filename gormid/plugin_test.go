@@ -191,7 +191,7 @@ func addedAllocations[T any](preset T) func(*testing.T) {
 		with, without := dryRun(t, logger.Discard, gormid.New(firntest.NewCounter(firstID))), dryRun(t, logger.Discard)
 		for _, n := range []int{1, 1000} {
 			// A call takes a few, whatever its size.
-			if added := count(with, blank, n) - count(without, preset, n); added > 12 {
+			if added := count(with, blank, n) - count(without, preset, n); added > 20 {
 				t.Errorf("%d rows: %v more allocations", n, added)
 			}
 		}

@@ -87,6 +87,9 @@ func (u *upsert) askForKeys() bool {
 	if !u.canReturn() || all {
 		return u.canReturn()
 	}
+	if u.keepsKeys() && u.dropReturning() {
+		return false
+	}
 	columns := slices.Clone(returning.Columns)
 	if !present && u.stmt.Schema != nil { // those that GORM would ask for
 		for _, field := range u.model.FieldsWithDefaultDBValue {

@@ -82,9 +82,7 @@ var mapCases = table{
 				id, err := sqltype.Parse(fmt.Sprint(r["id"]))
 				e.must(err)
 				e.stored(id, c.table, "name = ?", r["name"])
-				if e.Kind != testdb.Postgres {
-					equal[any](e, "@id", r["@id"], int64(id))
-				}
+				equal[any](e, "@id", r["@id"], int64(id))
 			}
 		}
 		again := []row{{"name": "a2"}, {"name": "new"}}

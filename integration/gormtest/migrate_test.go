@@ -122,6 +122,15 @@ var migrateCases = table{
 		e.ok(e.db.Create(&room))
 		e.stored(room.ID, "rooms", "house_id = ? AND annex_id = ?", room.House.ID, room.Annex.ID)
 	},
+	"a model may refer to itself": func(e *env) {
+		type Node struct {
+			ID       sqltype.ID
+			ParentID *sqltype.ID
+			Children []Node `gorm:"foreignKey:ParentID"`
+		}
+		e.migrate(e.db, &Node{})
+		e.ok(e.db.Create(&Node{Children: []Node{{}}}))
+	},
 	"a key that MySQL adds or alters gains no AUTO_INCREMENT, and loses none": func(e *env) {
 		if !e.Kind.IsMySQL() {
 			return
@@ -150,7 +159,7 @@ var migrateCases = table{
 		var team Team
 		e.ok(e.db.Where("name = ?", dialectorName{}).First(&team))
 		equal(e, "in statements", team.Name, want)
-		equal(e, "unwrapped", fmt.Sprintf("%T", e.db.Dialector.(interface{ Unwrap() gorm.Dialector }).Unwrap()), want)
+		equal(e, "unwrapped", fmt.Sprintf("%T", gormid.Dialector(e.db)), want)
 		reopened, err := gorm.Open(e.db.Dialector, &gorm.Config{Logger: e.log})
 		e.must(err)
 		equal(e, "reopened", fmt.Sprintf("%T", reopened.Dialector), want)
