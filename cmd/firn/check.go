@@ -53,7 +53,7 @@ The exit status is 0 with no findings, 2 with some, and 1 after an error.`,
 		},
 	}
 	cmd.Flags().StringVar(&c.database, "database", "", "the `URL` of the database to audit (default the store)")
-	cmd.Flags().StringArrayVar(&c.cfg.Except, "except", nil, "the `TABLES` that Firn does not fill, separated by commas")
+	cmd.Flags().StringArrayVar(&c.cfg.Except, "except", nil, "the `NAMES` of tables that Firn does not fill, or of columns that hold no ID, separated by commas")
 	cmd.Flags().BoolVar(&c.cfg.DropSequences, "drop-sequences", false, "have the second script take sequences and identities off the keys too")
 	cmd.Flags().DurationVar(&c.cfg.Recent, "recent", 24*time.Hour, "how far back to look for other generators' IDs")
 	cmd.Flags().DurationVar(&c.cfg.MaxSkew, "max-skew", 5*time.Second, "how far the store's clock may be from this host's")

@@ -214,6 +214,7 @@ func TestCheckAuditsOnlyTheNamedTables(t *testing.T) {
 
 		// A table that is left out keeps its key, but can still refer to the others.
 		equal(t, sh.check("--except", " countries ,\r\nposts,", "--except=notes").columns("narrow"), "categories.id categories.parent_id posts.category_id")
-		sh.fails(`no table "contries"`, "check", "--except", "contries")
+		equal(t, sh.check("categories", "--except", "posts.category_id").columns("narrow"), "categories.id categories.parent_id")
+		sh.fails(`no table or column "contries"`, "check", "--except", "contries")
 	})
 }

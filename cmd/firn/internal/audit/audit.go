@@ -18,7 +18,7 @@ type Config struct {
 	DB      *sql.DB
 	Dialect sqldb.Dialect
 	Tables  []string // those that Firn fills; none means that it may fill any
-	Except  []string // those that it does not
+	Except  []string // those that it does not, and columns that only look like references
 
 	// DropSequences has the second script take sequences off the keys too.
 	DropSequences bool

@@ -40,6 +40,12 @@ type column struct {
 	issued  bool       // some key came from Firn
 }
 
+// isCalled reports whether a user's TABLE.COLUMN means c.
+func (c *column) isCalled(name string) bool {
+	table, found := strings.CutSuffix(name, "."+c.name)
+	return found && c.table.isCalled(table)
+}
+
 // A foreignKey has a pair of names for each of its columns.
 type foreignKey struct {
 	name          string

@@ -20,8 +20,11 @@ func (a *audit) isApplications(t table) bool {
 	return !slices.Contains(bookkeeping, t.name) && !strings.HasPrefix(t.name, "firn_") && (a.Dialect != my || t.schema == "")
 }
 
-func (a *audit) isNamed(c *column) bool    { return slices.ContainsFunc(a.Tables, c.table.isCalled) }
-func (a *audit) isExcepted(c *column) bool { return slices.ContainsFunc(a.Except, c.table.isCalled) }
+func (a *audit) isNamed(c *column) bool { return slices.ContainsFunc(a.Tables, c.table.isCalled) }
+
+func (a *audit) isExcepted(c *column) bool {
+	return slices.ContainsFunc(a.Except, c.table.isCalled) || slices.ContainsFunc(a.Except, c.isCalled)
+}
 
 // isKey reports whether Firn would fill the column. A model's ID is its key even where
 // the table declares none, as partitioned tables often do not.
@@ -38,9 +41,14 @@ var (
 // named, text counts only if it holds numeric IDs, and not UUIDs, names or codes.
 func (a *audit) findKeys(ctx context.Context) (err error) {
 	keys := where(a.columns, (*column).isKey)
-	for _, name := range slices.Concat(a.Tables, a.Except) {
+	for _, name := range a.Tables {
 		if !slices.ContainsFunc(keys, func(c *column) bool { return c.table.isCalled(name) }) {
 			return fmt.Errorf("there is no table %q with an integer or text primary key", name)
+		}
+	}
+	for _, name := range a.Except {
+		if !slices.ContainsFunc(a.columns, func(c *column) bool { return c.table.isCalled(name) || c.isCalled(name) }) {
+			return fmt.Errorf("--except: there is no table or column %q that could hold an ID", name)
 		}
 	}
 	a.excepted = where(keys, a.isExcepted)

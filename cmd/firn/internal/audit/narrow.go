@@ -40,7 +40,7 @@ func (a *audit) narrow(ctx context.Context) (findings []Finding, err error) {
 		finding.Kind, finding.Columns = Narrow, names(g.columns)
 		finding.Problem = "Too narrow for an ID: " + strings.Join(kinds, ", ") + "."
 		if !slices.Contains(a.keys, seed) {
-			finding.Problem += " Only its name suggests that it refers to a key."
+			finding.Problem += fmt.Sprintf(" Only its name suggests that it refers to a key; if it does not, pass --except %v.", seed)
 		}
 		findings = append(findings, finding)
 	}
@@ -53,7 +53,7 @@ var referenceName = regexp.MustCompile(`^(.+?)(?:_id|_ID|Id|ID|_by|By)$`)
 // that suggests no table counts only if Firn may fill any.
 func (a *audit) namedLikeReference(c *column) bool {
 	match := referenceName.FindStringSubmatch(c.name)
-	if !c.narrow || match == nil || c.isKey() || !a.isApplications(c.table) || a.declared(c) {
+	if !c.narrow || match == nil || c.isKey() || !a.isApplications(c.table) || a.declared(c) || slices.ContainsFunc(a.Except, c.isCalled) {
 		return false
 	}
 	stem := strings.ToLower(match[1])
