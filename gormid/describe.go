@@ -116,8 +116,7 @@ func bareName(table string) string {
 
 func (in *installation) describe(db *gorm.DB, s *schema.Schema, excluded bool) *model {
 	m := &model{Schema: s, relations: relationsOf(s)}
-	// A join table of GORM's making has fields that copy the tags of the keys they refer to.
-	if s.Name == s.ModelType.Name() {
+	if !m.isJoinTable() {
 		m.err = in.addColumns(m, excluded)
 	}
 	if len(m.filled) > 0 {
@@ -163,6 +162,9 @@ func (m *model) add(field *schema.Field, source string, fill, guardJSON bool) er
 	}
 	return nil
 }
+
+// isJoinTable reports whether GORM made the model, with fields that copy the types and tags of the keys they refer to.
+func (m *model) isJoinTable() bool { return m.Name != m.ModelType.Name() }
 
 func (m *model) hasColumns() bool { return m.key != nil || len(m.filled) > 0 }
 

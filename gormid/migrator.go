@@ -151,7 +151,7 @@ func (m migrator) referredColumn(field *schema.Field) gorm.ColumnType {
 
 func (m migrator) existingColumn(field *schema.Field) gorm.ColumnType {
 	db := m.db.Session(&gorm.Session{NewDB: true})
-	db.DryRun = false                         // as GORM reads the schema even then
+	db.DryRun = false                               // as GORM reads the schema even then
 	columns, _ := columnsOf(db, field.Schema.Table) // the statement that follows will meet the same error
 	return columns[field.DBName]
 }

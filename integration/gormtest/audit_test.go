@@ -72,6 +72,7 @@ var auditCases = table{
 		type Odd struct {
 			ID                         sqltype.ID
 			Small, Words, Float, Fixed sqltype.ID
+			Tagged                     int64 `firn:"fill" gorm:"type:int(11)"`
 			Gone                       sqltype.NullID
 			Code                       string `firn:"fill"`
 		}
@@ -79,10 +80,10 @@ var auditCases = table{
 		type Misspelt struct {
 			ID int64 `firn:"fil"`
 		}
-		e.table("odds", "id BIGINT PRIMARY KEY, small INT, words VARCHAR(32), "+e.db.Statement.Quote("float")+" DOUBLE PRECISION, fixed DECIMAL(20), code VARCHAR(10)")
+		e.table("odds", "id BIGINT PRIMARY KEY, tagged BIGINT, small INT, words VARCHAR(32), "+e.db.Statement.Quote("float")+" DOUBLE PRECISION, fixed DECIMAL(20), code VARCHAR(10)")
 		want := []string{"text odds.words", "narrow odds.float", "missing odds.gone", "missing absents.", "invalid misspelts."}
 		if e.Kind != testdb.SQLite {
-			want = append(want, "narrow odds.small", "narrow odds.code")
+			want = append(want, "narrow odds.tagged", "narrow odds.small", "narrow odds.code")
 		}
 		e.finds(e.db, []any{&Odd{}, Absent{}, &Misspelt{}}, want...)
 	},

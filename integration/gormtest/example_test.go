@@ -1,6 +1,7 @@
 package gormtest_test
 
 import (
+	"errors"
 	"fmt"
 	"log"
 
@@ -19,13 +20,9 @@ type User struct {
 }
 
 type Order struct {
-	ID     sqltype.ID
+	gormid.Model
 	UserID sqltype.Of[User]
 	Number int64 `firn:"source:orders"`
-}
-
-type Coupon struct {
-	gorm.Model `firn:"fill"`
 }
 
 func Example() {
@@ -33,13 +30,8 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	ids, numbers := firntest.NewCounter(100), firntest.NewCounter(1)
-
-	if err := db.Use(gormid.New(ids, gormid.WithSource("orders", numbers))); err != nil {
-		log.Fatal(err)
-	}
-
-	if err := db.AutoMigrate(&User{}, &Order{}, &Coupon{}); err != nil {
+	plugin := gormid.New(firntest.NewCounter(100), gormid.WithSource("orders", firntest.NewCounter(1)))
+	if err := errors.Join(db.Use(plugin), db.AutoMigrate(&User{}, &Order{})); err != nil {
 		log.Fatal(err)
 	}
 
@@ -48,11 +40,10 @@ func Example() {
 	db.Clauses(clause.OnConflict{DoNothing: true}).Create(&again)
 	fmt.Println(again.ID == first.ID) // true
 
-	order, coupon := Order{UserID: again.ID}, Coupon{}
+	order := Order{UserID: again.ID}
 	db.Create(&order)
-	db.Create(&coupon)
-	fmt.Println(order.UserID, order.ID, order.Number, coupon.ID)
+	fmt.Println(order.UserID, order.ID, order.Number)
 	// Output:
 	// true
-	// 100 102 1 103
+	// 100 102 1
 }
