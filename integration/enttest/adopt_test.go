@@ -50,7 +50,7 @@ func TestAnExistingTableTakesIntegerKeysAsItIs(t *testing.T) {
 		}
 		var changes strings.Builder
 		is(t, migrate.Create(ctx, migrate.NewSchema(&schema.WriteDriver{Driver: drv, Writer: &changes}), accounts()), nil)
-		equal(t, "migration", changes.String(), "")
+		equal(t, "migration", withoutPragmas(&changes), "")
 
 		e := env{Client: client}
 		equal(t, "old key", e.account("old").OnConflictColumns("name").UpdateNewValues().IDX(ctx), 1)

@@ -40,7 +40,7 @@ var createCases = []testCase{
 
 		var changes strings.Builder
 		enttest.Migrate(t, ent.NewClient(ent.Driver(&sqlschema.WriteDriver{Driver: e.driver, Writer: &changes})))
-		equal(t, "second migration", changes.String(), "")
+		equal(t, "second migration", withoutPragmas(&changes), "")
 	}},
 	{"Create stores the key that it returns", func(t *testing.T, e env) {
 		p := e.parent("a").SaveX(t.Context())

@@ -131,6 +131,11 @@ func (e env) links(ctx context.Context) string {
 	return strings.Join(links, " ")
 }
 
+// withoutPragmas drops what older versions of Ent put around every migration on SQLite.
+func withoutPragmas(migration *strings.Builder) string {
+	return strings.NewReplacer("PRAGMA foreign_keys = off;\n", "", "PRAGMA foreign_keys = on;\n", "").Replace(migration.String())
+}
+
 func equal[T comparable](t *testing.T, what string, got, want T) {
 	t.Helper()
 	if got != want {
