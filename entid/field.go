@@ -69,6 +69,9 @@ func IntKey[T Integer]() *FieldBuilder {
 	}
 	desc.Immutable, desc.Default = true, unfilled
 	desc.Validators = []any{func(key T) error {
+		if int64(unfilled) != unfilledInteger {
+			return errors.New("entid: an int has only 32 bits on this platform: use entid.IntMixinOf[int64]")
+		}
 		if key == unfilled || key == 0 {
 			return errNeverFilled
 		}
