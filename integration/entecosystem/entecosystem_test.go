@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -70,8 +71,8 @@ func generate(t *testing.T, task Task, hooks []gen.Hook) string {
 	graph, err := gen.NewGraph(config, loaded)
 	must(t, err)
 	var generator gen.Generator = gen.GenerateFunc(func(*gen.Graph) error { return nil })
-	for i := len(hooks) - 1; i >= 0; i-- {
-		generator = hooks[i](generator)
+	for _, hook := range slices.Backward(hooks) {
+		generator = hook(generator)
 	}
 	must(t, generator.Generate(graph))
 	return config.Target

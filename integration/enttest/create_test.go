@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
-	"sync"
 	"testing"
 
 	sqlschema "entgo.io/ent/dialect/sql/schema"
@@ -188,17 +187,11 @@ var createCases = []testCase{
 		equal(t, "key", create.SetName("c").SaveX(ctx).ID, e.keyOf(ctx, "c"))
 	}},
 	{"concurrent creates get their own keys", func(t *testing.T, e env) {
-		var wg sync.WaitGroup
-		for i := range 8 {
-			wg.Add(1)
-			go func() {
-				defer wg.Done()
-				if err := e.parent(fmt.Sprint(i)).Exec(t.Context()); err != nil {
-					t.Error(err)
-				}
-			}()
-		}
-		wg.Wait()
+		concurrently(8, func(i int) {
+			if err := e.parent(fmt.Sprint(i)).Exec(t.Context()); err != nil {
+				t.Error(err)
+			}
+		})
 		equal(t, "rows", e.Parent.Query().Where(parent.IDGTE(first), parent.IDLT(first+8)).CountX(t.Context()), 8)
 	}},
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"testing"
 
 	entgo "entgo.io/ent"
@@ -161,25 +160,23 @@ var driverCases = []testCase{
 		equal(t, "new rows of an upsert", insert(entsql.DoNothing()), 0)
 	}},
 	{"concurrent bulk upserts each get their own results", func(t *testing.T, e env) {
-		var wg sync.WaitGroup
-		for i := range 4 {
-			names := []string{fmt.Sprint(i, "a"), fmt.Sprint(i, "b")}
-			want := e.account(names[0]).SaveX(t.Context()).ID
+		ctx := t.Context()
+		stored := e.Account.CreateBulk(e.account("0"), e.account("1"), e.account("2"), e.account("3")).SaveX(ctx)
+		concurrently(len(stored), func(i int) {
+			bulk := e.Account.CreateBulk(e.account(fmt.Sprint(i)), e.account(fmt.Sprint(i, "new")))
+			bulk.OnConflictColumns("name").Ignore()
+			rows, err := bulk.Save(ctx)
+			want := stored[i].ID
 			if e.database.Kind.IsMySQL() {
 				want = 0
 			}
-			wg.Add(1)
-			go func() {
-				defer wg.Done()
-				bulk := e.Account.CreateBulk(e.account(names[0]), e.account(names[1]))
-				bulk.OnConflictColumns("name").Ignore()
-				rows, err := bulk.Save(t.Context())
-				if err != nil && !strings.Contains(err.Error(), "Deadlock") || err == nil && rows[0].ID != want {
-					t.Errorf("rows %v and error %v, want the key %d first", rows, err, want)
-				}
-			}()
-		}
-		wg.Wait()
+			switch {
+			case err == nil:
+				equal(t, "existing row's key", rows[0].ID, want)
+			case !strings.Contains(err.Error(), "Deadlock"): // MySQL's gap locks can cause one.
+				t.Error(err)
+			}
+		})
 	}},
 	{"raw SQL reaches the wrapped driver, if that has the methods", func(t *testing.T, e env) {
 		ctx := t.Context()

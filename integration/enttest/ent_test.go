@@ -136,6 +136,17 @@ func withoutPragmas(migration *strings.Builder) string {
 	return strings.NewReplacer("PRAGMA foreign_keys = off;\n", "", "PRAGMA foreign_keys = on;\n", "").Replace(migration.String())
 }
 
+// concurrently runs f for each number below n at once, and waits for all.
+func concurrently(n int, f func(int)) {
+	done := make(chan struct{})
+	for i := range n {
+		go func() { f(i); done <- struct{}{} }()
+	}
+	for range n {
+		<-done
+	}
+}
+
 func equal[T comparable](t *testing.T, what string, got, want T) {
 	t.Helper()
 	if got != want {

@@ -71,7 +71,8 @@ func checkCreates(t *testing.T, e env, tab table) {
 				rt.Fatalf("row %d has the key %d (stored: %v)", i+1, key, found)
 			case err != nil:
 				continue
-			case held[i] != key && !(r.Preset && c.Bulk) && !(held[i] == 0 && unnamed && (isMySQL || r.Exists)):
+			case held[i] == key, r.Preset && c.Bulk && held[i] == presetKey(i+1), held[i] == 0 && unnamed && (isMySQL || r.Exists):
+			default:
 				rt.Fatalf("row %d is stored under %d, but its builder holds %d", i+1, key, held[i])
 			}
 			if r.Child {

@@ -23,7 +23,7 @@ func TestEntgql(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, d testdb.Database) {
 		name := strings.Replace(d.Driver(), "pgx", dialect.Postgres, 1)
 		client := ent.NewClient(ent.Driver(entsql.OpenDB(name, d.Open(t)))) // It cannot upsert, so Ent's own driver is enough.
-		client.Use(entid.Hook(firntest.NewCounter(2139262887754630731))) // As floats, all its IDs are equal.
+		client.Use(entid.Hook(firntest.NewCounter(2139262887754630731)))    // As floats, all its IDs are equal.
 		if err := client.Schema.Create(t.Context()); err != nil {
 			t.Fatal(err)
 		}

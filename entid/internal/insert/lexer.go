@@ -77,7 +77,8 @@ func (l *lexer) skipWords(keywords ...string) bool {
 }
 
 func (l *lexer) next() {
-	for !l.scan() {
+	for found := false; !found; {
+		found = l.scan()
 	}
 }
 
