@@ -117,6 +117,9 @@ func (c *counter) write(ctx context.Context, span int64) (Counter, error) {
 		return Counter{}, err
 	}
 	r := Request{Name: c.name, Floor: max(c.floor, today), N: span, Server: c.server}
+	if r.Floor == seen && seen > 0 && c.rewind == nil { // The floor would hide a rewind.
+		r.Floor--
+	}
 	c.largestJump = max(c.largestJump, times(span, jumpRanges))
 	r.Jump, r.MaxJump = c.jumps(c.shape.room(max(seen, r.Floor)))
 

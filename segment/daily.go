@@ -25,8 +25,9 @@ const (
 	// maxClockLead is how long before the store's midnight a host may start a day.
 	maxClockLead = time.Hour
 
-	// By default a range is one part in dayRanges of a day's IDs, and it grows to one
-	// part in dayShare of those that are left. The rest of it is lost at a restart.
+	// The default step is one part in dayRanges of a day's IDs, since a restart loses it.
+	// Any step is at most one part in dayShare of those left, so that a jump covers several
+	// and no process buffers the whole day.
 	dayRanges = 1000
 	dayShare  = 64
 )

@@ -141,10 +141,10 @@ func TestDayThatRunsOutIsAnErrorUntilMidnight(t *testing.T) {
 		const words = "day 20000101 has run out of its 2 digits"
 		time.Sleep(23*time.Hour + 50*time.Minute)
 		store, daily := fakestore.New(), segment.WithDaily(time.UTC, 2)
-		g, other := open(t, store, daily, segment.WithStep(7)), open(t, store, daily, segment.WithoutCache())
+		g, other := open(t, store, daily, segment.WithStep(1000)), open(t, store, daily, segment.WithoutCache())
 
 		wantErr(t, g.Fill(t.Context(), make([]sqltype.ID, 100)), segment.ErrExhausted, words)
-		wantNext(t, other, 20000101_08) // That call took nothing.
+		wantNext(t, other, 20000101_02) // Neither that call nor the step took the day.
 		if ids := take(t, g, 98); ids[97] != 20000101_99 {
 			t.Errorf("the day ended at %d", ids[97])
 		}
@@ -173,7 +173,7 @@ func TestDailyCounterJumpsWithinItsDay(t *testing.T) {
 		time.Sleep(24 * time.Hour)
 		wantNext(t, open(t, store, daily), 20000102_0001) // The day's first write is lost.
 
-		check(t, errOf(segment.Create(t.Context(), promoted, "orders", daily)))
+		check(t, errOf(segment.Create(t.Context(), promoted, "orders", daily, quiet)))
 		wantNext(t, open(t, promoted, daily), 20000102_0626)
 	})
 }

@@ -20,7 +20,8 @@ type Option func(*config) error
 //
 // The default is 1,000; on SQLite, where a transaction cannot use more IDs than are
 // buffered, 5,000; and on Leaf's or TinyID's table, the row's own step. On a daily
-// counter it is at most a thousandth of a day's IDs.
+// counter the default is at most a thousandth of a day's IDs, and any step is at most a
+// 64th of those left.
 func WithStep(n int64) Option {
 	return func(c *config) error {
 		c.step = n

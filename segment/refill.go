@@ -117,11 +117,10 @@ func (f *refiller) plan() order {
 		short = short || !w.fresh
 	}
 	if short {
-		o.step = nextStep(o.issued-f.last.issued, o.at.Sub(f.last.at))
+		o.step = max(g.cfg.step, nextStep(o.issued-f.last.issued, o.at.Sub(f.last.at)))
 		if g.daily != nil {
-			o.step = min(o.step, g.daily.left()/dayShare)
+			o.step = min(o.step, max(g.daily.left()/dayShare, 1))
 		}
-		o.step = max(o.step, g.cfg.step)
 		o.n += o.step
 	}
 	if g.failures > 0 { // Only a write can show that the store is back.

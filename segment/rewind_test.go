@@ -41,6 +41,61 @@ func TestSizeOfTheJump(t *testing.T) {
 	}
 }
 
+// A store that keeps no identity, as under an account that may not insert it.
+type forgetful struct{ *fakestore.Store }
+
+func (s *forgetful) AdvanceOrJump(ctx context.Context, r segment.Request) (segment.Grant, error) {
+	c, err := s.Get(ctx, r.Name)
+	s.Restore(fakestore.New())
+	if err := errors.Join(err, s.Create(ctx, c)); err != nil {
+		return segment.Grant{}, err
+	}
+	return s.Store.AdvanceOrJump(ctx, r)
+}
+
+func TestRunningGeneratorJumpsWhereNoIdentityIsKept(t *testing.T) {
+	store := &forgetful{fakestore.New()}
+	g := open(t, store, segment.WithoutCache())
+	wantNext(t, g, 1)
+	store.Store = store.Replica()
+	wantNext(t, g, million+2)
+	wantNext(t, g, million+3)
+}
+
+func TestRepairCoversTheLargeRangesOfOthers(t *testing.T) {
+	store := fakestore.New()
+	busy, idle := open(t, store, segment.WithoutCache()), open(t, store, segment.WithoutCache())
+	check(t, errOf(busy.NextRangeOf(t.Context(), 2*million)))
+	backup := store.Replica()
+	wantNext(t, idle, 2*million+1)
+	lost, err := busy.NextRangeOf(t.Context(), 2*million)
+	check(t, err)
+	store.Restore(backup)
+	if id := take(t, idle, 1)[0]; id <= lost.Last {
+		t.Errorf("%d is within %+v", id, lost)
+	}
+}
+
+func TestFloorHidesNoRewind(t *testing.T) {
+	store := fakestore.New()
+	check(t, errOf(segment.Create(t.Context(), store, "orders")))
+	backup := store.Replica()
+	check(t, errOf(segment.Create(t.Context(), store, "orders", segment.WithStart(100))))
+	idle := open(t, store, segment.WithStart(100), segment.WithoutCache())
+	wantNext(t, open(t, store), 100)
+	store.Restore(backup)
+	wantNext(t, idle, 100+million)
+}
+
+func TestRepairWithNoJumpLeavesNoGap(t *testing.T) {
+	store := fakestore.New()
+	g, backup := open(t, store, segment.WithJump(0), segment.WithoutCache()), store.Replica()
+	take(t, g, 10)
+	store.Restore(backup)
+	check(t, g.Close())
+	wantNext(t, open(t, store), 11)
+}
+
 func TestRewindDropsTheBuffer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		store := fakestore.New()

@@ -46,8 +46,8 @@ With --from or --to, show the range of IDs in a time span instead.`,
   firn decode --from 2026-03-01 --to 2026-03-02`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if d.zone, err = time.LoadLocation(strings.TrimSpace(zone)); err != nil {
-				return fmt.Errorf("--zone %q is not UTC, Local or a name such as Asia/Shanghai", zone)
+			if d.zone, err = parseZone(zone); err != nil {
+				return err
 			}
 			span := cmd.Flags().Changed("from") || cmd.Flags().Changed("to")
 			if span && len(args) > 0 {
