@@ -117,7 +117,7 @@ func (c *checker) print(report audit.Report) (err error) {
 	}
 	if c.script.value != "" { // The script goes to a file, and these to its reader.
 		for _, note := range notes {
-			warn("%s", wrap(note, "  "))
+			warn("%s", wrap(note))
 		}
 	}
 	switch {
@@ -146,15 +146,15 @@ func stillFilled(report audit.Report) []string {
 func printReport(report audit.Report) error {
 	fmt.Printf("Keys audited: %d. Findings: %d.\n", report.Keys, len(report.Findings))
 	for _, warning := range report.Warnings {
-		fmt.Printf("\n%s\n", wrap("Warning: "+warning, "  "))
+		fmt.Printf("\n%s\n", wrap("Warning: "+warning))
 	}
 	for i, f := range report.Findings {
-		fmt.Printf("\n[%s] %s", f.Kind, wrap(f.Problem, "  "))
+		fmt.Printf("\n[%s] %s", f.Kind, wrap(f.Problem))
 		// Many tables have the same finding, and their advice is given once.
 		if i+1 < len(report.Findings) && report.Findings[i+1].Advice == f.Advice {
 			continue
 		}
-		fmt.Printf("\n  %s\n", wrap(f.Advice, "  "))
+		fmt.Printf("\n  %s\n", wrap(f.Advice))
 		if f.Option != "" {
 			fmt.Printf("    In Go:  %s\n", f.Option)
 		}
@@ -163,7 +163,7 @@ func printReport(report audit.Report) error {
 		}
 	}
 	for _, note := range stillFilled(report) {
-		fmt.Printf("\n%s\n", wrap(note, "  "))
+		fmt.Printf("\n%s\n", wrap(note))
 	}
 	if err := printScript("First script (--sql before). Run it in one session, before any writer uses Firn.", report.Before); err != nil {
 		return err
@@ -180,7 +180,7 @@ func printScript(title string, statements []string) error {
 }
 
 // wrap breaks text into lines for a terminal, and indents all but the first.
-func wrap(text, indent string) string {
+func wrap(text string) string {
 	const width = 80
 	var lines []string
 	for word := range strings.SplitSeq(text, " ") {
@@ -190,5 +190,5 @@ func wrap(text, indent string) string {
 			lines = append(lines, word)
 		}
 	}
-	return strings.Join(lines, "\n"+indent)
+	return strings.Join(lines, "\n  ")
 }

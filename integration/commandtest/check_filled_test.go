@@ -46,6 +46,10 @@ func TestSecondScriptLeavesAloneTheTablesThatFirnDoesNotFill(t *testing.T) {
 		refuses(t, db, insert("users"))
 		testdb.Exec(t, db, insert("rules"), insert("quiet"), insert("offsets"))
 
+		// The move is over, so a later table's keys are not raised for it.
+		testdb.Exec(t, db, "DROP TABLE offsets", dialect(d.Kind, "CREATE TABLE offsets (id SERIAL PRIMARY KEY, n INT)")[0])
+		equal(t, strings.Contains(fmt.Sprint(sh.check().Before), "AUTO_INCREMENT ="), false)
+
 		runScript(t, d, sh.check(drop, "quiet").After)
 		refuses(t, db, insert("quiet"))
 		sh.findsNothing(drop, "--except", "rules,offsets")

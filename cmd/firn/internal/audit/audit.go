@@ -96,6 +96,9 @@ type database interface {
 	// widen makes a group's narrow columns 64 bits wide.
 	widen(context.Context, group) (Finding, error)
 
+	// isRaised reports whether a key's AUTO_INCREMENT is above the bridge.
+	isRaised(_ context.Context, key *column) (bool, error)
+
 	// stopFilling returns the statements that make it an error to leave a key out.
 	stopFilling(_ context.Context, key *column) ([]string, error)
 }

@@ -29,14 +29,14 @@ type column struct {
 	obstacle   string // why its type cannot simply be changed
 
 	filler        filler
-	next          sqltype.ID // MySQL's AUTO_INCREMENT
-	identity      string     // PostgreSQL's: "a" for always, "d" for by default
-	domainDefault string     // the default that it has from a PostgreSQL domain
-	trigger       string     // the name of one that sets it
+	identity      string // PostgreSQL's: "a" for always, "d" for by default
+	domainDefault string // the default that it has from a PostgreSQL domain
+	trigger       string // the name of one that sets it
 
 	// For keys only:
 	largest sqltype.ID
 	inGap   sqltype.ID // the largest key that is where the bridge's would be
+	raised  bool       // its AUTO_INCREMENT is above them
 	issued  bool       // some key came from Firn
 }
 

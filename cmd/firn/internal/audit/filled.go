@@ -20,14 +20,16 @@ const (
 	bridgeEnd   = 4_000_000_000_000 // leaves room to keep the counter, above the old writers' keys
 )
 
-// canBridge reports whether the keys leave room for the bridge.
+// canBridge reports whether the move has yet to begin, and the keys leave room for the bridge.
 func (a *audit) canBridge() bool {
-	return a.Dialect == my && a.Layout.MinID(time.Now()) > bridgeEnd &&
-		!slices.ContainsFunc(a.keys, func(c *column) bool { return c.filler == largestPlusOne && (c.inGap > 0 || c.largest > bridgeEnd) })
+	inTheWay := func(c *column) bool {
+		return c.issued || c.filler == largestPlusOne && (c.inGap > 0 || c.largest > bridgeEnd)
+	}
+	return a.Dialect == my && a.Layout.MinID(time.Now()) > bridgeEnd && !slices.ContainsFunc(a.keys, inTheWay)
 }
 
 func (a *audit) needsRaise(key *column) bool {
-	return key.filler == largestPlusOne && key.next < raisedTo && a.bridge
+	return key.filler == largestPlusOne && !key.raised && a.bridge
 }
 
 // stops reports whether the second script takes the key from the database. That breaks

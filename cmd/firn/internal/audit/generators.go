@@ -42,7 +42,7 @@ func (a *audit) otherGenerators(recent map[worker]sighting, leases leases) []Fin
 	if misread {
 		f.Problem = fmt.Sprintf("Another generator is writing: no lease accounts for recent IDs such as %d in %v.", example.id, example.key)
 		f.Advice = "Its clock is that of sonyflake, which puts the sequence before the worker. On this layout it can use any of Firn's workers. " +
-			"Use its layout, and check again."
+			"Use its layout, in a new namespace if another is pinned, and check again."
 		f.Option, f.Flags = "layout := snowflake.Sonyflake()", "--layout sonyflake"
 		if !l.Epoch.Equal(sony.Epoch) {
 			f.Option += fmt.Sprintf("; layout.Epoch = time.UnixMilli(%d)", l.Epoch.UnixMilli())

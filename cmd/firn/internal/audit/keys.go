@@ -20,6 +20,11 @@ func (a *audit) isApplications(t table) bool {
 	return !slices.Contains(bookkeeping, t.name) && !strings.HasPrefix(t.name, "firn_") && (a.Dialect != my || t.schema == "")
 }
 
+// isAudited reports whether the tables that the user chose include that of c.
+func (a *audit) isAudited(c *column) bool {
+	return !a.isExcepted(c) && (a.isNamed(c) || len(a.Tables) == 0 && a.isApplications(c.table))
+}
+
 func (a *audit) isNamed(c *column) bool { return slices.ContainsFunc(a.Tables, c.table.isCalled) }
 
 func (a *audit) isExcepted(c *column) bool {
@@ -53,7 +58,7 @@ func (a *audit) findKeys(ctx context.Context) (err error) {
 	}
 	a.excepted = where(keys, a.isExcepted)
 	for _, c := range keys {
-		audited := !a.isExcepted(c) && (a.isNamed(c) || len(a.Tables) == 0 && a.isApplications(c.table))
+		audited := a.isAudited(c)
 		if audited && c.text && !a.isNamed(c) {
 			if audited = idName.MatchString(c.name); audited {
 				if audited, err = a.holdsOnly(ctx, c, digits); err != nil {

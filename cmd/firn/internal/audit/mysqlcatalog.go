@@ -4,9 +4,8 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
-
-	"github.com/firnid/firn/sqltype"
 )
 
 func (m *mysql) catalog(ctx context.Context) (*catalog, error) {
@@ -57,10 +56,7 @@ func (m *mysql) catalog(ctx context.Context) (*catalog, error) {
 		SELECT event_object_table, trigger_name, COALESCE(action_statement, '') FROM information_schema.triggers
 		WHERE event_object_schema = DATABASE() AND event_manipulation = 'INSERT' AND action_timing = 'BEFORE'`,
 		nil, []any{&t.name, &name, &body}, func() { c.addTrigger(t, name, body) })
-	if err != nil {
-		return nil, err
-	}
-	return c, m.readAutoIncrements(ctx, c)
+	return c, err
 }
 
 // readColumns joins in Go, because joining information_schema's tables is slow on MariaDB.
@@ -118,16 +114,13 @@ func (m *mysql) readColumns(ctx context.Context, c *catalog, schema string, loca
 
 var nextAutoIncrement = regexp.MustCompile(`\n\) [^\n']*AUTO_INCREMENT=(\d+)`)
 
-// readAutoIncrements reads each key's next value, which information_schema caches for a day.
-func (m *mysql) readAutoIncrements(ctx context.Context, c *catalog) error {
-	for _, col := range where(c.columns, func(c *column) bool { return c.filler == largestPlusOne && c.table.schema == "" }) {
-		ddl, err := m.showCreate(ctx, col.table)
-		if err != nil {
-			return err
-		}
-		if match := nextAutoIncrement.FindStringSubmatch(ddl); match != nil {
-			col.next, _ = sqltype.Parse(match[1]) // Zero for a value above every ID, where no bridge is offered.
-		}
+// isRaised does not ask information_schema, which caches the value for a day.
+func (m *mysql) isRaised(ctx context.Context, key *column) (bool, error) {
+	ddl, err := m.showCreate(ctx, key.table)
+	match := nextAutoIncrement.FindStringSubmatch(ddl)
+	if match == nil {
+		return false, err
 	}
-	return nil
+	next, err := strconv.ParseUint(match[1], 10, 64)
+	return next >= raisedTo, err
 }

@@ -148,6 +148,8 @@ func (postgres) widen(_ context.Context, g group) (Finding, error) {
 	return finding, nil
 }
 
+func (postgres) isRaised(context.Context, *column) (bool, error) { return false, nil }
+
 func (postgres) stopFilling(_ context.Context, key *column) ([]string, error) {
 	switch {
 	case key.identity != "":

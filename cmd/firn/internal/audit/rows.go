@@ -62,9 +62,12 @@ func (a *audit) measure(ctx context.Context) error {
 	leases := newLeases(roster)
 	for _, key := range a.keys {
 		err := a.scan(ctx, key, 0, math.MaxInt64, 1, func(id sqltype.ID) { key.largest = id })
+		if err == nil && key.filler == largestPlusOne {
+			key.raised, err = a.isRaised(ctx, key)
+		}
 		if err == nil && key.filler == largestPlusOne && key.largest >= gapStart {
 			err = a.scan(ctx, key, gapStart, raisedTo-1, 1, func(id sqltype.ID) { key.inGap = id })
-			key.issued = key.inGap >= bridgeStart && key.next >= raisedTo
+			key.issued = key.inGap >= bridgeStart && key.raised
 		}
 		if err == nil && key.largest >= leases.low {
 			err = a.scan(ctx, key, leases.low, leases.high, maxIssued, func(id sqltype.ID) { key.issued = key.issued || leases.cover(id) })

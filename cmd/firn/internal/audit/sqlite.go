@@ -50,6 +50,8 @@ func (sqlite) widen(_ context.Context, g group) (Finding, error) {
 	return Finding{}, fmt.Errorf("%v cannot be narrow in SQLite", g.columns[0])
 }
 
+func (sqlite) isRaised(context.Context, *column) (bool, error) { return false, nil }
+
 // stopFilling uses a trigger, since SQLite cannot change a key without rebuilding the
 // table. Such a trigger sees -1 for a rowid that has yet to be chosen.
 func (sqlite) stopFilling(_ context.Context, key *column) ([]string, error) {

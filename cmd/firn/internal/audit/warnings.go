@@ -37,7 +37,7 @@ func (a *audit) warnings(ctx context.Context) ([]string, error) {
 		"and lengthen text columns that hold keys or lists of keys."}
 
 	for _, c := range a.columns {
-		if c.length == 0 || !listName.MatchString(c.name) || !a.isApplications(c.table) || len(a.Tables) > 0 && !a.isNamed(c) {
+		if c.length == 0 || !listName.MatchString(c.name) || !a.isAudited(c) {
 			continue
 		}
 		isList, err := a.holdsOnly(ctx, c, idList)
