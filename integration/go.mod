@@ -11,6 +11,7 @@ require (
 	github.com/danielgtaylor/huma/v2 v2.40.0
 	github.com/firnid/firn v0.0.0
 	github.com/gin-gonic/gin v1.12.0
+	github.com/glebarez/go-sqlite v1.23.0
 	github.com/go-rod/rod v0.116.2
 	github.com/go-zookeeper/zk v1.0.4
 	github.com/google/uuid v1.6.0

@@ -163,3 +163,20 @@ func TestChainedTransactionsDoNotSwallowTheUsersWrites(t *testing.T) {
 		checkAutocommits(t, db, d, 1)
 	})
 }
+
+// Vitess and OceanBase parse no other form.
+func TestMySQLGetsAPlainCommitByDefault(t *testing.T) {
+	t.Parallel()
+	var commits atomic.Int64
+	db := wrapper{before: func(statement string) error {
+		if statement == "COMMIT" {
+			commits.Add(1)
+		} else if strings.Contains(statement, "CHAIN") {
+			t.Errorf("Firn sent %q", statement)
+		}
+		return nil
+	}}.pool(t, addressOf(testdb.New(t, testdb.MySQL)))
+	if check(t, open(t, db).Close()); commits.Load() == 0 {
+		t.Error("Firn sent no COMMIT")
+	}
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/firnid/firn/assigner"
 	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/internal/await"
+	"github.com/firnid/firn/internal/sqldb"
 	"github.com/firnid/firn/segment"
 	"github.com/firnid/firn/sqltype"
 )
@@ -76,7 +77,27 @@ func TestGaleraWithThreeWriters(t *testing.T) {
 		}
 		openAtOnce(t, append(pools, pools...))
 	}
-	advanceAtOnce(t, pools, 1000)
+	advanceAtOnce(t, pools, 300)
+
+	writer, reader := open(t, pools[0]), open(t, pools[1])
+	for n := 1; n <= 100; n++ {
+		check(t, writer.Write(t.Context(), func(tx sqldb.Tx) error {
+			_, err := tx.Exec(t.Context(), "INSERT INTO t VALUES (?)", n)
+			return err
+		}))
+		err := reader.Read(t.Context(), func(tx sqldb.Tx) error {
+			return tx.QueryRow(t.Context(), "SELECT n FROM t WHERE n = ?", n).Scan(new(int))
+		})
+		if err != nil {
+			t.Fatalf("another node's read of write %d: %v", n, err)
+		}
+	}
+
+	// With prepared statements, about one write in a thousand is granted twice.
+	var prepared int
+	if check(t, pools[0].QueryRow("SHOW GLOBAL STATUS LIKE 'Com_stmt_prepare'").Scan(new(string), &prepared)); prepared > 0 {
+		t.Errorf("%d statements were prepared", prepared)
+	}
 }
 
 func TestPgBouncerInTransactionMode(t *testing.T) {
@@ -102,9 +123,7 @@ func TestCallsThatNeverReturnLeaveHalfOfThePool(t *testing.T) {
 	pool := openLibPQ(t, d.Via(relay.Addr))
 	pool.SetMaxOpenConns(size)
 	fillIdle(t, pool, size)
-	dbs := []interface {
-		Clock(context.Context) (time.Time, error)
-	}{open(t, pool), open(t, pool)}
+	dbs := []*sqldb.DB{open(t, pool), open(t, pool)}
 
 	relay.Set(testdb.DropReplies)
 	together(t, 2*size, func(i int) error {

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	pollInterval = 2 * time.Millisecond   // at first; it grows, up to maxStall
-	maxStall     = 250 * time.Millisecond // in all, of an application that needs more connections
+	firstPoll    = 5 * time.Millisecond   // how often a call in the queue looks up, until it delays someone
+	maxDelay     = 500 * time.Millisecond // in all, of an application that needs a connection to release one
 	urgentWait   = 100 * time.Millisecond // for its turn, by a call that cannot wait
 	skipTurnsFor = time.Second            // by such calls, after one has waited in vain
 )
@@ -48,16 +48,18 @@ func (db *DB) inTurn(ctx context.Context, retry bool, f func(Tx) error) error {
 
 	began := time.Now()
 	expired := func() bool { return ctx.Err() != nil || time.Since(began) > urgentWait && !canWait(ctx) }
-	// Short stalls let a nested query through; longer ones let a crowd of goroutines finish.
-	for stall, stalled := pollInterval, time.Duration(0); stalled < maxStall && s.lockTurn(expired); stall += stall / 4 {
+	for poll, delayed := firstPoll, time.Duration(0); delayed < maxDelay && s.lockTurn(expired); {
 		g := closeGate(db.pool)
-		if g.drain(stall, expired) {
+		if g.drain(poll, expired) {
 			defer func() { g.open(); <-s.turn }()
 			return run(Tx{g.held[0], db})
 		}
 		g.open()
 		<-s.turn
-		stalled += stall
+		// Many short tries outlast one goroutine's nested queries. Longer ones then let
+		// the statements of many goroutines finish.
+		delayed += poll
+		poll = max(time.Millisecond, (delayed-maxDelay/2)/4)
 	}
 	s.mu.Lock()
 	s.gaveUp = time.Now()
@@ -105,11 +107,11 @@ func maxIdle(pool *sql.DB) int {
 }
 
 // drain takes every connection. It gives up when expired says so, or when the
-// application has waited for about stall: it may hold one connection and need another.
-func (g *gate) drain(stall time.Duration, expired func() bool) bool {
+// application is waiting too: it may hold one connection and need another.
+func (g *gate) drain(interval time.Duration, expired func() bool) bool {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	poll := time.NewTicker(max(stall, 2*pollInterval))
+	poll := time.NewTicker(interval)
 	defer poll.Stop()
 	taken := make(chan *sql.Conn)
 	for len(g.held) < g.size {
@@ -150,7 +152,7 @@ func (g *gate) open() {
 		conn.Close()
 	}
 	// A higher limit wakes nobody. Only a returned connection does.
-	ctx, cancel := context.WithTimeout(context.Background(), maxStall)
+	ctx, cancel := context.WithTimeout(context.Background(), maxDelay)
 	defer cancel()
 	for ; waiting > 0; waiting-- {
 		if s := g.pool.Stats(); s.Idle > 0 || s.OpenConnections == s.MaxOpenConnections {

@@ -1,0 +1,11 @@
+package glebarez_test
+
+import (
+	"testing"
+
+	_ "github.com/glebarez/go-sqlite" // registers "sqlite", as modernc does
+
+	"github.com/firnid/firn/integration/sqlitetest"
+)
+
+func TestOneGoroutineNeverMeetsFirnsLock(t *testing.T) { sqlitetest.Run(t, "sqlite") }
