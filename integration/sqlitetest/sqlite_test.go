@@ -205,3 +205,19 @@ func TestADatabaseThatRefusesSettingsWorks(t *testing.T) {
 	check(t, err)
 	check(t, errors.Join(leased.Close(), counter.Close()))
 }
+
+// Firn cannot get its turn here, and its COMMIT waits for the open rows. The second
+// connection has no busy timeout of its own.
+func TestALongReportReadsOnWhileFirnTriesToWrite(t *testing.T) {
+	pool, _ := Open(t, "sqlite", "DELETE")
+	write, done := writer(t, pool), make(chan error, 1)
+	rows, err := pool.Query("SELECT name FROM sqlite_master")
+	check(t, err)
+	defer rows.Close()
+	rows.Next()
+	go func() { done <- write(background(t)) }()
+	for start := time.Now(); time.Since(start) < 2*time.Second; {
+		check(t, read(pool))
+	}
+	check(t, errors.Join(rows.Err(), rows.Close(), <-done))
+}

@@ -112,6 +112,16 @@ func TestPgBouncerInTransactionMode(t *testing.T) {
 	pools = append(pools, pools...)
 	openAtOnce(t, pools)
 	advanceAtOnce(t, pools, 20)
+
+	// pgx's default prepares a statement under a name that a server connection may have.
+	var err error
+	testdb.Await(t, "pgx's default to fail", func() bool {
+		pool := d.Open(t)
+		defer pool.Close()
+		_, err = sqldb.Open(t.Context(), pool, "")
+		return err != nil
+	})
+	wantError(t, err, "default_query_exec_mode=exec")
 }
 
 // lib/pq waits for a reply for as long as the socket lives.

@@ -13,9 +13,10 @@ var ErrUnsupported = errors.New("this database is not supported; Firn needs MySQ
 func IsMissingTable(err error) bool { return says(err, "42P01", "Error 1146", "no such table") }
 
 // isConflict reports whether another transaction made this one fail with nothing
-// written. Galera reports a conflict between nodes as a deadlock; 9007 is TiDB's.
+// written. Galera reports a conflict between nodes as a deadlock; 1020 is MariaDB's
+// under snapshot isolation, and 9007 TiDB's.
 func isConflict(err error) bool {
-	return says(err, "40001", "Error 1213", "Error 9007",
+	return says(err, "40001", "Error 1213", "Error 1020", "Error 9007",
 		"database is locked", "database table is locked", "database schema is locked")
 }
 

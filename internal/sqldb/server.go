@@ -35,7 +35,7 @@ func (db *DB) inspect(ctx context.Context) error {
 	case MySQL:
 		return db.inspectMySQL(ctx)
 	case Postgres:
-		return db.require(ctx, "SELECT version() FROM pg_catalog.pg_namespace LIMIT 1", &db.version)
+		return db.require(ctx, "SELECT version() WHERE current_setting('server_version_num') <> ''", &db.version)
 	default:
 		return db.inspectSQLite(ctx)
 	}
@@ -62,7 +62,10 @@ func (db *DB) inspectMySQL(ctx context.Context) error {
 func (db *DB) require(ctx context.Context, query string, dst any) error {
 	return db.use(ctx, func(tx Tx) error {
 		refusal, err := tx.try(ctx, query, dst)
-		if refusal != nil {
+		switch {
+		case says(refusal, "42P05"):
+			return fmt.Errorf("%w; behind PgBouncer, pgx needs default_query_exec_mode=exec", refusal)
+		case refusal != nil:
 			return fmt.Errorf("%w (%w)", ErrUnsupported, refusal)
 		}
 		return err

@@ -56,8 +56,15 @@ const (
 	defaultBusyTimeout = 5000 // for a connection that has none
 )
 
-// withBusyTimeout runs f with Firn's own timeout. It leaves one on a connection that
-// had none, so that the application waits for Firn in another process.
+// ensureBusyTimeout makes a connection that has no timeout wait for Firn's lock, which
+// it can meet when Firn is in another process or goes without its turn.
+func (tx Tx) ensureBusyTimeout(ctx context.Context) {
+	if timeout, err := tx.pragma(ctx, "busy_timeout"); err == nil && timeout == 0 {
+		_ = tx.setPragma(ctx, "busy_timeout", defaultBusyTimeout) // Without it, nothing is worse than before.
+	}
+}
+
+// withBusyTimeout runs f with Firn's own timeout.
 func (tx Tx) withBusyTimeout(ctx context.Context, f func(Tx) error) error {
 	timeout, err := tx.pragma(ctx, "busy_timeout")
 	if err == nil {

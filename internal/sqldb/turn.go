@@ -11,6 +11,7 @@ import (
 	"context"
 	"database/sql"
 	"reflect"
+	"slices"
 	"time"
 )
 
@@ -49,7 +50,7 @@ func (db *DB) inTurn(ctx context.Context, retry bool, f func(Tx) error) error {
 	began := time.Now()
 	expired := func() bool { return ctx.Err() != nil || time.Since(began) > urgentWait && !canWait(ctx) }
 	for poll, delayed := firstPoll, time.Duration(0); delayed < maxDelay && s.lockTurn(expired); {
-		g := closeGate(db.pool)
+		g := db.closeGate()
 		if g.drain(poll, expired) {
 			defer func() { g.open(); <-s.turn }()
 			return run(Tx{g.held[0], db})
@@ -80,20 +81,20 @@ func (s *poolState) lockTurn(expired func() bool) bool {
 
 // A gate keeps a pool from opening more connections.
 type gate struct {
-	pool             *sql.DB
+	*DB
 	size             int
 	maxOpen, maxIdle int // to put back
 	held             []*sql.Conn
-	waits            int64 // the pool's WaitCount, had only the gate waited since it closed
+	waits            int64 // the pool's WaitCount when the gate closed
 }
 
-func closeGate(pool *sql.DB) *gate {
-	stats := pool.Stats()
-	g := &gate{pool: pool, size: max(stats.OpenConnections, 1), maxOpen: stats.MaxOpenConnections, maxIdle: maxIdle(pool), waits: stats.WaitCount}
+func (db *DB) closeGate() *gate {
+	stats := db.pool.Stats()
+	g := &gate{DB: db, size: max(stats.OpenConnections, 1), maxOpen: stats.MaxOpenConnections, maxIdle: maxIdle(db.pool), waits: stats.WaitCount}
 	if g.maxOpen > 0 {
 		g.size = min(g.size, g.maxOpen)
 	}
-	pool.SetMaxOpenConns(g.size)
+	db.pool.SetMaxOpenConns(g.size)
 	return g
 }
 
@@ -106,35 +107,43 @@ func maxIdle(pool *sql.DB) int {
 	return byDefault
 }
 
+// waited is how many requests have queued since the gate closed, the gate's own included.
+// The pool does not tell them apart, and too high a guess is the harmless one.
+func (g *gate) waited() int { return int(g.pool.Stats().WaitCount - g.waits) }
+
 // drain takes every connection. It gives up when expired says so, or when the
-// application is waiting too: it may hold one connection and need another.
+// application may be waiting too: it can hold one connection and need another.
 func (g *gate) drain(interval time.Duration, expired func() bool) bool {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	poll := time.NewTicker(interval)
-	defer poll.Stop()
-	taken := make(chan *sql.Conn)
-	for len(g.held) < g.size {
-		if g.pool.Stats().Idle == 0 {
-			g.waits++
-		}
-		go func() {
-			conn, _ := g.pool.Conn(ctx) // A broken pool fails again without the gate.
-			taken <- conn
-		}()
-		for waiting := true; waiting; {
+	go func() {
+		poll := time.NewTicker(interval)
+		defer poll.Stop()
+		for {
 			select {
+			case <-ctx.Done():
+				return
 			case <-poll.C:
-				if g.pool.Stats().WaitCount > g.waits || expired() {
+				if g.waited() > 1 || expired() {
 					cancel()
 				}
-			case conn := <-taken:
-				if conn == nil {
-					return false
-				}
-				g.held, waiting = append(g.held, conn), false
 			}
 		}
+	}()
+	queues := false
+	for len(g.held) < g.size {
+		queues = g.pool.Stats().Idle == 0
+		conn, err := g.pool.Conn(ctx)
+		if err != nil { // A broken pool fails again without the gate.
+			return false
+		}
+		g.held = append(g.held, conn)
+		Tx{conn, g.DB}.ensureBusyTimeout(context.WithoutCancel(ctx))
+	}
+	// Nobody now holds a connection and needs another, so a low guess is safe. It spares
+	// a program with one connection a second, which would lack its PRAGMAs.
+	if queues {
+		g.waits++
 	}
 	return g.pool.Stats().OpenConnections == g.size
 }
@@ -147,8 +156,8 @@ func (g *gate) open() {
 	if g.maxIdle > g.size {
 		g.pool.SetMaxIdleConns(g.maxIdle)
 	}
-	waiting := g.pool.Stats().WaitCount - g.waits - int64(len(g.held))
-	for _, conn := range g.held {
+	waiting := g.waited() - len(g.held)
+	for _, conn := range slices.Backward(g.held) { // so that the application gets its own again
 		conn.Close()
 	}
 	// A higher limit wakes nobody. Only a returned connection does.
