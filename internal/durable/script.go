@@ -63,8 +63,9 @@ const prelude = `
 	end
 `
 
-// A Script is Lua that works on one key.
-type Script struct{ script *redis.Script }
+// A Script is Lua that works on one key. It is sent whole each time: EVALSHA needs
+// SHA-1, which panics in FIPS-only mode.
+type Script struct{ source string }
 
 // NewScript returns a script that runs body if the server meets need. The check is
 // atomic with body, and on the server that has the key.
@@ -72,13 +73,13 @@ type Script struct{ script *redis.Script }
 // The body can use identity, a string that changes at each promotion and each restart,
 // and started_ms(), a time up to two seconds after the server's start.
 func NewScript(need Need, body string) Script {
-	return Script{redis.NewScript(fmt.Sprintf(prelude, need) + body)}
+	return Script{fmt.Sprintf(prelude, need) + body}
 }
 
 // Run runs the script, and returns when ctx ends however the client is set up. A
 // refusal wraps health.ErrNotDurable and names each setting to change.
 func (s Script) Run(ctx context.Context, client redis.UniversalClient, key string, args ...any) *redis.Cmd {
-	reply, err := await.Call(ctx, func() (any, error) { return s.script.Run(ctx, client, []string{key}, args...).Result() })
+	reply, err := await.Call(ctx, func() (any, error) { return client.Eval(ctx, s.source, []string{key}, args...).Result() })
 	if redis.HasErrorPrefix(err, refusal) {
 		_, fixes, _ := strings.Cut(err.Error(), refusal)
 		err = fmt.Errorf("%w: in Redis, %s", health.ErrNotDurable, fixes)

@@ -21,9 +21,6 @@ type DB struct {
 	Dialect
 	server
 
-	// Memory identifies an in-memory SQLite database, and is empty for any other.
-	Memory string
-
 	pool  *sql.DB
 	state *poolState
 }
@@ -36,9 +33,6 @@ func Open(ctx context.Context, pool *sql.DB, dialect Dialect) (*DB, error) {
 	db := &DB{Dialect: dialect, pool: pool, state: stateOf(pool)}
 	if err := db.inspect(ctx); err != nil {
 		return nil, fmt.Errorf("identify the database: %w", err)
-	}
-	if db.InMemory() {
-		db.Memory = fmt.Sprint(db.memory.tag)
 	}
 	return db, nil
 }
@@ -91,12 +85,4 @@ func (db *DB) Ensure(ctx context.Context, t Table, columns, ddl string) error {
 		return fmt.Errorf("create table %s: %w", t, created)
 	}
 	return err
-}
-
-// WriteBetween is Write with a context made by Deferrable.
-func (db *DB) WriteBetween(ctx context.Context, canWait func() bool, f func(Tx) error) error {
-	if ctx.Value(canWaitKey{}) == nil {
-		ctx = Deferrable(ctx, canWait)
-	}
-	return db.Write(ctx, f)
 }

@@ -29,10 +29,7 @@ type sharedKey struct {
 }
 
 // memory holds Firn's records for one in-memory database.
-type memory struct {
-	tag    int64
-	shared sync.Map
-}
+type memory struct{ shared sync.Map }
 
 // Pools that share a database's cache recognize it by a tag in max_page_count. That
 // setting belongs to the database but is not part of its content, and at these values
@@ -76,7 +73,7 @@ func (tx Tx) findMemory(ctx context.Context) (*memory, error) {
 		}
 		fallthrough
 	default:
-		m = &memory{tag: tag}
+		m = new(memory)
 		memories.byTag[tag] = weak.Make(m)
 		runtime.AddCleanup(m, forgetMemory, tag)
 	}

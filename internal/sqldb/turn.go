@@ -161,14 +161,14 @@ func (g *gate) open() {
 		conn.Close()
 	}
 	// A higher limit wakes nobody. Only a returned connection does.
-	ctx, cancel := context.WithTimeout(context.Background(), maxDelay)
-	defer cancel()
 	for ; waiting > 0; waiting-- {
 		if s := g.pool.Stats(); s.Idle > 0 || s.OpenConnections == s.MaxOpenConnections {
 			return
 		}
+		ctx, cancel := context.WithTimeout(context.Background(), maxDelay)
 		if conn, err := g.pool.Conn(ctx); err == nil {
 			conn.Close()
 		}
+		cancel()
 	}
 }
