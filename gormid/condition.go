@@ -19,7 +19,7 @@ type conditionFixer struct {
 
 // fixConditions replaces a statement's conditions with fixed copies, since other statements may share them.
 func fixConditions(stmt *gorm.Statement, m *model) error {
-	if m != nil && m.textErr != nil {
+	if _, filters := stmt.Clauses["WHERE"]; m != nil && m.textErr != nil && (filters || stmt.Schema != nil) {
 		return m.textErr
 	}
 	f := conditionFixer{model: m}

@@ -22,20 +22,20 @@ func Key(tx *gorm.DB) (sqltype.ID, error) {
 	if tx != nil && tx.Statement != nil {
 		c = callOf(tx.Statement)
 	}
-	if c == nil || !c.creates || !c.model.fillsKey() {
+	if c == nil || !c.creates || !c.model.fillsKey() || len(c.rows) == 0 {
 		return 0, errors.New("gormid: Key needs the tx of a BeforeCreate hook, of a model whose key the plugin fills")
 	}
-	at := c.stmt.CurDestIndex
-	if len(c.rows) == 1 {
-		at = 0
+	row := c.stmt.ReflectValue
+	if row.Kind() == reflect.Slice || row.Kind() == reflect.Array {
+		if c.stmt.CurDestIndex >= row.Len() {
+			return 0, errors.New("gormid: Key was called after the hooks: call it in BeforeCreate")
+		}
+		row = deref(row.Index(c.stmt.CurDestIndex))
 	}
-	if at >= len(c.rows) {
-		return 0, errors.New("gormid: Key was called after the hooks: call it in BeforeCreate")
-	}
-	if err := c.fill(c.model.key, c.rows[at:at+1]); err != nil {
+	if err := c.fill(c.model.key, []reflect.Value{row}); err != nil {
 		return 0, err
 	}
-	key := c.model.key.get(c.rows[at])
+	key := c.model.key.get(row)
 	if key.Text != "" {
 		return sqltype.Parse(key.Text)
 	}

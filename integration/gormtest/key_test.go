@@ -149,6 +149,7 @@ var keyCases = table{
 			for _, result := range []*gorm.DB{result, e.db.Create(&Legacy{}), e.db.First(&Legacy{}, firstID), {Error: e.db.AutoMigrate(&Legacy{})}} {
 				e.fails(result, "Legacy.ID", "varchar(32)", "BIGINT")
 			}
+			e.finds(e.db, []any{&Legacy{}}, "text legacies.id")
 		}
 		if result.Error != nil {
 			e.count("legacies", 3)

@@ -2,10 +2,13 @@ package gormtest
 
 import (
 	"fmt"
+	"strings"
 
+	"gorm.io/driver/mysql"
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"github.com/firnid/firn/gormid"
 	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/sqltype"
 )
@@ -88,6 +91,53 @@ var resultCases = table{
 			equal(e, "key", u.ID, firstID)
 			return nil
 		}))
+	},
+	"MySQL's lookup reads no more than the rows that it wants": func(e *env) {
+		if !e.Kind.IsMySQL() {
+			return
+		}
+		tags := make([]Tag, 3000)
+		for i := range tags {
+			tags[i].Name = fmt.Sprint(i)
+		}
+		e.ok(e.db.Create(tags))
+		e.must(e.db.Transaction(func(tx *gorm.DB) error {
+			reads := func() (n int) {
+				var counters []struct{ Value int }
+				e.ok(tx.Raw("SHOW SESSION STATUS LIKE 'Handler_read%'").Scan(&counters))
+				for _, c := range counters {
+					n += c.Value
+				}
+				return n
+			}
+			before, again := reads(), []Tag{{Name: "5"}, {Name: "new"}, {ID: 7, Name: "2500"}}
+			if added := e.lookups(func() { e.ok(tx.Clauses(clause.Insert{Modifier: "IGNORE"}).Create(again)) }); added == 0 {
+				e.Error("there was no lookup")
+			}
+			if n := reads() - before; n >= len(tags)/2 {
+				e.Errorf("it read %d rows", n)
+			}
+			equal(e, "keys", [2]sqltype.ID{again[0].ID, again[2].ID}, [2]sqltype.ID{tags[5].ID, tags[2500].ID})
+			return nil
+		}))
+	},
+	"TiDB is not asked for a share lock": func(e *env) {
+		if e.Kind != testdb.MySQL {
+			return
+		}
+		// MySQL stands in for it, under its name.
+		db, err := gorm.Open(mysql.New(mysql.Config{Conn: e.pool, SkipInitializeWithVersion: true, ServerVersion: "8.0.11-TiDB-v8.5.0"}), &gorm.Config{Logger: e.log})
+		e.must(err)
+		e.must(db.Use(gormid.New(e.ids)))
+		e.ok(db.Create(&Tag{Name: "a"}))
+		for _, upsert := range []clause.Expression{clause.OnConflict{UpdateAll: true}, clause.Insert{Modifier: "IGNORE"}} {
+			tags := []Tag{{Name: "a"}, {Name: "b"}}
+			e.ok(db.Clauses(upsert).Create(tags))
+			equal(e, "key", tags[0].ID, firstID)
+		}
+		log := strings.Join(e.log.all(), "\n")
+		equal(e, "share locks", strings.Count(log, "SHARE"), 0)
+		equal(e, "exclusive locks", strings.Count(log, "FOR UPDATE"), 2)
 	},
 	"a batch finds rows by values of every kind": func(e *env) {
 		type Reading struct {
