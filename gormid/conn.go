@@ -31,7 +31,9 @@ func (conn *insertConn) run(gormCreate func(*gorm.DB)) {
 	conn.ConnPool, stmt.ConnPool = stmt.ConnPool, conn
 	defer func() { stmt.ConnPool, stmt.Dest, stmt.ReflectValue = conn.ConnPool, dest, rows }()
 	gormCreate(c.db)
-	c.inserted = c.db.Error == nil
+	if c.inserted = c.db.Error == nil; c.inserted && conn.returned.IsValid() {
+		conn.returned.SetLen(int(c.db.RowsAffected))
+	}
 }
 
 // prepare steps aside, so that the queries that follow go straight to the connection.
@@ -72,7 +74,9 @@ func (conn *insertConn) QueryContext(ctx context.Context, query string, args ...
 	}
 	conn.columns, _ = rows.Columns() // GORM will meet the same error
 	conn.returned = reflect.New(reflect.SliceOf(elem)).Elem()
-	conn.returned.Grow(len(c.rows))
+	if elem.Kind() == reflect.Struct { // GORM scans into those that are there
+		conn.returned.Set(reflect.MakeSlice(conn.returned.Type(), len(c.rows), len(c.rows)))
+	}
 	c.stmt.Dest, c.stmt.ReflectValue = conn.returned.Addr().Interface(), conn.returned
 	return rows, nil
 }

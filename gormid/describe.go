@@ -171,6 +171,11 @@ func (m *model) hasColumns() bool { return m.key != nil || len(m.filled) > 0 }
 // fillsKey reports whether the rows' identity comes from the plugin.
 func (m *model) fillsKey() bool { return len(m.filled) > 0 && m.filled[0] == m.key }
 
+// readsFilled reports whether GORM may read every filled column.
+func (m *model) readsFilled() bool {
+	return !slices.ContainsFunc(m.filled, func(col *column) bool { return !col.Readable })
+}
+
 // column returns nil unless the plugin fills the column of that name.
 func (m *model) column(name string) *column {
 	if at := slices.IndexFunc(m.filled, func(col *column) bool { return col.DBName == name }); at >= 0 {

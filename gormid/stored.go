@@ -14,39 +14,35 @@ import (
 // storedKeys returns, for each row of an upsert that has run, the values of the
 // filled columns in its stored row. They are nil if that row cannot be found.
 func (u *upsert) storedKeys() ([][]lookup.Key, error) {
-	sent, filled, n := u.desc.Sent(), u.model.filled, len(u.rows)
-	stored, room := make([][]lookup.Key, n), make([]lookup.Key, n*len(filled))
+	filled, n := u.model.filled, len(u.rows)
+	stored := make([][]lookup.Key, n)
 	// In a key of several columns, the row that was met may differ in another of them.
 	canMove := len(u.model.PrimaryFields) <= 1 || !u.model.fillsKey()
 	kept, met := u.readResult()
-	trusted := u.conn.count() >= 0 && !u.desc.RewritesKeys() && filled[0].Readable
+	trusted := u.conn.count() >= 0 && !u.desc.RewritesKeys() && u.model.readsFilled()
 	var written map[lookup.Key]int
 	if trusted && !kept && u.conn.count() < n {
 		written = u.returnedByKey()
 	}
 
 	var pending []lookup.Row
-	for i := range u.rows {
-		keys, sentKey := room[i*len(filled):][:len(filled)], sent.Key(i, filled[0].DBName)
-		isNew := u.newIDs[sentKey.ID]
-		_, returned := written[sentKey]
+	for i, sent := range u.sent {
+		isNew := u.newIDs[sent[0].ID]
+		_, returned := written[sent[0]]
 		switch {
 		case kept, returned && (isNew || u.model.fillsKey() && u.desc.OnlySkips()):
+			stored[i] = sent
+		case trusted && u.conn.count() == n && (canMove || filled[0].get(u.conn.returned.Index(i)) == sent[0]):
+			stored[i] = make([]lookup.Key, len(filled))
 			for at, col := range filled {
-				keys[at] = sent.Key(i, col.DBName)
-			}
-		case trusted && u.conn.count() == n && (canMove || filled[0].get(u.conn.returned.Index(i)) == sentKey):
-			for at, col := range filled {
-				keys[at] = col.get(u.conn.returned.Index(i))
+				stored[i][at] = col.get(u.conn.returned.Index(i))
 			}
 		case met > 0 && n == 1 && len(filled) == 1 && canMove:
-			keys[0].ID = met
+			stored[i] = []lookup.Key{{ID: met}}
 		default:
 			skipped := trusted || !u.desc.MySQL && u.db.RowsAffected == 0
 			pending = append(pending, lookup.Row{Index: i, NewKey: isNew, Skipped: isNew && skipped})
-			continue
 		}
-		stored[i] = keys
 	}
 	if len(pending) == 0 {
 		return stored, nil
@@ -73,7 +69,7 @@ func (u *upsert) readResult() (kept bool, met sqltype.ID) {
 	last, err := u.conn.result.LastInsertId()
 	switch {
 	case err != nil:
-	case last == 0, last > 0 && sqltype.ID(last) == u.desc.Sent().Key(len(u.rows)-1, u.model.key.DBName).ID:
+	case last == 0, last > 0 && sqltype.ID(last) == u.sent[len(u.rows)-1][0].ID:
 		return u.allNew && wroteAll || !u.allNew && len(u.model.filled) == 1, 0
 	case last < 0:
 		return false, sqltype.ID(^last)
@@ -83,7 +79,7 @@ func (u *upsert) readResult() (kept bool, met sqltype.ID) {
 
 // returnedByKey indexes the rows that RETURNING gave by their first filled column.
 func (u *upsert) returnedByKey() map[lookup.Key]int {
-	index := map[lookup.Key]int{}
+	index := make(map[lookup.Key]int, u.conn.count())
 	for at := range u.conn.count() {
 		index[u.model.filled[0].get(u.conn.returned.Index(at))] = at
 	}
@@ -92,18 +88,18 @@ func (u *upsert) returnedByKey() map[lookup.Key]int {
 
 // apply gives each row the IDs of its stored row, or none.
 func (u *upsert) apply(stored [][]lookup.Key) (err error) {
-	sent, moved, inserted := u.desc.Sent(), map[lookup.Key]lookup.Key{}, int64(0)
+	moved, inserted := map[lookup.Key]lookup.Key{}, int64(0)
 	for i, row := range u.rows {
 		settled := stored[i] != nil
 		for at, col := range u.model.filled {
-			was, key := sent.Key(i, col.DBName), lookup.Key{}
+			was, key := u.sent[i][at], lookup.Key{}
 			if stored[i] != nil {
 				key = stored[i][at]
 			}
 			switch {
 			case was == key && at == 0:
 				inserted++
-			case was == key, stored[i] == nil && !sent.Has(col.DBName):
+			case was == key:
 			case !writable(row):
 				settled = settled && at > 0
 			default:
@@ -135,11 +131,17 @@ func (u *upsert) shareReturned(stored [][]lookup.Key) {
 		}
 		return
 	}
+	if u.conn.count() < 0 {
+		return
+	}
 	// After Returning{} and DoNothing, GORM leaves only the inserted rows in a slice of structs.
 	list := u.stmt.ReflectValue
 	_, _, all := u.returning()
-	shrinks := all && u.conn.count() >= 0 && u.desc.OnlySkips() && list.Kind() == reflect.Slice && list.CanSet() && u.rows[0].Kind() == reflect.Struct
-	written, shrunk := u.returnedByKey(), reflect.Zero(list.Type())
+	shrinks := all && u.desc.OnlySkips() && list.Kind() == reflect.Slice && list.CanSet() && u.rows[0].Kind() == reflect.Struct
+	written, shrunk := u.returnedByKey(), list
+	if shrinks {
+		shrunk = reflect.MakeSlice(list.Type(), 0, len(written)) // the caller may hold the old array
+	}
 	for i, row := range u.rows {
 		if stored[i] == nil {
 			continue
@@ -152,9 +154,7 @@ func (u *upsert) shareReturned(stored [][]lookup.Key) {
 		}
 	}
 	if shrinks {
-		list.SetLen(0)
-		list.SetCap(0) // the caller may hold the array, in which every row has its stored key
-		list.Set(reflect.AppendSlice(list, shrunk))
+		list.Set(shrunk)
 	}
 }
 

@@ -20,6 +20,7 @@ type upsert struct {
 	*call
 	desc    *lookup.Upsert
 	conn    *insertConn
+	sent    [][]lookup.Key       // what each row had in the filled columns
 	newIDs  map[sqltype.ID]bool  // those that the call gave to the first filled column
 	allNew  bool                 // whether each row has one of them
 	watched bool                 // see watch
@@ -47,8 +48,11 @@ func (c *call) upsert(desc *lookup.Upsert, gormCreate func(*gorm.DB)) error {
 			return err
 		}
 	}
-	if u.conn.run(gormCreate); !c.inserted || len(desc.Sent().Values) != len(c.rows) {
+	if u.conn.run(gormCreate); !c.inserted {
 		return nil
+	}
+	if u.sent = desc.SentKeys(); len(u.sent) != len(c.rows) {
+		return nil // another plugin has built the INSERT in its own way
 	}
 	stored, err := u.storedKeys()
 	if err != nil {
@@ -81,14 +85,14 @@ func (u *upsert) returning() (_ clause.Returning, present, all bool) {
 }
 
 // askForKeys puts the filled columns in RETURNING, unless the INSERT's count of rows
-// will do as well. It reports whether there is such a clause.
+// will do as well. It reports whether the INSERT will return them.
 func (u *upsert) askForKeys() bool {
 	returning, present, all := u.returning()
-	if !u.canReturn() || all {
-		return u.canReturn()
-	}
-	if u.keepsKeys() && u.dropReturning() {
+	switch {
+	case !u.canReturn() || !u.model.readsFilled() || u.keepsKeys() && u.dropReturning():
 		return false
+	case all:
+		return true
 	}
 	columns := slices.Clone(returning.Columns)
 	if !present && u.stmt.Schema != nil { // those that GORM would ask for

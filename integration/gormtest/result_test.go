@@ -78,6 +78,18 @@ var resultCases = table{
 		equal(e, "default", inserted[0].Rank, 7)
 		e.stored(inserted[0].ID, "accounts", "phone = '3'")
 	},
+	"a key that GORM may not read is looked up": func(e *env) {
+		type WriteOnly struct {
+			ID   sqltype.ID `gorm:"->:false;<-:create"`
+			Name string     `gorm:"unique"`
+		}
+		e.ok(e.db.Create(&Tag{Name: "a"}))
+		rows := []WriteOnly{{Name: "b"}, {Name: "a"}}
+		e.ok(e.db.Table("tags").Clauses(doNothing).Create(rows))
+		for _, r := range rows {
+			e.stored(r.ID, "tags", "name = ?", r.Name)
+		}
+	},
 	"the application keeps its own use of LAST_INSERT_ID": func(e *env) {
 		if !e.Kind.IsMySQL() {
 			return

@@ -22,7 +22,7 @@ import (
 // There are never more parameters than the INSERT had.
 type join struct {
 	*Upsert
-	sent   Sent
+	values sentValues
 	index  Unique
 	inputs []string // the columns that the index is computed from
 	wanted []int    // indexes of sent rows
@@ -34,9 +34,9 @@ func (u *Upsert) newJoin(index Unique, rows []int, noLock bool) join {
 	if len(rows) == 0 || len(index.inputs(u.Schema)) == 0 {
 		return join{}
 	}
-	sent := u.Sent()
+	sent := u.sent()
 	for _, name := range u.Schema.PrimaryFieldDBNames { // a row with another tenant in its key, say, is not this one
-		if u.FillsKey && !slices.Contains(u.Filled, name) && sent.Has(name) {
+		if u.FillsKey && !slices.Contains(u.Filled, name) && sent.index(name) >= 0 {
 			index = index.and(name)
 		}
 	}
@@ -125,7 +125,7 @@ func (j join) writeValues(q query) {
 		q.SQL.WriteString("), (" + strconv.Itoa(at))
 		for _, name := range j.inputs {
 			q.SQL.WriteString(", ")
-			q.AddVar(q.Statement, j.sent.value(row, name))
+			q.AddVar(q.Statement, j.values.value(row, name))
 		}
 	}
 	q.write(")")

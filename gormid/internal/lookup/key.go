@@ -3,6 +3,8 @@ package lookup
 import (
 	"database/sql/driver"
 	"fmt"
+	"math"
+	"reflect"
 	"strings"
 
 	"github.com/firnid/firn/sqltype"
@@ -17,8 +19,10 @@ type Key struct {
 
 // KeyOf reads a value as a driver would. NULL and blank text are the zero Key.
 func KeyOf(v any) Key {
-	if id, ok := v.(sqltype.ID); ok {
-		return Key{ID: id}
+	if n := reflect.ValueOf(v); n.CanInt() {
+		return Key{ID: sqltype.ID(n.Int())}
+	} else if n.CanUint() && n.Uint() <= math.MaxInt64 {
+		return Key{ID: sqltype.ID(n.Uint())}
 	}
 	value, err := driver.DefaultParameterConverter.ConvertValue(v)
 	if err != nil {

@@ -47,7 +47,7 @@ func (j join) writeLists(q query) error {
 		q.write(", ", before, "ELT(firn_row + 1")
 		for _, row := range j.wanted {
 			q.SQL.WriteByte(',')
-			q.AddVar(q.Statement, j.sent.value(row, name))
+			q.AddVar(q.Statement, j.values.value(row, name))
 		}
 		q.write(")", after, " AS ", clause.Column{Name: name})
 	}

@@ -27,7 +27,7 @@ func (u *Upsert) Find(rows []Row) (map[int][]Key, error) { return u.find(rows, u
 
 // FindBefore is Find for an upsert that is built but has not run.
 func (u *Upsert) FindBefore() (map[int][]Key, error) {
-	rows := make([]Row, len(u.Sent().Values))
+	rows := make([]Row, len(u.sent().Values))
 	for i := range rows {
 		rows[i].Index = i
 	}

@@ -86,33 +86,44 @@ func (u *Upsert) HidesRows() bool {
 	})
 }
 
-// Sent returns the values of the INSERT, once it is built.
-func (u *Upsert) Sent() Sent {
-	values, _ := u.stmt.Clauses["VALUES"].Expression.(clause.Values)
-	return Sent(values)
+// SentKeys returns, for each row of the INSERT once it is built, what it has in the filled columns.
+func (u *Upsert) SentKeys() [][]Key {
+	sent, width := u.sent(), len(u.Filled)
+	all, rows := make([]Key, len(sent.Values)*width), make([][]Key, len(sent.Values))
+	for at, name := range u.Filled {
+		if column := sent.index(name); column >= 0 {
+			for i := range rows {
+				all[i*width+at] = KeyOf(sent.at(i, column))
+			}
+		}
+	}
+	for i := range rows {
+		rows[i] = all[i*width:][:width]
+	}
+	return rows
 }
 
-// Sent is what an INSERT carried, after defaults and serializers.
-type Sent clause.Values
+// sentValues is what an INSERT carries, after defaults and serializers.
+type sentValues clause.Values
 
-// Has reports whether the INSERT named a column.
-func (s Sent) Has(name string) bool { return s.index(name) >= 0 }
+func (u *Upsert) sent() sentValues {
+	values, _ := u.stmt.Clauses["VALUES"].Expression.(clause.Values)
+	return sentValues(values)
+}
 
-// Key returns what a row had in a filled column.
-func (s Sent) Key(row int, name string) Key { return KeyOf(s.value(row, name)) }
-
-func (s Sent) index(name string) int {
+func (s sentValues) index(name string) int {
 	return slices.IndexFunc(s.Columns, func(c clause.Column) bool { return strings.EqualFold(c.Name, name) })
 }
 
-// value returns nil where the database chose the value.
-func (s Sent) value(row int, name string) any {
-	at := s.index(name)
-	if at < 0 || row >= len(s.Values) {
+func (s sentValues) value(row int, name string) any { return s.at(row, s.index(name)) }
+
+// at returns nil where the database chose the value.
+func (s sentValues) at(row, column int) any {
+	if column < 0 || column >= len(s.Values[row]) {
 		return nil
 	}
-	if expr, ok := s.Values[row][at].(clause.Expr); ok && expr.SQL == "DEFAULT" {
+	if expr, ok := s.Values[row][column].(clause.Expr); ok && expr.SQL == "DEFAULT" {
 		return nil
 	}
-	return s.Values[row][at]
+	return s.Values[row][column]
 }
