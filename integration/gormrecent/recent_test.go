@@ -1,5 +1,5 @@
-// Package generics tests the calls that only recent versions of GORM have.
-package generics
+// Package gormrecent tests the calls that the oldest supported GORM lacks.
+package gormrecent
 
 import (
 	"errors"
