@@ -6,7 +6,7 @@ export RAPID_SEED ?= 1
 
 MODULES = . cmd examples integration
 
-.PHONY: test test-oldest simulate bench bench-keys lint generate tidy pin release
+.PHONY: test test-oldest test-install simulate bench bench-keys lint generate tidy pin release
 
 # Tests every module, on SQLite and on whichever servers are installed.
 test:
@@ -55,6 +55,11 @@ tidy:
 pin:
 	$(FROM_CLONE) go -C cmd get github.com/firnid/firn@$$(git rev-parse HEAD)
 	$(FROM_CLONE) go -C cmd mod tidy
+
+# Installs the commands from this repository's git URL, as a user would.
+test-install:
+	$(FROM_CLONE) CGO_ENABLED=0 GOBIN="$(CURDIR)/dist" go install github.com/firnid/firn/cmd/...@$$(git rev-parse HEAD)
+	dist/firn --version
 
 # Builds the commands into dist/ as "go install" would, from the pinned library.
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64

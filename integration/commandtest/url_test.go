@@ -37,3 +37,12 @@ func TestTheCommandWorksBehindPgBouncer(t *testing.T) {
 		sh.ok("check")
 	}
 }
+
+func TestTheCommandRunsInFIPSOnlyMode(t *testing.T) {
+	t.Parallel()
+	const fips = "GODEBUG=fips140=only"
+	contains(t, shell{T: t}.with(fips).ok("--help"), "Usage:")
+	sh := on(t, "redis://"+testdb.StartRedis(t).Addr).with(fips)
+	sh.ok("segments", "create", "orders")
+	equal(t, len(parseIDs(t, sh.ok("new")+sh.ok("new", "--segment", "orders"))), 2)
+}

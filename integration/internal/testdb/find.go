@@ -6,7 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
+	"regexp"
 	"testing"
 )
 
@@ -39,13 +39,13 @@ func skip(tb testing.TB, reason string) {
 	tb.Skip(reason)
 }
 
-// find returns the first program of that name whose --version has the marker.
+// find returns the first program of that name whose --version matches the marker.
 // It looks in PATH and where Debian puts servers.
 func find(program, marker string) (string, error) {
 	debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin")
 	for _, dir := range append(append(filepath.SplitList(os.Getenv("PATH")), "/usr/sbin"), debian...) {
 		path := filepath.Join(dir, program)
-		if out, err := exec.Command(path, "--version").Output(); err == nil && strings.Contains(string(out), marker) {
+		if out, err := exec.Command(path, "--version").Output(); err == nil && regexp.MustCompile(marker).Match(out) {
 			return path, nil
 		}
 	}

@@ -136,7 +136,7 @@ func (s *Server) Await(tb testing.TB, query string) {
 }
 
 func (s *Server) setUpMySQL() error {
-	mysqld, err := find("mysqld", "Ver 8.")
+	mysqld, err := find("mysqld", `Ver [89]\.`)
 	if err != nil {
 		return err
 	}
