@@ -1,4 +1,4 @@
-// This example stores a user and two orders through Ent, and prints them.
+// This example stores a user and an order through Ent, and prints the order as JSON.
 package main
 
 import (
@@ -13,44 +13,33 @@ import (
 
 	"github.com/firnid/firn/assigner"
 	"github.com/firnid/firn/entid"
-	"github.com/firnid/firn/examples/ent/ent"
+	"github.com/firnid/firn/examples/ent/ent" // your generated client
 )
 
 //go:generate go tool ent generate ./ent/schema
 
 func main() {
-	if err := run(context.Background()); err != nil {
-		log.Fatal(err)
-	}
-}
-
-func run(ctx context.Context) error {
+	ctx := context.Background()
 	db, err := sql.Open("sqlite3", "file:shop?mode=memory&cache=shared&_fk=1")
-	if err != nil {
-		return err
-	}
+	check(err)
 	defer db.Close()
 
 	ids, err := assigner.Open(ctx, db)
-	if err != nil {
-		return err
-	}
+	check(err)
 	defer ids.Close()
-
 	client := ent.NewClient(ent.Driver(entid.OpenDB(dialect.SQLite, db)))
 	client.Use(entid.Hook(ids))
 
-	if err := client.Schema.Create(ctx); err != nil {
-		return err
-	}
-	// Ent's X methods panic on an error, which suits only an example.
-	ada := client.User.Create().SetName("Ada").SaveX(ctx)
-	client.Order.CreateBulk(
-		client.Order.Create().SetItem("crampons").SetUser(ada),
-		client.Order.Create().SetItem("ice axe").SetUser(ada),
-	).ExecX(ctx)
+	check(client.Schema.Create(ctx))
+	ada, err := client.User.Create().SetName("Ada").Save(ctx)
+	check(err)
+	order, err := client.Order.Create().SetItem("ice axe").SetUser(ada).Save(ctx)
+	check(err)
+	check(json.NewEncoder(os.Stdout).Encode(order))
+}
 
-	out := json.NewEncoder(os.Stdout)
-	out.SetIndent("", "  ")
-	return out.Encode(client.User.Query().WithOrders().OnlyX(ctx))
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
 }

@@ -16,31 +16,16 @@ func TestPrintsLinkedRowsAndLeavesNoFile(t *testing.T) {
 	t.Chdir(t.TempDir())
 	stdout := os.Stdout
 	os.Stdout = out
-	err = run(t.Context())
+	main()
 	os.Stdout = stdout
-	if err != nil {
-		t.Fatal(err)
-	}
 
 	printed, _ := os.ReadFile(out.Name())
-	var user struct { // The IDs must be strings.
-		ID    string
-		Edges struct {
-			Orders []struct {
-				ID     string
-				UserID string `json:"user_id"`
-			}
-		}
+	var order struct { // The IDs must be strings.
+		ID     string
+		UserID string `json:"user_id"`
 	}
-	if err := json.Unmarshal(printed, &user); err != nil || len(user.ID) != 19 || len(user.Edges.Orders) != 2 {
+	if err := json.Unmarshal(printed, &order); err != nil || len(order.ID) != 19 || len(order.UserID) != 19 || order.ID <= order.UserID {
 		t.Fatalf("printed %s: %v", printed, err)
-	}
-	last := user.ID
-	for _, order := range user.Edges.Orders {
-		if len(order.ID) != 19 || order.ID <= last || order.UserID != user.ID {
-			t.Errorf("order %+v of user %s follows %s", order, user.ID, last)
-		}
-		last = order.ID
 	}
 	if left, err := os.ReadDir("."); err != nil || len(left) > 0 {
 		t.Errorf("left behind %v: %v", left, err)

@@ -17,35 +17,29 @@ import (
 
 type user struct {
 	ID     sqltype.ID `json:"id"` // BIGINT in SQL, a string in JSON
-	Name   string     `json:"name"`
 	Orders []order    `json:"orders"`
 }
 
 type order struct {
 	ID     sqltype.ID `json:"id"`
 	UserID sqltype.ID `json:"user_id"`
-	Item   string     `json:"item"`
 }
 
 func main() {
-	db, err := gorm.Open(sqlite.Open(":memory:"))
+	db, err := gorm.Open(sqlite.Open(":memory:")) // or MySQL, MariaDB or PostgreSQL
 	check(err)
 	sqlDB, err := db.DB()
 	check(err)
 
-	ids, err := assigner.Open(context.Background(), sqlDB) // leases a worker ID and keeps it renewed
+	ids, err := assigner.Open(context.Background(), sqlDB) // leases a worker and keeps it renewed
 	check(err)
 	defer ids.Close()
 	check(db.Use(gormid.New(ids)))
 
 	check(db.AutoMigrate(&user{}, &order{}))
-	check(db.Create(&user{Name: "Ada", Orders: []order{{Item: "rope"}, {Item: "crampons"}}}).Error)
-
-	var stored user
-	check(db.Preload("Orders").First(&stored).Error)
-	out := json.NewEncoder(os.Stdout)
-	out.SetIndent("", "  ")
-	check(out.Encode(stored))
+	ada := user{Orders: []order{{}, {}}}
+	check(db.Create(&ada).Error)
+	check(json.NewEncoder(os.Stdout).Encode(ada)) // {"id":"2139262887754630731","orders":[…]}
 }
 
 func check(err error) {

@@ -29,15 +29,10 @@ func (Order) Mixin() []ent.Mixin { return []ent.Mixin{entid.Mixin{}} }
 
 // Fields of the Order.
 func (Order) Fields() []ent.Field {
-	return []ent.Field{
-		entid.Field("user_id"),
-		field.String("item"),
-	}
+	return []ent.Field{entid.Field("user_id"), field.String("item")}
 }
 
 // Edges of the Order.
 func (Order) Edges() []ent.Edge {
-	return []ent.Edge{
-		edge.From("user", User.Type).Ref("orders").Field("user_id").Unique().Required(),
-	}
+	return []ent.Edge{edge.From("user", User.Type).Ref("orders").Field("user_id").Unique().Required()}
 }
