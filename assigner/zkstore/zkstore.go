@@ -168,7 +168,8 @@ func (b *backend) Insert(ctx context.Context, key kv.Key, value string) error {
 // create makes a node unless it exists. It works upwards, and so needs no rights on
 // parents that are already there.
 func (b *backend) create(ctx context.Context, node, value string) error {
-	request := func() (string, error) { return b.conn.Create(node, []byte(value), zk.FlagPersistent, b.acl) }
+	const persistent = 0 // Older clients have no name for it.
+	request := func() (string, error) { return b.conn.Create(node, []byte(value), persistent, b.acl) }
 	_, err := call(ctx, b.conn, node, request)
 	if parent := path.Dir(node); errors.Is(err, zk.ErrNoNode) && parent != "/" {
 		if err = b.create(ctx, parent, ""); err == nil {

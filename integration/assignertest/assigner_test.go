@@ -76,8 +76,8 @@ func TestManyGoroutinesGetDistinctIncreasingIDs(t *testing.T) {
 	g := open(t, testdb.New(t, testdb.SQLite).Open(t))
 	all := make([]sqltype.ID, goroutines*each)
 	var calling sync.WaitGroup
+	calling.Add(goroutines)
 	for i := range goroutines {
-		calling.Add(1)
 		go func() {
 			defer calling.Done()
 			mine := all[i*each:][:each]

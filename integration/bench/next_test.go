@@ -44,14 +44,14 @@ func peerNode(tb testing.TB, layout snowflake.Layout) *bwmarrin.Node {
 	return node
 }
 
-// A drawer draws n IDs, one call at a time.
-type drawer func(n int)
+// A taker takes n IDs, one call at a time.
+type taker func(n int)
 
 var snowflakes = []struct {
 	name string
-	open func(*testing.B, snowflake.Layout) drawer
+	open func(*testing.B, snowflake.Layout) taker
 }{
-	{"impl=bwmarrin", func(b *testing.B, l snowflake.Layout) drawer {
+	{"impl=bwmarrin", func(b *testing.B, l snowflake.Layout) taker {
 		node := peerNode(b, l)
 		return func(n int) {
 			for range n {
@@ -59,7 +59,7 @@ var snowflakes = []struct {
 			}
 		}
 	}},
-	{"impl=firn", func(b *testing.B, l snowflake.Layout) drawer {
+	{"impl=firn", func(b *testing.B, l snowflake.Layout) taker {
 		g, ctx := leased(b, l), b.Context()
 		return func(n int) {
 			for range n {
@@ -129,12 +129,12 @@ func BenchmarkFill(b *testing.B) {
 func BenchmarkBurst(b *testing.B) {
 	for _, s := range snowflakes {
 		b.Run(s.name, func(b *testing.B) {
-			draw := s.open(b, snowflake.Twitter())
+			take := s.open(b, snowflake.Twitter())
 			var busy time.Duration
 			for b.Loop() {
 				time.Sleep(250 * time.Millisecond)
 				start := time.Now()
-				draw(1_000_000)
+				take(1_000_000)
 				busy += time.Since(start)
 			}
 			b.ReportMetric(float64(busy)/float64(b.N), "ns/op")
@@ -147,11 +147,11 @@ func BenchmarkSustained(b *testing.B) {
 	const chunk = 4_096_000
 	for _, s := range snowflakes {
 		b.Run(s.name, func(b *testing.B) {
-			draw := s.open(b, snowflake.Twitter())
-			draw(chunk + chunk/10) // Spend the lead.
+			take := s.open(b, snowflake.Twitter())
+			take(chunk + chunk/10) // Spend the lead.
 			before := cpuTime(b)
 			for b.Loop() {
-				draw(2 * chunk)
+				take(2 * chunk)
 			}
 			b.ReportMetric(100*float64(b.N)*2/b.Elapsed().Seconds(), "%ceiling")
 			b.ReportMetric(100*float64(cpuTime(b)-before)/float64(b.Elapsed()), "%core")
@@ -172,13 +172,13 @@ func cpuTime(b *testing.B) time.Duration {
 func BenchmarkQuietNext(b *testing.B) {
 	for _, s := range snowflakes {
 		b.Run(s.name, func(b *testing.B) {
-			draw := s.open(b, snowflake.Twitter())
+			take := s.open(b, snowflake.Twitter())
 			var took [2][]time.Duration // for no ID and for one
 			for b.Loop() {
 				for n := range took {
 					time.Sleep(time.Millisecond)
 					start := time.Now()
-					draw(n)
+					take(n)
 					took[n] = append(took[n], time.Since(start))
 				}
 			}
@@ -193,12 +193,12 @@ func BenchmarkModerateNext(b *testing.B) {
 	for _, calls := range []int{10, 100, 1000} {
 		for _, s := range snowflakes {
 			b.Run(fmt.Sprintf("per-ms=%d/%s", calls, s.name), func(b *testing.B) {
-				draw := s.open(b, snowflake.Twitter())
+				take := s.open(b, snowflake.Twitter())
 				var took []time.Duration
 				for b.Loop() {
 					time.Sleep(time.Millisecond)
 					start := time.Now()
-					draw(calls)
+					take(calls)
 					took = append(took, time.Since(start))
 				}
 				b.ReportMetric(median(took)/float64(calls), "ns/op")

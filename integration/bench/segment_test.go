@@ -25,7 +25,7 @@ func counted(b *testing.B, kind testdb.Kind, opts ...segment.Option) *segment.Ge
 	return g
 }
 
-func segmentTaker(b *testing.B, g *segment.Generator) drawer {
+func segmentTaker(b *testing.B, g *segment.Generator) taker {
 	ctx := b.Context()
 	return func(n int) {
 		for range n {
@@ -38,7 +38,7 @@ func segmentTaker(b *testing.B, g *segment.Generator) drawer {
 }
 
 // share times b.N calls, split among goroutines.
-func share(b *testing.B, goroutines int, take drawer) {
+func share(b *testing.B, goroutines int, take taker) {
 	var running sync.WaitGroup
 	b.ReportAllocs()
 	b.ResetTimer()

@@ -43,8 +43,8 @@ func TestAnExpiredTokenIsRenewedOnce(t *testing.T) {
 		store := open(t, server.URL, login)
 		server.ExpireTokens()
 		var running sync.WaitGroup
+		running.Add(8)
 		for worker := range 8 {
-			running.Add(1)
 			go func() {
 				defer running.Done()
 				if err := store.Create(t.Context(), "a", assigner.Record{Worker: worker}); err != nil {
