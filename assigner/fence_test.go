@@ -75,6 +75,22 @@ func TestARenewalThatComesLateIsFenced(t *testing.T) {
 	})
 }
 
+func TestALateRenewalReadsAFenceThatWasRaisedOnTheSameServer(t *testing.T) {
+	withCluster(t, func(t *testing.T, c *cluster) {
+		g, store := c.open(), namespaceStore{c, "default"}
+		c.down.Store(true)
+		time.Sleep(time.Minute)
+		c.down.Store(false)
+		f, record, _ := store.fence(t.Context())
+		f.tick = int64(time.Since(c.layout.Epoch)/c.layout.Tick) + 20_000
+		if swapped, err := store.swapFence(t.Context(), record, f, time.Now()); !swapped {
+			t.Fatal(err)
+		}
+		time.Sleep(time.Second)
+		c.wantEarly(g, 19500*time.Millisecond)
+	})
+}
+
 func TestCallsDoNotWaitWhileAForgottenHolderClaimsAgain(t *testing.T) {
 	withCluster(t, func(t *testing.T, c *cluster) {
 		failOver := c.replica()

@@ -58,7 +58,8 @@ func claim(ctx context.Context, s namespaceStore, old, next Record) (*lease, err
 		if current.Owner != next.Owner {
 			return nil, errTaken
 		}
-		if err := l.renew(ctx, next.Until, next.Renewed); err != nil {
+		// Only a reported swap names its server. MySQL reports none that changes nothing.
+		if err := l.renew(ctx, next.Until, next.Renewed.Add(time.Millisecond)); err != nil {
 			return nil, err
 		}
 	}
