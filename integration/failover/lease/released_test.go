@@ -76,6 +76,10 @@ func TestReleasedAndNewProcessesShareAStore(t *testing.T) {
 			deploy(t, released, store)
 			forgetAReleasedProcess(t, released, store, d)
 		})
+		t.Run(string(kind)+" renewals", func(t *testing.T) {
+			t.Parallel()
+			compareRenewals(t, program, testdb.New(t, kind))
+		})
 	}
 }
 
