@@ -23,6 +23,7 @@ type DB struct {
 
 	pool  *sql.DB
 	state *poolState
+	reads bool // whether this copy is for calls that only read
 }
 
 // Open finds the pool's dialect, unless one is given, and what its server needs.
@@ -40,15 +41,18 @@ func Open(ctx context.Context, pool *sql.DB, dialect Dialect) (*DB, error) {
 // Clock reads the server's clock.
 func (db *DB) Clock(ctx context.Context) (time.Time, error) {
 	var ms int64
-	if err := db.scalar(ctx, "SELECT "+db.Now(), &ms); err != nil {
+	// It reads no table, and so needs no transaction.
+	err := db.reader().use(ctx, func(tx Tx) error { return unused(tx.QueryRow(ctx, "SELECT "+db.Now()).Scan(&ms)) })
+	if err != nil {
 		return time.Time{}, err
 	}
 	return time.UnixMilli(ms), nil
 }
 
-// scalar runs a query that reads no table, and so needs no transaction.
-func (db *DB) scalar(ctx context.Context, query string, dst any) error {
-	return db.use(ctx, func(tx Tx) error { return unused(tx.QueryRow(ctx, query).Scan(dst)) })
+func (db *DB) reader() *DB {
+	reader := *db
+	reader.reads = true
+	return &reader
 }
 
 // Require is Probe if the table must exist, and Ensure if not.

@@ -15,6 +15,7 @@ type server struct {
 	chains bool // MySQL: a plain COMMIT starts another transaction, or disconnects
 
 	localFile bool    // SQLite: this process locks and syncs the file
+	wal       bool    // SQLite: a reader is in nobody's way
 	memory    *memory // SQLite: there is no file
 }
 
@@ -58,7 +59,7 @@ func (db *DB) inspectMySQL(ctx context.Context) error {
 	return err
 }
 
-// require is scalar for a query that every supported server answers.
+// require reads one value with a query that every supported server answers.
 func (db *DB) require(ctx context.Context, query string, dst any) error {
 	return db.use(ctx, func(tx Tx) error {
 		refusal, err := tx.try(ctx, query, dst)

@@ -20,6 +20,11 @@ func (db *DB) inspectSQLite(ctx context.Context) error {
 			db.memory, err = tx.findMemory(ctx)
 			return err
 		}
+		var journal string
+		if err := tx.QueryRow(ctx, "PRAGMA journal_mode").Scan(&journal); err != nil {
+			return err
+		}
+		db.wal = journal == "wal"
 		level, err := tx.pragma(ctx, "synchronous")
 		if err != nil {
 			return err

@@ -57,6 +57,9 @@ func (db *DB) inTurn(ctx context.Context, retry bool, f func(Tx) error) error {
 		}
 		g.open()
 		<-s.turn
+		if db.reads && db.wal { // It took its turn only so as not to need another connection.
+			return db.onConn(ctx, run)
+		}
 		// Many short tries outlast one goroutine's nested queries. Longer ones then let
 		// the statements of many goroutines finish.
 		delayed += poll

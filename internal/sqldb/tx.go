@@ -25,7 +25,7 @@ type Tx struct {
 
 // Read runs f in a transaction. A bare SELECT would see an old snapshot under
 // autocommit=0, and a proxy may send it to a replica. f runs again after a conflict.
-func (db *DB) Read(ctx context.Context, f func(Tx) error) error { return db.plain(ctx, f) }
+func (db *DB) Read(ctx context.Context, f func(Tx) error) error { return db.reader().plain(ctx, f) }
 
 // plain runs f in a transaction with the session's own settings.
 func (db *DB) plain(ctx context.Context, f func(Tx) error) error {

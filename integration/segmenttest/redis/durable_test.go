@@ -105,7 +105,7 @@ func TestClusterMasterWithTheKeyIsCheckedUnderTheManualsACL(t *testing.T) {
 	masters := testdb.StartRedisCluster(t)
 	for _, master := range masters {
 		err := connect(t, master.Addr).Do(t.Context(), "ACL", "SETUSER", "firn", "on", ">secret", "~firn:*",
-			"+eval", "+evalsha", "+info", "+time", "+@hash", "+cluster|slots", "+command").Err()
+			"+eval", "+info", "+time", "+@hash", "+cluster|slots", "+command").Err()
 		if err != nil {
 			t.Fatal(err)
 		}
