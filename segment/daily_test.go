@@ -30,9 +30,9 @@ func TestCountRestartsAtMidnightInTheZone(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			g := open(t, fakestore.New(), segment.WithDaily(zone(t, "Asia/Shanghai"), 6), cache)
 			wantNext(t, g, 20000101_000001)
-			time.Sleep(16*time.Hour - 1)
+			time.Sleep(16*time.Hour - time.Nanosecond)
 			wantNext(t, g, 20000101_000002)
-			time.Sleep(1)
+			time.Sleep(time.Nanosecond)
 			wantNext(t, g, 20000102_000001)
 			if s := g.Status(); s.Issued != 3 {
 				t.Errorf("got %+v", s)

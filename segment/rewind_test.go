@@ -30,7 +30,7 @@ func TestSizeOfTheJump(t *testing.T) {
 		"none":                    {[]segment.Option{segment.WithJump(0)}, 10, 11},
 	} {
 		t.Run(name, func(t *testing.T) {
-			store, opts := fakestore.New(), append(c.opts, segment.WithoutCache())
+			store, opts := fakestore.New(), append([]segment.Option{segment.WithoutCache()}, c.opts...)
 			check(t, errOf(open(t, store, opts...).NextRangeOf(t.Context(), c.taken)))
 			promoted := store.Replica()
 			wantNext(t, open(t, promoted, opts...), c.want)

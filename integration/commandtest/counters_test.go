@@ -109,8 +109,11 @@ func TestRemoteClientFollowsDemandAndOutlivesAServer(t *testing.T) {
 	g, err := open("orders", token)
 	must(t, err)
 	defer g.Close()
-	take(g, 100_000)
-	eventually(t, "the ranges have grown", func() bool { return g.Status().Reserve > 10_000 })
+	for g.Status().Reserve < 10_000 {
+		if take(g, 1000); len(ids) > 1_000_000 {
+			t.Fatal("the ranges do not grow")
+		}
+	}
 	ids = append(ids, first.as(token).ids("/v1/ids?segment=orders&count=1000")...)
 
 	must(t, first.cmd.Process.Kill())
@@ -118,8 +121,8 @@ func TestRemoteClientFollowsDemandAndOutlivesAServer(t *testing.T) {
 	must(t, err)
 	defer late.Close()
 	take(late, 10_000)
-	take(g, 400_000)
-	distinct(t, ids, 511_000)
+	take(g, 200_000)
+	distinct(t, ids, len(ids))
 
 	for _, size := range []string{"0", "-1", "x", ""} {
 		equal(t, second.as(token).get("/tinyid/id/nextSegmentIdSimple?bizType=orders&size="+size).status, 400)

@@ -58,7 +58,7 @@ func promoteUnderLoad(t *testing.T, p pair, splitBrain bool) {
 	control := &tally{name: "control", opts: []segment.Option{segment.WithJump(0)}}
 	runEach := func(store segment.Store) {
 		for _, c := range []*tally{restarted, daily, control, busy} {
-			c.runOnce(t, store, 200)
+			c.runOnce(t, store)
 		}
 	}
 	load := []*process{busy.start(t, p.current(t)), busy.start(t, p.current(t), segment.WithoutCache())}
@@ -76,7 +76,7 @@ func promoteUnderLoad(t *testing.T, p pair, splitBrain bool) {
 	p.Promote(t)
 	// A Sentinel soon demotes the old master, so it cannot be waited for.
 	if _, demotes := p.replication.(*testdb.Sentinel); splitBrain && !demotes {
-		restarted.runOnce(t, p.old(t), 200)
+		restarted.runOnce(t, p.old(t))
 		awaitProgress(t, stranded)
 	}
 	runEach(p.current(t))
@@ -108,7 +108,7 @@ func TestRestartMakesNoJumpAndSwitchOverHeals(t *testing.T) {
 
 	p.SwitchOver(t) // The pool keeps its connections to the old primary.
 	awaitProgress(t, load...)
-	orders.runOnce(t, store, 200)
+	orders.runOnce(t, store)
 	orders.want(t, true)
 }
 
@@ -118,9 +118,9 @@ func TestRestoredDumpRepeatsNoID(t *testing.T) {
 			t.Parallel()
 			d := testdb.New(t, kind)
 			stopped, idle := &tally{name: "stopped"}, &tally{name: "idle"}
-			stopped.runOnce(t, onSQL(d)(t), 200)
+			stopped.runOnce(t, onSQL(d)(t))
 			restore := testdb.Dump(t, d)
-			stopped.runOnce(t, onSQL(d)(t), 200)
+			stopped.runOnce(t, onSQL(d)(t))
 			g, err := idle.open(t.Context(), onSQL(d)(t)) // The dump does not have this counter at all.
 			check(t, err)
 			id, err := g.Next(t.Context())
@@ -130,7 +130,7 @@ func TestRestoredDumpRepeatsNoID(t *testing.T) {
 			restore()
 			check(t, g.Close())
 			for _, c := range []*tally{stopped, idle} {
-				c.runOnce(t, onSQL(d)(t), 200)
+				c.runOnce(t, onSQL(d)(t))
 				c.want(t, true)
 			}
 		})
@@ -144,7 +144,7 @@ func TestRedisThatLosesTheEndOfItsLogRepeatsNoID(t *testing.T) {
 	server := testdb.StartRedis(t, "--dir", dir, "--appendfsync", "everysec",
 		"--user", "firn", "on", ">pw", "~firn:*", "+eval", "+evalsha", "+info", "+time", "+@hash")
 	connect, orders := redisAt(redis.Options{Addr: server.Addr, Username: "firn", Password: "pw"}), &tally{name: "orders"}
-	orders.runOnce(t, connect(t), 200)
+	orders.runOnce(t, connect(t))
 	logs, _ := filepath.Glob(dir + "/appendonlydir/*.incr.aof")
 	if len(logs) != 1 {
 		t.Fatalf("the logs are %q", logs)
@@ -156,11 +156,11 @@ func TestRedisThatLosesTheEndOfItsLogRepeatsNoID(t *testing.T) {
 		synced = info.Size()
 		return synced > 0
 	})
-	orders.runOnce(t, connect(t), 200)
+	orders.runOnce(t, connect(t))
 
 	server.Kill()
 	check(t, os.Truncate(logs[0], synced))
 	server.Restart(t)
-	orders.runOnce(t, connect(t), 200)
+	orders.runOnce(t, connect(t))
 	orders.want(t, true)
 }

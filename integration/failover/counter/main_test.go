@@ -81,7 +81,7 @@ func (c *tally) count() (all, repeats int, highest sqltype.ID) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	distinct := slices.Compact(slices.Sorted(slices.Values(c.ids)))
-	return len(c.ids), len(c.ids) - len(distinct), distinct[len(distinct)-1]
+	return len(c.ids), len(c.ids) - len(distinct), slices.Max(append(distinct, 0))
 }
 
 // want checks that no ID repeats, and whether the counter has jumped.
@@ -98,8 +98,8 @@ func (c *tally) open(ctx context.Context, store segment.Store, opts ...segment.O
 	return segment.OpenStore(ctx, store, c.name, slices.Concat([]segment.Option{segment.WithStep(20)}, c.opts, opts)...)
 }
 
-// runOnce is a process that starts, takes n IDs and stops.
-func (c *tally) runOnce(t *testing.T, store segment.Store, n int) {
+// runOnce is a process that starts, takes some IDs and stops.
+func (c *tally) runOnce(t *testing.T, store segment.Store) {
 	t.Helper()
 	var g *segment.Generator
 	testdb.Await(t, "the store to answer", func() bool {
@@ -109,7 +109,7 @@ func (c *tally) runOnce(t *testing.T, store segment.Store, n int) {
 		}
 		return err == nil
 	})
-	p := c.run(t, g, n)
+	p := c.run(t, g, 200)
 	p.await(t, 1)
 	p.stop()
 }

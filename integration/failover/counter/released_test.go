@@ -39,7 +39,7 @@ func shareWithReleased(t *testing.T, store segment.Store, program, driver, dsn s
 		if err != nil {
 			t.Fatal(err, out)
 		}
-		for _, line := range strings.Fields(out) {
+		for line := range strings.FieldsSeq(out) {
 			id, err := sqltype.Parse(line)
 			check(t, err)
 			orders.add(id)

@@ -36,7 +36,7 @@ func must[T any](v T, err error) func(testing.TB) T {
 // spawn is WaitGroup.Go, which Go 1.24 lacks.
 func spawn(wg *sync.WaitGroup, f func()) {
 	wg.Add(1)
-	go func() {
+	go func() { //nolint:modernize // These tests also run on Go 1.24.
 		defer wg.Done()
 		f()
 	}()
