@@ -43,7 +43,7 @@ func (c *checker) entEdgeSchemas() {
 		if method[2] != "" {
 			edge = pluralOf(edge) // AddTeamIDs
 		}
-		c.report(call.Fun.(*ast.SelectorExpr).Sel, "entedge", call.fn.Name()+" runs no hook for its edge schema, whose key then stays empty: create that row directly",
+		c.report(ast.Unparen(call.Fun).(*ast.SelectorExpr).Sel, "entedge", call.fn.Name()+" runs no hook for its edge schema, whose key then stays empty: create that row directly",
 			c.announced(edgeName(call.path, builder[1], edge)))
 	}
 }

@@ -41,6 +41,7 @@ func (c *checker) entKey(s *structDecl) {
 		return
 	}
 	key := s.fields[1]
+	c.Mark(key.value.Node, flow.Key)
 	c.countAsEntKey(key.value)
 	// With ",string", entid issues large IDs, and does not look at edge fields.
 	if c.Keys || key.tag.Get("entid") != "" && hasStringOption(key) {

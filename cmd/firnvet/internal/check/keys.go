@@ -50,6 +50,7 @@ func (c *checker) gormKey(s *structDecl) {
 		return
 	}
 	node, isModel := c.Object(key.Var).Node, whenModel(s)
+	c.Mark(node, flow.Key)
 	c.If(isModel, func() { c.Edge(flow.Implies, c.anID(), node) })
 	for _, f := range s.fields {
 		found := flow.Candidate{Category: "key", If: []flow.Fact{isModel, fact(node, flow.ID)}, Retype: node}

@@ -80,7 +80,8 @@ func (b *Builder) link(from, to *Value) {
 				b.Edge(Feeds, v.Node, to.Node)
 			}
 		}
-		if from.Is(Func) || to.typeArgs != nil {
+		b.linkGenericMethods(from, to)
+		if from.Is(Func) {
 			b.MarkAll(from, Pinned) // whoever calls it expects today's signature
 		}
 	case from == nil || to == nil || from.Kind != to.Kind:
@@ -122,8 +123,11 @@ func (b *Builder) compare(x, y ast.Expr) {
 	if b.isConversion(x) || b.Info.Types[x].Value != nil || b.Info.Types[x].IsNil() || b.Expr(y).Is(Interface) {
 		x, y = y, x
 	}
-	// A string that is only compared with another does not become it.
-	if to := b.Expr(x); !to.Is(Text) && (!to.Is(Interface) || b.Expr(y).Is(Number)) {
+	switch to := b.Expr(x); {
+	case to.Is(Interface) && b.Expr(y).Is(Number):
+		b.Mark(to.Node, Stored) // equal numbers of different types are unequal here
+		b.assign(y, to)
+	case !to.Is(Text) && !to.Is(Interface): // those do not become what they are compared with
 		b.assign(y, to)
 	}
 }

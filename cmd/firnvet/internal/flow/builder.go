@@ -56,6 +56,8 @@ type Builder struct {
 	calls      map[*ast.CallExpr]*Value // the callee, as one call sees it
 	building   map[*types.TypeName]bool
 	interfaces map[*types.Interface]bool
+
+	linkingMethods bool
 }
 
 // A Boxing is the assignment of a value to an interface.

@@ -84,6 +84,7 @@ func (b *Builder) conversion(e *ast.CallExpr) *Value {
 	case HasInfo(b.typeOf(e), types.IsNumeric):
 		return nil // silenced
 	case to.Is(Text) && from.Is(Number):
+		b.keepType(arg)
 	default:
 		b.declare(e.Fun, to)
 		b.assign(arg, to)

@@ -47,7 +47,7 @@ func (b *Builder) declaration(n ast.Node) {
 				b.declareName(fn, b.Object(fn))
 			}
 		}
-		b.declareMethods(b.typeOf(n).(*types.Interface), false)
+		b.declareMethods(b.typeOf(n).(*types.Interface))
 	case *ast.ValueSpec:
 		if _, ok := b.Info.Defs[n.Names[0]].(*types.Var); !ok {
 			break
@@ -194,38 +194,4 @@ func (b *Builder) declareFunc(typ *ast.FuncType, v *Value) {
 			b.declare(field.Type, values[len(values)-1])
 		}
 	}
-}
-
-// declareMethods ties an interface's methods to every method that could
-// implement them. A type assertion can do that with no conversion in sight.
-func (b *Builder) declareMethods(iface *types.Interface, pinned bool) {
-	if b.interfaces[iface] {
-		return
-	}
-	b.interfaces[iface] = true
-	b.If(Fact{}, func() {
-		for fn := range iface.Methods() {
-			method := b.method(fn)
-			b.Mark(method.Node, Declared)
-			if pinned {
-				b.MarkAll(method, Pinned)
-			} else {
-				b.link(method, b.Object(fn))
-			}
-		}
-	})
-}
-
-// method returns the nodes that all methods with fn's name and signature share.
-func (b *Builder) method(fn *types.Func) *Value {
-	name := "method " + fn.Id()
-	for _, tuple := range []*types.Tuple{fn.Signature().Params(), fn.Signature().Results()} {
-		for v := range tuple.Variables() {
-			name += " " + strings.ReplaceAll(types.Unalias(v.Type()).String(), "interface{}", "any")
-		}
-		name += ";"
-	}
-	v := b.build(fn.Type(), place{name: name})
-	v.Node = b.Node(name)
-	return v
 }

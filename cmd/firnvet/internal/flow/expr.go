@@ -124,15 +124,19 @@ func (b *Builder) selector(e *ast.SelectorExpr) *Value {
 		b.MarkAll(b.Object(sel.Obj()), Pinned)
 		return nil
 	}
-	v, t := b.Expr(e.X), sel.Recv()
-	for _, i := range sel.Index()[:len(sel.Index())-1] {
+	return b.promoted(b.Expr(e.X), sel.Recv(), sel.Index(), sel.Obj())
+}
+
+// promoted is like member, for a member at the end of a path of embedded fields.
+func (b *Builder) promoted(v *Value, t types.Type, path []int, obj types.Object) *Value {
+	for _, i := range path[:len(path)-1] {
 		embedded := Deref(t).Underlying().(*types.Struct).Field(i)
 		if IsNamed(Deref(embedded.Type()), GORMPath, "Model") && !b.own(embedded.Pkg()) {
 			return nil // another module's model keeps its gorm.Model
 		}
 		v, t = b.member(v, embedded), embedded.Type()
 	}
-	return b.member(v, sel.Obj())
+	return b.member(v, obj)
 }
 
 func (b *Builder) index(x ast.Expr, indices ...ast.Expr) *Value {
@@ -217,7 +221,7 @@ func (b *Builder) literal(e *ast.CompositeLit, v *Value) *Value {
 		}
 		switch {
 		case isStruct && key != nil:
-			element(elt, b.member(v, b.Info.Uses[key.(*ast.Ident)]))
+			element(elt, b.member(v, b.Info.Uses[lastName(key)]))
 		case isStruct:
 			element(elt, b.member(v, fields.Field(i)))
 		default:

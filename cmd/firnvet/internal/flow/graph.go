@@ -22,8 +22,10 @@ const (
 	Typed Mark = 1 << iota
 	// Pinned cannot change its type.
 	Pinned
-	// NotID counts something, so it is no ID unless it is marked as one.
+	// NotID counts something, so it is no ID unless it is a Key.
 	NotID
+	// Key is a model's primary key.
+	Key
 	// Ignored is declared on a line that a comment silences.
 	Ignored
 	// Shared means the same for every caller of a function: it is a field, a
@@ -57,7 +59,7 @@ const (
 	Bound
 	// Model is passed to GORM as a row.
 	Model
-	// Stored goes to another module, which may expect today's type.
+	// Stored goes where today's type may be expected, such as to another module.
 	Stored
 	// Asserted is asserted to be an integer, which an ID would fail.
 	Asserted

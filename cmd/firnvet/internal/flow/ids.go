@@ -93,7 +93,7 @@ func (p *program) findIDs() {
 }
 
 func (p *program) canBeID(n Node) bool {
-	return !p.has(n, Ignored) && (p.has(n, ID) || !p.has(n, NotID)) || p.holds(Fact{n, Typed | ID})
+	return !p.has(n, Ignored) && (p.has(n, Key) || !p.has(n, NotID)) || p.holds(Fact{n, Typed | ID})
 }
 
 // classes joins the nodes that hold the same numbers.

@@ -46,7 +46,7 @@ func ModelID(pkg *types.Package) types.Object {
 // Deref returns the type that t points at, or else t.
 func Deref(t types.Type) types.Type {
 	if p, ok := t.Underlying().(*types.Pointer); ok {
-		return Deref(p.Elem())
+		t = p.Elem()
 	}
 	return types.Unalias(t)
 }

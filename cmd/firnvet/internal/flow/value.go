@@ -122,9 +122,10 @@ func (b *Builder) build(t types.Type, at place) *Value {
 	case *types.Interface:
 		return b.leaf(Interface, t, at)
 	case *types.Struct:
-		if t.NumFields() > 0 {
-			return b.leaf(Struct, t, place{name: "struct " + b.name(t.Field(0).Origin())})
+		if t.NumFields() == 0 {
+			return &Value{Kind: Struct, Type: t}
 		}
+		return b.leaf(Struct, t, place{name: "struct " + b.name(t.Field(0).Origin())})
 	case *types.Map:
 		return b.composite(Map, t, at, t.Key(), t.Elem())
 	case interface{ Elem() types.Type }:
@@ -170,10 +171,6 @@ func (b *Builder) buildNamed(t *types.Named, at place) *Value {
 		}
 		return v
 	}
-	if iface, ok := t.Underlying().(*types.Interface); ok && (!b.own(obj.Pkg()) || t.TypeArgs() != nil) {
-		b.declareMethods(iface, true)
-		at.pinned = true
-	}
 	var typeArgs []*Value
 	for i := range t.TypeArgs().Len() {
 		typeArgs = append(typeArgs, b.build(t.TypeArgs().At(i), at.part("[", i)))
@@ -187,6 +184,9 @@ func (b *Builder) buildNamed(t *types.Named, at place) *Value {
 		}
 	}
 	b.building[obj] = true
+	if iface, ok := t.Origin().Underlying().(*types.Interface); ok && !b.own(obj.Pkg()) {
+		b.declareMethods(iface)
+	}
 	v := b.build(t.Origin().Underlying(), inside)
 	delete(b.building, obj)
 	if v == nil {

@@ -31,6 +31,7 @@ type (
 
 func use(db *gorm.DB, u User, q Quoted, s Skipped) {
 	db.Create(&[]*Tag{})
+	u.ID++
 	_ = float64(u.ID) // want `the ID u.ID is converted to float64`
 	_ = int32(q.ID)   // want `the ID q.ID is converted to int32`
 	_ = int32(s.ID)

@@ -77,3 +77,21 @@ func stuck(u model.User) notification {
 }
 
 func login(s *sessions.Session, u model.User) { s.Values["user"] = u.ID }
+
+func isUser(v any, u model.User) bool { return v == u.ID }
+
+type (
+	table[Row any]  struct{}
+	users           struct{ table[model.User] }
+	finder[Row any] interface{ find(id uint) Row }
+	orders          struct{}
+)
+
+func (table[Row]) find(id uint) (row Row) { return row }
+func (orders) find(uint) (o model.Order)  { return o }
+
+func generics(u model.User) {
+	var f interface{ find(uint) model.User } = users{}
+	f.find(u.ID)
+	finder[model.Order](orders{}).find(u.ID)
+}
