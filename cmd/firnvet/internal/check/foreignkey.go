@@ -128,7 +128,7 @@ func (c *checker) keyNames(s *structDecl, m model) {
 		c.Edge(flow.Implies, node, c.Node("key "+columnName(s.name[at[0]:]+"ID")))
 	}
 	if parent := m.find("ParentID"); parent != nil && isPlainInteger(parent.Type()) {
-		c.Edge(flow.Implies, node, c.Object(parent.Var).Node)
+		c.Edge(flow.Implies, node, nodeOf(c.columnValue(parent)))
 	}
 }
 

@@ -2,30 +2,26 @@ package check
 
 import (
 	"fmt"
-	"go/ast"
 	"go/types"
 
 	"github.com/firnid/firn/cmd/firnvet/internal/flow"
 )
 
-// keys counts the integer keys of GORM models and Ent entities as IDs, if it is
-// asked to, and reports those that cannot hold an ID as they are.
+// keys reports the integer keys of GORM models and Ent entities that cannot hold
+// an ID as they are. With the Keys option, they all must.
 func (c *checker) keys() {
 	for _, s := range c.structs {
 		for _, f := range s.fields {
-			if f.tag.Get("firn") == "-" && f.Name() == "ID" {
+			if f.tag.Get("firn") == "-" && (f.Name() == "ID" || f.Embedded()) {
 				c.MarkAll(f.value, flow.Ignored)
 			}
 		}
-	}
-	if c.Keys {
-		c.retypeGORMModel()
 	}
 	c.entArguments()
 	for _, s := range c.structs {
 		if c.fromEnt(s.syntax.Pos()) {
 			c.entKey(s)
-		} else if c.Keys {
+		} else {
 			c.gormKey(s)
 		}
 	}
@@ -49,13 +45,15 @@ func (c *checker) gormKey(s *structDecl) {
 	if key == nil || !isPlainInteger(key.Type()) || key.tag.Get("firn") == "-" {
 		return
 	}
-	node, isModel := c.Object(key.Var).Node, whenModel(s)
+	node, isModel := c.columnValue(key).Node, whenModel(s)
 	c.Mark(node, flow.Key)
-	c.If(isModel, func() { c.Edge(flow.Implies, c.anID(), node) })
+	if c.Keys {
+		c.If(isModel, func() { c.Edge(flow.Implies, c.anID(), node) })
+	}
 	for _, f := range s.fields {
 		found := flow.Candidate{Category: "key", If: []flow.Fact{isModel, fact(node, flow.ID)}, Retype: node}
 		switch {
-		case flow.IsNamed(flow.Deref(f.Type()), flow.GORMPath, "Model") && flow.IsModelID(key.Var) && !c.Numbers:
+		case f.Var == key.path[0] && flow.IsGORMModel(flow.Deref(f.Type())) && !c.Numbers:
 			found.Message = "the key of gorm.Model is a number in JSON, which JavaScript rounds above 2^53: embed gormid.Model"
 		case f.Var == key.Var && c.keyProblem(f) != "":
 			found.Message = fmt.Sprintf("the key %s %s: use %s", f.label, c.keyProblem(f), c.idType())
@@ -79,18 +77,4 @@ func (c *checker) keyProblem(f fieldDecl) string {
 
 func isPlainInteger(t types.Type) bool {
 	return flow.HasInfo(flow.Deref(t), types.IsInteger) && !flow.IsID(flow.Deref(t))
-}
-
-// retypeGORMModel makes every gorm.Model a gormid.Model when its key changes.
-func (c *checker) retypeGORMModel() {
-	for cursor := range c.Root.Preorder((*ast.SelectorExpr)(nil)) {
-		sel := cursor.Node().(*ast.SelectorExpr)
-		if name, ok := c.Info.Uses[sel.Sel].(*types.TypeName); ok && !name.IsAlias() && flow.IsNamed(name.Type(), flow.GORMPath, "Model") {
-			key := c.Object(flow.ModelID(name.Pkg())).Node
-			c.Retype(key, c.Replace(sel, flow.GORMIDPath, "Model"))
-			if c.Alone {
-				c.Mark(key, flow.Pinned)
-			}
-		}
-	}
 }

@@ -14,7 +14,8 @@ type model []column
 
 type column struct {
 	*types.Var
-	name     string // as columnName writes it
+	path     []*types.Var // the embedded fields that lead to it, and then itself
+	name     string       // as columnName writes it
 	tag      reflect.StructTag
 	settings map[string]string // the gorm tag, with keys in lower case
 }
@@ -41,15 +42,17 @@ func rowType(t types.Type) types.Type {
 // modelOf returns the columns of the struct that rowType finds in t.
 func modelOf(t types.Type) model { return model(nil).add(rowType(t), "", nil) }
 
-func (m model) add(t types.Type, prefix string, outer []types.Type) model {
-	if t == nil || slices.Contains(outer, t) {
+func (m model) add(t types.Type, prefix string, outer []*types.Var) model {
+	if t == nil {
 		return m
 	}
 	fields := t.Underlying().(*types.Struct)
 	var embedded []column
 	for i := range fields.NumFields() {
 		col := newColumn(fields, i, prefix)
+		col.path = append(slices.Clip(outer), col.Var)
 		switch {
+		case slices.Contains(outer, col.Var): // it embeds itself
 		case col.has("-") && col.settings["-"] != "migration":
 		case col.isEmbedded():
 			embedded = append(embedded, col)
@@ -59,7 +62,7 @@ func (m model) add(t types.Type, prefix string, outer []types.Type) model {
 	}
 	// These come last, so that a search finds the struct's own fields first.
 	for _, col := range embedded {
-		m = m.add(rowType(col.Type()), prefix+col.settings["embeddedprefix"], append(outer, t))
+		m = m.add(rowType(col.Type()), prefix+col.settings["embeddedprefix"], col.path)
 	}
 	return m
 }
@@ -120,10 +123,10 @@ func whenModel(s *structDecl) flow.Fact {
 	return fact(s.node, flow.Model)
 }
 
-// columnValue is like Object, but takes a struct key for the ID that it holds.
+// columnValue returns a column's nodes. A struct key counts as the ID that it holds.
 func (c *checker) columnValue(col *column) *flow.Value {
 	if isStructKey(flow.Deref(col.Type())) {
 		return &flow.Value{Kind: flow.Number, Node: c.anID(), Type: col.Type()}
 	}
-	return c.Object(col.Var)
+	return c.Field(col.path...)
 }

@@ -154,7 +154,9 @@ func (b *Builder) declare(typ ast.Expr, v *Value) {
 		t := b.typeOf(typ)
 		if _, basic := types.Unalias(t).(*types.Basic); basic && v.Kind == Number {
 			b.Retype(v.Node, b.Replace(typ, SQLTypePath, "ID"))
-		} else if _, named := t.(*types.Named); !named || !types.Identical(t, v.Type) {
+		} else if _, named := t.(*types.Named); named && IsGORMModel(v.Type) {
+			b.Retype(v.typeArgs[0].Node, b.Replace(typ, GORMIDPath, "Model"))
+		} else if !named || !types.Identical(t, v.Type) {
 			b.MarkAll(v, Pinned) // an alias, or the T in "type U T"
 		}
 	}

@@ -131,9 +131,6 @@ func (b *Builder) selector(e *ast.SelectorExpr) *Value {
 func (b *Builder) promoted(v *Value, t types.Type, path []int, obj types.Object) *Value {
 	for _, i := range path[:len(path)-1] {
 		embedded := Deref(t).Underlying().(*types.Struct).Field(i)
-		if IsNamed(Deref(embedded.Type()), GORMPath, "Model") && !b.own(embedded.Pkg()) {
-			return nil // another module's model keeps its gorm.Model
-		}
 		v, t = b.member(v, embedded), embedded.Type()
 	}
 	return b.member(v, obj)

@@ -28,20 +28,9 @@ func IsID(t types.Type) bool {
 	return IsSQLType(t, "ID") || IsSQLType(t, "Of") || IsSQLType(t, "Base58ID")
 }
 
-// IsModelID reports whether obj is the key of gorm.Model.
-func IsModelID(obj types.Object) bool {
-	key := ModelID(obj.Pkg())
-	return key != nil && obj == key
-}
-
-// ModelID returns the key of gorm.Model if pkg is GORM, and otherwise nil.
-func ModelID(pkg *types.Package) types.Object {
-	if pkg == nil || pkg.Path() != GORMPath || pkg.Scope().Lookup("Model") == nil {
-		return nil
-	}
-	key, _, _ := types.LookupFieldOrMethod(pkg.Scope().Lookup("Model").Type(), false, pkg, "ID")
-	return key
-}
+// IsGORMModel reports whether t is gorm.Model. It is treated as if its key's type
+// were a type argument, since each use can become a gormid.Model by itself.
+func IsGORMModel(t types.Type) bool { return IsNamed(t, GORMPath, "Model") }
 
 // Deref returns the type that t points at, or else t.
 func Deref(t types.Type) types.Type {

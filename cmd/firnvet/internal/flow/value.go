@@ -175,6 +175,9 @@ func (b *Builder) buildNamed(t *types.Named, at place) *Value {
 	for i := range t.TypeArgs().Len() {
 		typeArgs = append(typeArgs, b.build(t.TypeArgs().At(i), at.part("[", i)))
 	}
+	if IsGORMModel(t) {
+		typeArgs = append(typeArgs, b.build(types.Typ[types.Uint], at.part("[", 0)))
+	}
 	inside := place{name: at.name, pinned: true, typeArgs: typeArgs}
 	switch t.Underlying().(type) {
 	case *types.Basic, *types.Interface:
@@ -197,10 +200,23 @@ func (b *Builder) buildNamed(t *types.Named, at place) *Value {
 	return &named
 }
 
+// Field returns the nodes of the last of some fields, each of which is in the
+// one before it.
+func (b *Builder) Field(path ...*types.Var) *Value {
+	var v *Value
+	for _, field := range path {
+		v = b.member(v, field)
+	}
+	return v
+}
+
 // member returns the nodes of a field or a method of recv.
 func (b *Builder) member(recv *Value, obj types.Object) *Value {
 	if recv == nil || recv.typeArgs == nil {
 		return b.Object(obj)
+	}
+	if IsGORMModel(recv.Type) && obj.Name() == "ID" {
+		return recv.typeArgs[0]
 	}
 	return b.instance(obj, recv.typeArgs)
 }
@@ -229,7 +245,7 @@ func (b *Builder) Object(obj types.Object) *Value {
 
 func (b *Builder) placeOf(obj types.Object) place {
 	switch {
-	case !b.own(obj.Pkg()) && (!b.Keys || !IsModelID(obj)):
+	case !b.own(obj.Pkg()):
 		return place{pinned: true}
 	case isLocal(obj):
 		return place{}

@@ -37,6 +37,10 @@ type Shop struct{ ID sqltype.Of[Shop] }
 
 type Legacy struct{ gorm.Model }
 
+type Halfway struct {
+	gorm.Model // want `the key of gorm.Model`
+}
+
 type Order struct {
 	ID       sqltype.ID `gorm:"primaryKey"`
 	BuyerID  sqltype.NullID
@@ -47,8 +51,8 @@ type Order struct {
 	Shop     Shop
 	PayerID  sqltype.Base58ID // want `the foreign key PayerID`
 	Payer    User
-	OldID    sqltype.ID // want `the foreign key OldID is an ID, but its key Legacy.ID has type uint`
-	Old      Legacy
+	OldID    sqltype.ID // want `the foreign key OldID is an ID, but its key Halfway.ID has type uint`
+	Old      Halfway
 	OlderID  uint
 	Older    Legacy
 }

@@ -16,3 +16,7 @@ type Order struct {
 	Referrer int    `json:"referrer"`
 	Count    int    `json:"count"`
 }
+
+type Setting struct {
+	gorm.Model //firnvet:ignore it keeps auto-increment
+}
