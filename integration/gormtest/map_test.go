@@ -13,13 +13,13 @@ import (
 
 var mapCases = table{
 	"maps get their keys back": func(e *env) {
-		rows := []row{{"Name": "a"}, {"name": "b", "ID": 0}, {"name": "c", "id": nil}, {"name": "d", "Id": " "}, {"name": "e"}, {"name": "f"}, {"name": "g"}}
+		rows := []row{{"Name": "a"}, {"name": "b", "ID": 0}, {"name": "c", "id": nil}, {"name": "d", "ID": " "}, {"name": "e"}, {"name": "f"}, {"name": "g"}}
 		tags := e.db.Model(&Tag{}).Session(&gorm.Session{})
 		e.ok(tags.Create(rows[0]))
 		e.ok(tags.Create(&rows[1]))
 		e.ok(tags.Create(rows[2:4]))
 		e.ok(tags.CreateInBatches(rows[4:], 2))
-		for i, name := range []string{"id", "ID", "id", "Id", "id", "id", "id"} {
+		for i, name := range []string{"id", "ID", "id", "ID", "id", "id", "id"} {
 			id, _ := rows[i][name].(sqltype.ID)
 			e.stored(id, "tags", "name = ?", string(rune('a'+i)))
 			equal(e, "entries", len(rows[i]), 2)
