@@ -49,7 +49,7 @@ func TestEveryWritePath(t *testing.T) {
 			setup.must(setup.db.AutoMigrate(models...))
 			setup.ok(setup.db.Exec("CREATE UNIQUE INDEX hidden_code ON hiddens (code)"))
 
-			for _, cases := range []table{createCases, keyCases, associationCases, upsertCases, failureCases, setupCases, pluginCases, hookCases, mapCases, valueCases, migrateCases, auditCases, resultCases} {
+			for _, cases := range []table{createCases, keyCases, associationCases, upsertCases, failureCases, setupCases, pluginCases, hookCases, mapCases, valueCases, migrateCases, auditCases, resultCases, lookupCases} {
 				for _, name := range slices.Sorted(maps.Keys(cases)) {
 					t.Run(name, func(t *testing.T) {
 						e := newEnv(t, database, pool)

@@ -77,12 +77,14 @@ var setupCases = table{
 		e.must(err)
 		e.must(db.Use(e.db.Plugins["firn"]))
 		e.ok(e.db.Create(&Tag{Name: "go"}))
+		e.ok(e.db.Create(&User{ID: 1, Posts: []Post{{}}}))
 		posts, tags := make([]Post, 8), make([]Tag, 8)
 		var wg sync.WaitGroup
 		for i := range posts {
 			posts[i].Tags, tags[i].Name = []*Tag{{Name: "go"}}, "go"
 			for _, create := range []func() *gorm.DB{
 				func() *gorm.DB { return db.Create(&posts[i]) },
+				func() *gorm.DB { return db.Preload("Posts").Joins("Manager").Find(&[]User{}) },
 				func() *gorm.DB { return db.Clauses(doNothing).Create(&tags[i]) },
 			} {
 				wg.Add(1)
