@@ -11,8 +11,8 @@ import (
 // storetest checks an implementation.
 //
 // An error means that the outcome is unknown: the write may have been applied, more
-// than once, or may be applied later. A Store that finds itself set up
-// to lose writes wraps [ErrNotDurable].
+// than once, or may be applied later. A Store that finds itself set up to lose
+// writes wraps [ErrNotDurable].
 type Store interface {
 	// Get returns a counter, or an error that wraps [ErrNotFound]. It may be stale.
 	Get(ctx context.Context, name string) (Counter, error)

@@ -55,7 +55,7 @@ func TestDailySerialsAreCreatedAndServed(t *testing.T) {
 		equal(t, len(s.ids("/v1/ids?segment=invoices&count=9997")), 9997)
 		r := s.get("/v1/ids?segment=invoices")
 		equal(t, r.status, 500)
-		contains(t, r.body, "exhausted")
+		contains(t, r.body, "midnight")
 		eventually(t, "it is degraded", func() bool { return s.get("/readyz") == response{200, "degraded\n"} })
 	}
 }

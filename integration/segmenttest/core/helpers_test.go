@@ -116,6 +116,14 @@ func newMemoryStore(t *testing.T) segment.Store {
 	return newSQLStore(t, testdb.Database{Kind: testdb.SQLite, DSN: ":memory:"})
 }
 
+// mastersOf gives each store its index as its remainder.
+func mastersOf(stores ...segment.Store) (masters []segment.Master) {
+	for i, store := range stores {
+		masters = append(masters, segment.Master{Store: store, Remainder: int64(i)})
+	}
+	return masters
+}
+
 // eachStore runs f on an empty store of every kind.
 func eachStore(t *testing.T, f func(*testing.T, segment.Store)) {
 	testdb.Each(t, func(t *testing.T, d testdb.Database) { f(t, newSQLStore(t, d)) })

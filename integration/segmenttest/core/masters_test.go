@@ -15,14 +15,6 @@ import (
 	"github.com/firnid/firn/sqltype"
 )
 
-// mastersOf gives each store its index as its remainder.
-func mastersOf(stores ...segment.Store) (masters []segment.Master) {
-	for i, store := range stores {
-		masters = append(masters, segment.Master{Store: store, Remainder: int64(i)})
-	}
-	return masters
-}
-
 // parities takes n IDs and counts the even and the odd.
 func parities(t *testing.T, g *segment.Generator, n int) (count [2]int) {
 	t.Helper()

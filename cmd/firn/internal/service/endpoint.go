@@ -69,7 +69,7 @@ func explain(err error) refusal {
 	case errors.Is(err, segment.ErrNotFound):
 		return refusal{http.StatusNotFound, "no such counter"}
 	case errors.Is(err, segment.ErrExhausted):
-		return refusal{http.StatusInternalServerError, "the counter is exhausted"}
+		return refusal{http.StatusInternalServerError, "the counter is exhausted; a daily one has more IDs after midnight"}
 	default:
 		return refusal{http.StatusServiceUnavailable, "no ID is available; the service's log has the cause"}
 	}
