@@ -90,7 +90,6 @@ func TestCheckSeesEveryWayToFillAKey(t *testing.T) {
 		ddl   []string
 	}{
 		{"constant", testdb.Kinds, unfilled, []string{with("DEFAULT 0")}},
-		{"Firn's function", onlyPostgres, unfilled, []string{"CREATE FUNCTION firn_next_id() RETURNS bigint LANGUAGE sql AS 'SELECT 1'", with("DEFAULT firn_next_id()")}},
 		{"uuid_short", mysqlKinds, stopped, []string{with("DEFAULT (uuid_short() >> 8)")}},
 		{"random", sqlite, reported, []string{with("DEFAULT (abs(random()))")}},
 		{"function", onlyPostgres, stopped, []string{"CREATE SEQUENCE s", with("DEFAULT nextval('s') << 10")}},

@@ -164,6 +164,20 @@ func TestCheckFindsIDsAhead(t *testing.T) {
 	})
 }
 
+func TestCheckTellsFirnsOwnEarlyIDsFromOthers(t *testing.T) {
+	each(t, onlyPostgres, func(t *testing.T, d testdb.Database, sh shell) {
+		sh.ok("function")
+		worker := sh.workers().Workers[0].Worker
+		db := withKeys(t, d, snowflakeAt(30*time.Minute, worker))
+		sh.findsNothing()
+
+		for _, id := range []sqltype.ID{snowflakeAt(20*time.Minute, worker^1), snowflakeAt(48*time.Hour, worker)} {
+			addKeys(t, db, id)
+			contains(t, sh.finds("ids-ahead").Problem, id.String())
+		}
+	})
+}
+
 func TestCheckFindsALayoutNearItsEnd(t *testing.T) {
 	t.Parallel()
 	d := testdb.New(t, testdb.SQLite)

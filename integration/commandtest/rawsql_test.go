@@ -20,7 +20,7 @@ func TestFunctionFillsAColumnThatCheckAndWorkersKnow(t *testing.T) {
 		sh.ok("function")
 		testdb.Exec(t, d.Open(t), "CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT firn_next_id())", "INSERT INTO orders SELECT FROM generate_series(1, 100)")
 		contains(t, sh.ok("workers"), "1 held, 1023 free", "permanent", "firn_next_id()")
-		sh.run("check")
+		sh.ok("check")
 		equal(t, sh.ok("check", "orders", "--sql", "after"), "")
 	}
 	sh := onSQLite(t)

@@ -35,6 +35,7 @@ type column struct {
 
 	// For keys only:
 	largest sqltype.ID
+	ahead   sqltype.ID // the largest key that is ahead of the clock and not Firn's
 	inGap   sqltype.ID // the largest key that is where the bridge's would be
 	raised  bool       // its AUTO_INCREMENT is above them
 	issued  bool       // some key came from Firn

@@ -38,6 +38,9 @@ func (a *audit) againstStore(ctx context.Context) ([]Finding, error) {
 			return findings, nil // No ID can be issued, so there is none to compare with.
 		}
 	}
+	if err := a.measureAhead(ctx, max(a.Layout.MinID(now.Add(a.lead())), 1), newLeases(roster)); err != nil {
+		return nil, err
+	}
 	findings = append(findings, a.ahead(now, pinned)...)
 
 	recent, err := a.recentWorkers(ctx, now.Add(-a.Recent), now.Add(a.lead()))

@@ -105,17 +105,16 @@ func listSome(numbers []int) string {
 // ahead finds keys that the layout has yet to reach. New keys would sort below them,
 // and could one day repeat them.
 func (a *audit) ahead(now time.Time, pinned bool) []Finding {
-	next := a.Layout.MinID(now.Add(a.lead()))
-	keys := where(a.keys, func(c *column) bool { return c.largest >= max(next, 1) })
+	keys := where(a.keys, func(c *column) bool { return c.ahead > 0 })
 	if len(keys) == 0 {
 		return nil
 	}
-	top := slices.MaxFunc(keys, func(a, b *column) int { return cmp.Compare(a.largest, b.largest) })
-	reached := a.Layout.Decode(top.largest).Time.Add(a.Layout.Tick)
+	top := slices.MaxFunc(keys, func(a, b *column) int { return cmp.Compare(a.ahead, b.ahead) })
+	reached := a.Layout.Decode(top.ahead).Time.Add(a.Layout.Tick)
 	f := Finding{
 		Kind:    Ahead,
 		Columns: names(keys),
-		Problem: fmt.Sprintf("%v holds %d, above the %d or so that Firn would issue next, so a new key could repeat an old one.", top, top.largest, a.Layout.MinID(now)),
+		Problem: fmt.Sprintf("%v holds %d, above the %d or so that Firn would issue next, so a new key could repeat an old one.", top, top.ahead, a.Layout.MinID(now)),
 	}
 
 	// Whole days keep the epoch readable, and leave a day or more to deploy in.
@@ -126,13 +125,13 @@ func (a *audit) ahead(now time.Time, pinned bool) []Finding {
 	switch {
 	case reached.Sub(now) < day:
 		f.Advice = "If a host's clock is fast, correct it. Start Firn after " + reached.Format(time.RFC3339Nano) + "."
-	case !pinned && moved.Validate() == nil && moved.MinID(now) > top.largest && moved.End().After(now.Add(shortLife)):
+	case !pinned && moved.Validate() == nil && moved.MinID(now) > top.ahead && moved.End().After(now.Add(shortLife)):
 		f.Advice = same + fmt.Sprintf("Or stop that generator, and start above its IDs with an earlier epoch, which lasts until %d.", moved.End().Year())
 		f.Option = fmt.Sprintf("layout.Epoch = time.UnixMilli(%d)", moved.Epoch.UnixMilli())
 		f.Flags = "--epoch " + moved.Epoch.Format(time.DateOnly)
-	case top.largest < 1<<63-1<<40:
+	case top.ahead < 1<<63-1<<40:
 		f.Advice = same + "Or stop that generator, and fill these tables from a counter that starts above their largest key."
-		f.Option = fmt.Sprintf(`segment.Open(ctx, db, "keys", segment.WithStart(%d))`, top.largest+1)
+		f.Option = fmt.Sprintf(`segment.Open(ctx, db, "keys", segment.WithStart(%d))`, top.ahead+1)
 	default:
 		f.Advice = same + "There is no room above it: give such rows other keys, or leave these tables out of Firn."
 	}

@@ -27,6 +27,9 @@ func newLeases(roster assigner.Roster) leases {
 	const margin = 24 * time.Hour
 	l := leases{layout: roster.Layout, until: map[worker]time.Time{}, low: math.MaxInt64}
 	for _, w := range roster.Workers {
+		if w.State == assigner.Permanent { // Its record runs to the layout's end, but its IDs stay near the clock.
+			w.Until = roster.Now.Add(time.Hour)
+		}
 		l.until[worker{w.Datacenter, w.Worker}] = w.Until
 		l.low = min(l.low, max(l.layout.MinID(w.Claimed.Add(-margin)), gapStart))
 		l.high = max(l.high, l.layout.MinID(w.Until))

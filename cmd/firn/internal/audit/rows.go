@@ -79,6 +79,26 @@ func (a *audit) measure(ctx context.Context) error {
 	return nil
 }
 
+// measureAhead finds the keys from next on that no lease accounts for. Firn's own can be
+// ahead of the clock after a failover or a reservation.
+func (a *audit) measureAhead(ctx context.Context, next sqltype.ID, leases leases) error {
+	for _, key := range where(a.keys, func(c *column) bool { return c.largest >= next }) {
+		if !leases.cover(key.largest) {
+			key.ahead = key.largest
+			continue
+		}
+		err := a.scan(ctx, key, next, key.largest, maxRecent, func(id sqltype.ID) {
+			if id > key.ahead && !leases.cover(id) {
+				key.ahead = id
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // A sighting is the newest ID of a worker.
 type sighting struct {
 	id  sqltype.ID
