@@ -10,13 +10,6 @@ import (
 // keys reports the integer keys of GORM models and Ent entities that cannot hold
 // an ID as they are. With the Keys option, they all must.
 func (c *checker) keys() {
-	for _, s := range c.structs {
-		for _, f := range s.fields {
-			if f.tag.Get("firn") == "-" && (f.Name() == "ID" || f.Embedded()) {
-				c.MarkAll(f.value, flow.Ignored)
-			}
-		}
-	}
 	c.entArguments()
 	for _, s := range c.structs {
 		if c.fromEnt(s.syntax.Pos()) {
@@ -42,12 +35,12 @@ func FillsIntegers(info *types.Info) bool {
 
 func (c *checker) gormKey(s *structDecl) {
 	key := modelOf(s.typ).key()
-	if key == nil || !isPlainInteger(key.Type()) || key.tag.Get("firn") == "-" {
+	if key == nil || !isPlainInteger(key.Type()) {
 		return
 	}
-	node, isModel := c.columnValue(key).Node, whenModel(s)
+	node, isModel := nodeOf(c.columnValue(key)), whenModel(s)
 	c.Mark(node, flow.Key)
-	if c.Keys {
+	if c.Keys && key.tag.Get("firn") != "-" {
 		c.If(isModel, func() { c.Edge(flow.Implies, c.anID(), node) })
 	}
 	for _, f := range s.fields {

@@ -21,6 +21,9 @@ type (
 	Skipped struct {
 		ID int `gorm:"primaryKey" firn:"-"`
 	}
+	Profile struct {
+		ID uint `gorm:"primaryKey" firn:"-"` // want `the key Profile.ID`
+	}
 	Pair struct {
 		Left, Right int `gorm:"primaryKey"`
 	}
@@ -32,6 +35,7 @@ type (
 func use(db *gorm.DB, u User, q Quoted, s Skipped) {
 	db.Create(&[]*Tag{})
 	u.ID++
+	_ = Profile{ID: u.ID}
 	_ = float64(u.ID) // want `the ID u.ID is converted to float64`
 	_ = int32(q.ID)   // want `the ID q.ID is converted to int32`
 	_ = int32(s.ID)
