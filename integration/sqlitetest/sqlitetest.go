@@ -19,7 +19,10 @@ import (
 // A program is one step of an application, which stores a row with the ID.
 type program func(*sql.DB, sqltype.ID) error
 
-const insert = "INSERT INTO t VALUES (?)"
+const (
+	insert     = "INSERT INTO t VALUES (?)"
+	wasRenewed = "SELECT renewed_ms > claimed_ms FROM firn_workers WHERE owner <> '' AND namespace = 'default'"
+)
 
 var programs = map[string]program{
 	"statements": func(db *sql.DB, id sqltype.ID) error {
@@ -83,7 +86,7 @@ func Run(t *testing.T, driver string) {
 
 func run(t *testing.T, db *sql.DB, step program) {
 	ctx := t.Context()
-	leased, err := assigner.Open(ctx, db, assigner.WithLease(3*time.Second))
+	leased, err := assigner.Open(ctx, db, assigner.WithLease(6*time.Second))
 	check(t, err)
 	defer leased.Close()
 	// Steps grow with use, so many counters keep the refills coming.
@@ -99,7 +102,7 @@ func run(t *testing.T, db *sql.DB, step program) {
 		id, err := sources[i%len(sources)].Next(ctx)
 		check(t, err)
 		check(t, step(db, id))
-		check(t, db.QueryRow("SELECT renewed_ms > claimed_ms FROM firn_workers WHERE owner <> '' AND namespace = 'default'").Scan(&renewed))
+		check(t, db.QueryRow(wasRenewed).Scan(&renewed))
 		if time.Since(start) > time.Minute {
 			t.Fatalf("the lease was not renewed: %+v", leased.Status())
 		}

@@ -89,6 +89,7 @@ type gate struct {
 	maxOpen, maxIdle int // to put back
 	held             []*sql.Conn
 	waits            int64 // the pool's WaitCount when the gate closed
+	queued           bool  // whether one of those since is taken to be the gate's own
 }
 
 func (db *DB) closeGate() *gate {
@@ -118,8 +119,10 @@ func (g *gate) waited() int { return int(g.pool.Stats().WaitCount - g.waits) }
 // application may be waiting too: it can hold one connection and need another.
 func (g *gate) drain(interval time.Duration, expired func() bool) bool {
 	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
+	polling := make(chan struct{})
+	defer func() { cancel(); <-polling }()
 	go func() {
+		defer close(polling)
 		poll := time.NewTicker(interval)
 		defer poll.Stop()
 		for {
@@ -145,9 +148,7 @@ func (g *gate) drain(interval time.Duration, expired func() bool) bool {
 	}
 	// Nobody now holds a connection and needs another, so a low guess is safe. It spares
 	// a program with one connection a second, which would lack its PRAGMAs.
-	if queues {
-		g.waits++
-	}
+	g.queued = queues
 	return g.pool.Stats().OpenConnections == g.size
 }
 
@@ -160,6 +161,9 @@ func (g *gate) open() {
 		g.pool.SetMaxIdleConns(g.maxIdle)
 	}
 	waiting := g.waited() - len(g.held)
+	if g.queued {
+		waiting--
+	}
 	for _, conn := range slices.Backward(g.held) { // so that the application gets its own again
 		conn.Close()
 	}

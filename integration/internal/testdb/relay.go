@@ -39,7 +39,7 @@ func NewRelay(tb testing.TB, target string) *Relay {
 	var running sync.WaitGroup
 	spawn := func(f func()) {
 		running.Add(1)
-		go func() {
+		go func() { //nolint:modernize // This package also builds with Go 1.24.
 			defer running.Done()
 			f()
 		}()

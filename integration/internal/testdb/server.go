@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 )
@@ -142,7 +143,7 @@ func (s *Server) setUpMySQL() error {
 	}
 	files := []string{mysqld, "--no-defaults", "--datadir=" + s.dir + "/data", "--innodb-redo-log-capacity=32M"}
 	s.command = append(s.mysqlFlags(files), "--mysqlx=OFF", "--skip-log-bin")
-	s.install = append(files, "--initialize-insecure", "--innodb-flush-method=nosync")
+	s.install = slices.Concat(files, []string{"--initialize-insecure", "--innodb-flush-method=nosync"})
 	return nil
 }
 
