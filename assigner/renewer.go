@@ -58,11 +58,13 @@ func (r *renewer) run(ctx context.Context) {
 	close(r.g.stopped)
 }
 
-// canDefer lets the store put the application's own work first, until a caller needs it.
+// canDefer lets the store put the application's own work first, until a caller
+// is waiting or the reserve is near.
 func (r *renewer) canDefer() bool {
 	r.g.mu.Lock()
 	defer r.g.mu.Unlock()
-	return r.g.graceEnd == 0
+	p := r.g.position()
+	return r.g.graceEnd == 0 && p.now < p.lastFresh-r.cfg.reserveTicks
 }
 
 // keep renews the lease, or claims another if there is none.

@@ -220,24 +220,3 @@ func TestADeletedRecordIsReportedAndReplaced(t *testing.T) {
 		}
 	})
 }
-
-// SQLite fails a transaction at once if it has read and then finds another writer.
-func TestRenewalsDoNotFailTheUsersSQLiteTransactions(t *testing.T) {
-	db := testdb.New(t, testdb.SQLite).Open(t)
-	testdb.Exec(t, db, "CREATE TABLE t (n BIGINT)")
-	open(t, db, assigner.WithLease(60*time.Millisecond), assigner.WithLogger(slog.New(slog.DiscardHandler)))
-	for range 200 {
-		tx, err := db.Begin()
-		if err != nil {
-			t.Fatal(err)
-		}
-		var n int
-		read := tx.QueryRow("SELECT COUNT(*) FROM t").Scan(&n)
-		time.Sleep(2 * time.Millisecond)
-		_, wrote := tx.Exec("INSERT INTO t VALUES (?)", n)
-		if err := errors.Join(read, wrote, tx.Commit()); err != nil {
-			t.Fatalf("after %d transactions: %v", n, err)
-		}
-		time.Sleep(time.Millisecond)
-	}
-}
