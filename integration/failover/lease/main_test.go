@@ -173,6 +173,8 @@ func (f *fleet) audit() {
 	}
 	stopping.Wait()
 	duplicates := f.duplicates()
+	f.mu.Lock() // A released program may still be running.
+	defer f.mu.Unlock()
 	f.t.Logf("namespace %s: %d duplicates in %d IDs", f.namespace, duplicates, len(f.issued))
 	if duplicates > 0 && !f.unfenced || len(f.issued) == 0 {
 		f.t.Fail()
