@@ -10,6 +10,8 @@ import (
 // or SQLite, and keeps the lease renewed until [Generator.Close]. It creates its
 // two tables if they are missing, and changes no setting of the pool.
 //
+// Just after a failover it takes a little over a second longer, to get above the fence.
+//
 // If every worker is taken, Open waits for a little over one lease (up to three,
 // while other claimants keep winning) and returns [ErrNoFreeWorker]. It can also
 // return [ErrLayoutMismatch], [ErrLayoutExhausted] and [ErrClockSkew]. ctx bounds
@@ -38,7 +40,8 @@ func OpenStore(ctx context.Context, store Store, opts ...Option) (ids *Generator
 }
 
 // NewSQLStore returns the [Store] that [Open] leases from, for a wrapper or for
-// package storetest. Of the options, it uses those that describe the tables.
+// package storetest. Unless the database is in memory, it is a [FailoverStore].
+// Of the options, it uses those that describe the tables.
 func NewSQLStore(ctx context.Context, db *sql.DB, opts ...Option) (store Store, err error) {
 	defer wrap(&err)
 	cfg, err := newConfig(opts)

@@ -106,7 +106,7 @@ func TestOnlyAWrapperThatHidesTheServerNeedsPersistence(t *testing.T) {
 // The account has only the rights in the manual, and the keys of its prefix.
 func TestTheManualsAccountWorks(t *testing.T) {
 	t.Parallel()
-	account := []any{"ACL", "SETUSER", "ids", "on", ">secret", "~shop:ids:*", "+eval", "+evalsha", "+info", "+time", "+@hash"}
+	account := []any{"ACL", "SETUSER", "ids", "on", ">secret", "~shop:ids:*", "+eval", "+info", "+time", "+@hash"}
 	for name, cluster := range map[string]bool{"one server": false, "a cluster": true} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
