@@ -138,7 +138,7 @@ func (a *auditor) report(kind Kind, m *model, column, problem, fix string) {
 func (a *auditor) checkModel(m *model) error {
 	if m.err != nil {
 		a.report(Invalid, m, "", m.err.Error(), "correct the model")
-		return nil
+		return nil //nolint:nilerr // it is a finding
 	}
 	columns, err := columnsOf(a.db, m.Table)
 	if err != nil {

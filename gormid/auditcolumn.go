@@ -58,7 +58,7 @@ func (a *auditor) checkColumn(m *model, field *schema.Field, origin *column, col
 	case sqlType == "decimal", sqlType == "numeric":
 		narrow = digits > 0 && digits < 19 && a.db.Name() != "sqlite"
 	case a.db.Name() == "sqlite": // its integers all have 64 bits
-		narrow = sqlType == "real" || strings.HasPrefix(sqlType, "floa") || strings.HasPrefix(sqlType, "doub")
+		narrow = sqlType == "real" || strings.HasPrefix(sqlType, "float") || strings.HasPrefix(sqlType, "double")
 	default:
 		narrow = sqlType != "bigint" && sqlType != "int8"
 	}

@@ -1,3 +1,5 @@
+//go:build go1.24
+
 // Package gormtest tests the GORM plugin on real databases.
 package gormtest
 

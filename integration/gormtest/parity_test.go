@@ -1,3 +1,5 @@
+//go:build go1.24
+
 package gormtest
 
 import (
@@ -130,30 +132,24 @@ func calls[K any](key func(sqltype.ID) K) map[string]func(*gorm.DB) (*gorm.DB, a
 			var r Book[K]
 			return db.Attrs(row{"editor_id": b}).FirstOrCreate(&r, row{"id": c, "author_id": int64(firstID)}), &r
 		},
-		"map in": func(db *gorm.DB) (*gorm.DB, any) {
-			return db.Model(&Book[K]{}).Create(row{"ID": c, "AuthorID": &b}), nil
-		},
+		"map in":  write(func(db *gorm.DB) *gorm.DB { return db.Model(&Book[K]{}).Create(row{"ID": c, "AuthorID": &b}) }),
 		"default": func(db *gorm.DB) (*gorm.DB, any) { r := []Book[K]{{ID: c}}; return db.Create(&r), &r },
 		"Update":  func(db *gorm.DB) (*gorm.DB, any) { r := Book[K]{ID: a}; return db.Model(&r).Update("author_id", c), &r },
 		"Update with text": func(db *gorm.DB) (*gorm.DB, any) {
 			r := Book[K]{ID: a}
 			return db.Model(&r).Update("editor_id", firstID.String()), &r
 		},
-		"Update to NULL": func(db *gorm.DB) (*gorm.DB, any) { return book(db).Update("author_id", nil), nil },
-		"Updates":        func(db *gorm.DB) (*gorm.DB, any) { return book(db).Updates(Book[K]{EditorID: c}), nil },
-		"Update a slice": func(db *gorm.DB) (*gorm.DB, any) {
-			return db.Model(&[]Author[K]{{ID: a}, {ID: c}}).Update("name", "x"), nil
-		},
-		"Update by slice": func(db *gorm.DB) (*gorm.DB, any) {
-			return db.Table("authors").Where("id", []K{a, c}).Update("name", "x"), nil
-		},
+		"Update to NULL":  write(func(db *gorm.DB) *gorm.DB { return book(db).Update("author_id", nil) }),
+		"Updates":         write(func(db *gorm.DB) *gorm.DB { return book(db).Updates(Book[K]{EditorID: c}) }),
+		"Update a slice":  write(func(db *gorm.DB) *gorm.DB { return db.Model(&[]Author[K]{{ID: a}, {ID: c}}).Update("name", "x") }),
+		"Update by slice": write(func(db *gorm.DB) *gorm.DB { return db.Table("authors").Where("id", []K{a, c}).Update("name", "x") }),
 		"Save": func(db *gorm.DB) (*gorm.DB, any) {
 			r := Author[K]{ID: b, Name: "x", Books: []Book[K]{{ID: b}}}
 			return db.Save(&r), &r
 		},
-		"Delete by slice":      func(db *gorm.DB) (*gorm.DB, any) { return db.Where("id", []K{b, c}).Delete(&Author[K]{}), nil },
-		"Delete inline":        func(db *gorm.DB) (*gorm.DB, any) { return db.Delete(&Author[K]{}, []K{b, c}), nil },
-		"Delete with children": func(db *gorm.DB) (*gorm.DB, any) { return db.Select("Books").Delete(&Author[K]{ID: a}), nil },
+		"Delete by slice":      write(func(db *gorm.DB) *gorm.DB { return db.Where("id", []K{b, c}).Delete(&Author[K]{}) }),
+		"Delete inline":        write(func(db *gorm.DB) *gorm.DB { return db.Delete(&Author[K]{}, []K{b, c}) }),
+		"Delete with children": write(func(db *gorm.DB) *gorm.DB { return db.Select("Books").Delete(&Author[K]{ID: a}) }),
 		"reload a NULL":        func(db *gorm.DB) (*gorm.DB, any) { r := Book[K]{ID: b, AuthorID: &c}; return db.First(&r), &r },
 		"Update to a nil pointer": func(db *gorm.DB) (*gorm.DB, any) {
 			r := Book[K]{ID: a, AuthorID: &a}
@@ -168,6 +164,11 @@ func calls[K any](key func(sqltype.ID) K) map[string]func(*gorm.DB) (*gorm.DB, a
 			return &gorm.DB{Error: db.Model(&r).Association("Books").Replace(&Book[K]{ID: b})}, &r
 		},
 	}
+}
+
+// write makes a call of one that reads nothing.
+func write(f func(*gorm.DB) *gorm.DB) func(*gorm.DB) (*gorm.DB, any) {
+	return func(db *gorm.DB) (*gorm.DB, any) { return f(db), nil }
 }
 
 // transcript runs each call in a transaction of its own, and describes what it returned and left in the tables.
