@@ -45,7 +45,7 @@ func TestZooKeeper(t *testing.T) {
 	t.Run("OpensTheFirstFormat", func(t *testing.T) {
 		conn := connect(t, server.Addr)
 		kvtest.OpensDump(t, open(t, conn, "/firn"), func(node, value string) {
-			if _, err := conn.Create(node, []byte(value), zk.FlagPersistent, zk.WorldACL(zk.PermAll)); err != nil && !errors.Is(err, zk.ErrNodeExists) {
+			if _, err := conn.Create(node, []byte(value), 0, zk.WorldACL(zk.PermAll)); err != nil && !errors.Is(err, zk.ErrNodeExists) {
 				t.Fatal(err)
 			}
 		})
@@ -72,8 +72,8 @@ func TestZooKeeper(t *testing.T) {
 	t.Run("AnACLKeepsOthersOutAndParentsNeedNoRights", func(t *testing.T) {
 		conn := connect(t, server.Addr)
 		acl := zk.DigestACL(zk.PermCreate|zk.PermRead|zk.PermWrite, "ids", "secret")
-		_, parentErr := conn.Create("/locked", nil, zk.FlagPersistent, zk.WorldACL(zk.PermAll))
-		_, rootErr := conn.Create("/locked/firn", nil, zk.FlagPersistent, acl)
+		_, parentErr := conn.Create("/locked", nil, 0, zk.WorldACL(zk.PermAll))
+		_, rootErr := conn.Create("/locked/firn", nil, 0, acl)
 		_, lockErr := conn.SetACL("/locked", zk.WorldACL(zk.PermRead), -1)
 		if err := errors.Join(parentErr, rootErr, lockErr, conn.AddAuth("digest", []byte("ids:secret"))); err != nil {
 			t.Fatal(err)
