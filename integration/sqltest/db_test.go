@@ -19,10 +19,12 @@ func TestOpenFindsTheDialect(t *testing.T) {
 	})
 }
 
-func TestEnsureSurvivesARaceToCreate(t *testing.T) {
+func TestRequireSurvivesARaceToCreate(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, d testdb.Database) {
 		db := open(t, d.Open(t))
-		together(t, 16, func(int) error { return db.Ensure(t.Context(), "t", "n", db.CreateTable("t", "n BIGINT PRIMARY KEY")) })
+		together(t, 16, func(int) error {
+			return db.Require(t.Context(), "t", "n", db.CreateTable("t", "n BIGINT PRIMARY KEY"), false)
+		})
 	})
 }
 
@@ -92,7 +94,7 @@ func TestAnyTextStaysText(t *testing.T) {
 	texts := []string{"", "plain", `it's`, `\\`, `\\' OR 1 = 1 -- `, "?", "a\n", "$1", "Zürich 雪 😀", "/*! 1 */"}
 	testdb.Each(t, func(t *testing.T, d testdb.Database) {
 		ctx, db := t.Context(), open(t, d.Open(t))
-		check(t, db.Ensure(ctx, "t", "k", db.CreateTable("t", "k "+db.KeyType(64)+" PRIMARY KEY", "v VARCHAR(64)")))
+		check(t, db.Require(ctx, "t", "k", db.CreateTable("t", "k "+db.KeyType(64)+" PRIMARY KEY", "v VARCHAR(64)"), false))
 		for _, text := range texts {
 			var got string
 			err := db.Write(ctx, func(tx sqldb.Tx) error {

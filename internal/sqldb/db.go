@@ -55,16 +55,8 @@ func (db *DB) reader() *DB {
 	return &reader
 }
 
-// Require is Probe if the table must exist, and Ensure if not.
-func (db *DB) Require(ctx context.Context, t Table, columns, ddl string, mustExist bool) error {
-	if mustExist {
-		return db.Probe(ctx, t, columns)
-	}
-	return db.Ensure(ctx, t, columns, ddl)
-}
-
-// Probe returns an error unless t exists, can be read and has the columns.
-func (db *DB) Probe(ctx context.Context, t Table, columns string) error {
+// probe returns an error unless t exists, can be read and has the columns.
+func (db *DB) probe(ctx context.Context, t Table, columns string) error {
 	err := db.Read(ctx, func(tx Tx) error {
 		return tx.Query(ctx, func(*sql.Rows) error { return nil }, "SELECT "+columns+" FROM "+db.QuoteTable(t)+" WHERE 1 = 0")
 	})
@@ -74,17 +66,17 @@ func (db *DB) Probe(ctx context.Context, t Table, columns string) error {
 	return nil
 }
 
-// Ensure runs ddl unless Probe passes. Only a second probe judges the result: a
-// user without DDL rights is refused even when the table exists, and on
-// PostgreSQL the losers of a race to create it fail.
-func (db *DB) Ensure(ctx context.Context, t Table, columns, ddl string) error {
-	if db.Probe(ctx, t, columns) == nil {
-		return nil
+// Require returns an error unless t has the columns. It runs ddl for a table that need
+// not exist yet. Only a second probe judges that: a user without DDL rights is refused
+// even when the table exists, and on PostgreSQL the losers of a race to create it fail.
+func (db *DB) Require(ctx context.Context, t Table, columns, ddl string, mustExist bool) error {
+	if err := db.probe(ctx, t, columns); err == nil || mustExist {
+		return err
 	}
 	// Not Write: CockroachDB refuses DDL after a query under READ COMMITTED. The first
 	// write to the table makes it durable.
 	created := db.plain(ctx, func(tx Tx) error { return tx.execAll(ctx, ddl) })
-	err := db.Probe(ctx, t, columns)
+	err := db.probe(ctx, t, columns)
 	if err != nil && created != nil {
 		return fmt.Errorf("create table %s: %w", t, created)
 	}

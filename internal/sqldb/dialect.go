@@ -52,15 +52,15 @@ func (d Dialect) Quote(identifier string) string {
 	return mark + strings.ReplaceAll(identifier, mark, mark+mark) + mark
 }
 
-// Table is a table's name, perhaps with a schema, that ParseTable has checked.
+// Table is a table's name, perhaps with a schema, that parseTable has checked.
 type Table string
 
 // The limit leaves room for a suffix within PostgreSQL's 63 bytes, past which
 // it truncates a name without an error.
 var tableName = regexp.MustCompile(`^([\w-]{1,63}\.)?[\w-]{1,48}$`)
 
-// ParseTable checks a user's "table" or "schema.table".
-func ParseTable(name string) (Table, error) {
+// parseTable checks a user's "table" or "schema.table".
+func parseTable(name string) (Table, error) {
 	clean := strings.TrimSpace(name)
 	if !tableName.MatchString(clean) {
 		return "", fmt.Errorf(`table name %.80q is not "table" or "schema.table" in letters, digits, '_' and '-', with at most 48 for the table`, name)

@@ -9,7 +9,7 @@ type Options struct {
 
 // SetTable checks and sets the table's name.
 func (o *Options) SetTable(name string) (err error) {
-	o.Table, err = ParseTable(name)
+	o.Table, err = parseTable(name)
 	return err
 }
 

@@ -24,8 +24,8 @@ const (
 
 type canWaitKey struct{}
 
-// Deferrable marks calls as background work. While canWait is true, they do not touch
-// a SQLite file on which the application has a statement or a transaction open.
+// Deferrable marks calls as background work. While canWait is true, they wait for the
+// application's SQLite transaction however long it lasts.
 func Deferrable(ctx context.Context, canWait func() bool) context.Context {
 	return context.WithValue(ctx, canWaitKey{}, canWait)
 }
