@@ -60,9 +60,13 @@ func (r *renewer) choose(ctx context.Context, s search) (Record, error) {
 	}
 
 	// A few guesses usually save reading the whole pool, which on some stores takes a
-	// request for each worker.
+	// request for each worker. Half of a pool is more often full, so it gets fewer.
 	const guessing = 2 * time.Second
-	for guesses, start := min(preferred.count/16+1, 64), r.sys.now().mono; guesses > 0 && r.sys.now().mono-start < guessing; guesses-- {
+	guesses := min(preferred.count/16+1, 64)
+	if preferred != r.cfg.pool() {
+		guesses = min(guesses, 6)
+	}
+	for start := r.sys.now().mono; guesses > 0 && r.sys.now().mono-start < guessing; guesses-- {
 		worker := preferred.first + r.random(preferred.count)
 		if worker == s.avoid {
 			continue
