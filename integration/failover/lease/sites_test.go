@@ -57,7 +57,16 @@ func pgBouncerSite(t *testing.T) site {
 	pair := testdb.StartPair(t, testdb.Postgres, testdb.Async)
 	d := pair.New(t)
 	pooled := testdb.StartPgBouncer(t, d).With("default_query_exec_mode", "exec")
-	return site{pair, func() assigner.Store { return sqlStore(t, pooled) }, sqlStore(t, pair.OnPrimary(d))}
+	probe := pooled.Open(t)
+	current := func() assigner.Store {
+		// After a failed login, PgBouncer refuses all clients for 15 seconds.
+		testdb.Await(t, "PgBouncer to reach a server", func() bool {
+			_, err := probe.ExecContext(t.Context(), "SELECT 1")
+			return err == nil
+		})
+		return sqlStore(t, pooled)
+	}
+	return site{pair, current, sqlStore(t, pair.OnPrimary(d))}
 }
 
 func sentinelSite(t *testing.T) site {
