@@ -25,7 +25,7 @@ simulate:
 
 # Times Firn beside its peers, into bench.txt. It needs a quiet machine, wrk and GNU time.
 BENCH = go -C integration test ./bench -run '^$$' -timeout 0
-SLOW = ^Benchmark(Insert|Load|Open|Command|Serve|Sustained|SegmentUncached|Keys|Function)
+SLOW = ^Benchmark(Insert|Load|Open|Command|Serve|Sustained|SegmentUncached|Keys|Function|BesideAutoIncrement)
 bench:
 	$(BENCH) -bench . -skip '$(SLOW)' -benchtime 300ms -count 6 >bench.txt
 	$(BENCH) -bench '$(SLOW)' -skip Keys -benchtime 2s >>bench.txt
