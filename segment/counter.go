@@ -138,6 +138,11 @@ func (c *counter) write(ctx context.Context, span int64) (Counter, error) {
 	if before := g.Last - g.Skipped - span; before < max(seen, r.Floor) {
 		return Counter{}, fmt.Errorf("%w from %d to %d", ErrRewound, max(seen, r.Floor), before)
 	}
+	if g.Unsaved != nil && r.Server == "" && c.server != "" {
+		// Nothing tells a new process whether the server is new, so it jumps anyway.
+		c.floor = max(c.floor, g.Last+min(c.jumps(c.shape.room(g.Last))))
+		return c.write(ctx, span)
+	}
 	return g.Counter, c.observe(g.Counter)
 }
 
@@ -146,7 +151,7 @@ func (c *counter) report(g Grant) {
 		c.log.Warn("firn: the store has a new server, so a counter jumped", "counter", c.name, "skipped", g.Skipped)
 	}
 	if g.Unsaved != nil {
-		c.unsaved.Raise(c.log, "firn: a process that starts after a failover may repeat IDs; "+
+		c.unsaved.Raise(c.log, "firn: cannot save the server, so each new process makes a counter jump; "+
 			`run "firn segments create" or segment.Create once, with the right to INSERT`,
 			fmt.Errorf("save the server's identity for counter %q: %w", c.name, g.Unsaved))
 	}

@@ -88,13 +88,13 @@ func TestAccountThatCannotInsertCountsAndJumps(t *testing.T) {
 
 			var log journal
 			g := openSQL(t, d.As(user, "pw").Open(t), "orders", segment.WithoutCache(), log.option())
-			wantConsecutive(t, append(fill(t, g, 1), fill(t, g, 1)...), 1001, 1)
-			log.want(t, "a process that starts after a failover may repeat IDs")
+			wantConsecutive(t, append(fill(t, g, 1), fill(t, g, 1)...), 1_001_002, 1)
+			log.want(t, "cannot save the server, so each new process makes a counter jump")
 
 			// The advice works. Another identity in the row stands for a new server.
 			must(segment.Create(t.Context(), newSQLStore(t, d), "orders"))(t)
 			testdb.Exec(t, admin, "UPDATE firn_segments SET last_granted = 1 WHERE name <> 'orders'")
-			wantConsecutive(t, append(fill(t, g, 1), fill(t, g, 1)...), 1_001_003, 1)
+			wantConsecutive(t, append(fill(t, g, 1), fill(t, g, 1)...), 2_001_004, 1)
 		})
 	}
 }
