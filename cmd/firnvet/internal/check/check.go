@@ -44,6 +44,7 @@ func Graph(pkg flow.Package) *flow.Graph {
 	// These only add flows.
 	c.columns()
 	c.requests()
+	c.entries()
 	c.libraries()
 	return c.Graph()
 }

@@ -6,6 +6,7 @@ import (
 
 	"example.com/other"
 	"github.com/firnid/firn/sqltype"
+	"github.com/gin-gonic/gin"
 	"gorm.io/gorm"
 )
 
@@ -55,4 +56,16 @@ func export(db *gorm.DB, column string) {
 		strconv.ParseFloat(fmt.Sprintf("%v", row[column]), 64) // want `text that can be an ID`
 		strconv.ParseFloat(fmt.Sprint(row["price"]), 64)
 	}
+}
+
+type mapClaims map[string]any
+
+func entries(c *gin.Context, claims mapClaims, id sqltype.ID) {
+	_ = sqltype.ID(claims["user"].(float64)) // want `an ID is made from`
+	_ = int64(claims["user"].(float64))      // want `an ID is made from`
+	_ = int64(claims["exp"].(float64))
+
+	c.Set("owner", int64(id))
+	_ = int32(c.MustGet("owner").(int64)) // want `converted to int32`
+	_ = int32(c.MustGet("count").(int64))
 }
