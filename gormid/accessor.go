@@ -20,9 +20,6 @@ type accessors struct {
 
 // claim reports whether s is yet to be corrected.
 func (a *accessors) claim(s *schema.Schema) bool {
-	if a.done == nil {
-		a.done = map[*schema.Schema]bool{}
-	}
 	first := !a.done[s]
 	a.done[s] = true
 	return first

@@ -2,6 +2,7 @@ package gormid
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/firnid/firn/sqltype"
@@ -40,16 +41,19 @@ func (c *call) preallocate() error {
 		needed[c.tableKey.source] += len(c.rows)
 	}
 	if !c.db.SkipDefaultTransaction && !inTransaction(c.stmt) && c.hasAssociations() {
-		c.walk(c.model, c.rows, chosen, func(l link) {
-			for _, col := range l.model.filled {
-				if col.isZero(l.to) {
+		count := func(m *model, row reflect.Value) {
+			for _, col := range m.filled {
+				if !row.IsValid() || col.isZero(row) {
 					needed[col.source]++
 				}
 			}
-			if l.JoinTable != nil {
-				for _, col := range c.modelOf(c.db, l.JoinTable).filled {
-					needed[col.source]++
-				}
+			if key := c.missingKey(m, m.Table); key != nil {
+				needed[key.source]++
+			}
+		}
+		c.walk(c.model, c.rows, chosen, func(l link) {
+			if count(l.model, l.to); l.JoinTable != nil {
+				count(c.modelOf(c.db, l.JoinTable), reflect.Value{}) // GORM has yet to make the row
 			}
 		})
 	}

@@ -49,7 +49,9 @@ func (in *installation) modelIn(db *gorm.DB, s *schema.Schema, table string) *mo
 	if err != nil {
 		return &model{Schema: s, err: err}
 	}
-	in.accessors.fixNulls(db, s)
+	if in.accessors != nil {
+		in.accessors.fixNulls(db, s)
+	}
 	m, _ := in.models.LoadOrStore(modelKey{finished, key.excluded}, in.describe(db, finished, key.excluded))
 	in.models.Store(key, m)
 	return m.(*model)
@@ -80,14 +82,22 @@ func (in *installation) modelFor(db *gorm.DB) *model {
 	if s := db.Statement.Schema; s != nil {
 		return in.modelIn(db, s, tableOf(db.Statement))
 	}
-	return in.knownModel(db.Statement)
+	return in.knownModel(tableOf(db.Statement))
 }
 
-// knownModel returns the model that a statement's table was migrated or named with, or nil.
-func (in *installation) knownModel(stmt *gorm.Statement) *model {
-	m, _ := in.tables.Load(bareName(tableOf(stmt)))
+// knownModel returns the model that a table was migrated or named with, or nil.
+func (in *installation) knownModel(table string) *model {
+	m, _ := in.tables.Load(bareName(table))
 	known, _ := m.(*model)
 	return known
+}
+
+// missingKey returns a table's filled key if m has no field for it, or else nil.
+func (in *installation) missingKey(m *model, table string) *column {
+	if known := in.knownModel(table); known != nil && known.fillsKey() && m.FieldsByDBName[known.key.DBName] == nil {
+		return known.key
+	}
+	return nil
 }
 
 // remember makes a table known by its model.

@@ -14,7 +14,7 @@ import (
 
 // Key gives a row its key early, and returns it. Call it in a BeforeCreate hook
 // that needs the key, with the hook's own tx; otherwise the hook sees zero. A key
-// that the row has already is kept.
+// that the row has already is kept, unless the Create omits it.
 //
 // It fails outside a Create, and for a model whose key the plugin does not fill.
 func Key(tx *gorm.DB) (sqltype.ID, error) {
@@ -22,7 +22,7 @@ func Key(tx *gorm.DB) (sqltype.ID, error) {
 	if tx != nil && tx.Statement != nil {
 		c = callOf(tx.Statement)
 	}
-	if c == nil || !c.creates || !c.model.fillsKey() || len(c.rows) == 0 {
+	if c == nil || !c.creates || !c.model.fillsKey() || len(c.rows) == 0 || !sends(c.model.key, c.selection()) {
 		return 0, errors.New("gormid: Key needs the tx of a BeforeCreate hook, of a model whose key the plugin fills")
 	}
 	row := c.stmt.ReflectValue
@@ -32,8 +32,10 @@ func Key(tx *gorm.DB) (sqltype.ID, error) {
 		}
 		row = deref(row.Index(c.stmt.CurDestIndex))
 	}
-	if err := c.fill(c.model.key, []reflect.Value{row}); err != nil {
-		return 0, err
+	if !c.inserted { // afterwards, a new key would be in no row
+		if err := c.fillForInsert(c.model.key, []reflect.Value{row}, c.selection()); err != nil {
+			return 0, err
+		}
 	}
 	key := c.model.key.get(row)
 	if key.Text != "" {

@@ -199,7 +199,24 @@ func (m migrator) AlterColumn(value any, name string) error {
 	if field := m.mysqlField(value, name); field != nil {
 		return m.modify(field, m.mysqlDefinition(field, m.existingColumn(field)))
 	}
+	if m.isSQLiteKey(value, name) {
+		return nil // The driver would make it the rowid, and it has 64 bits already.
+	}
 	return m.Migrator.AlterColumn(value, name)
+}
+
+// isSQLiteKey reports whether a filled key is an integer, both in its model and in SQLite's table.
+func (m migrator) isSQLiteKey(value any, name string) bool {
+	s := m.parse(value)
+	if s == nil || m.db.Name() != "sqlite" {
+		return false
+	}
+	field := s.LookUpField(name)
+	if field == nil || !m.isFilledKey(field) || field.GORMDataType == schema.String {
+		return false
+	}
+	column := m.existingColumn(field)
+	return column != nil && strings.Contains(strings.ToLower(column.DatabaseTypeName()), "int")
 }
 
 func (m migrator) modify(field *schema.Field, definition clause.Expr) error {

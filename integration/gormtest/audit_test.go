@@ -37,6 +37,14 @@ var auditCases = table{
 			e.finds(e.db, []any{&User{}, &Order{}, &Invoice{}, &Serial{}, &Random{}, &Manual{}, &Texted{}, &Firn{}, &Modelled{}, &Tenanted{}})
 		})), 0)
 	},
+	"Audit writes to no schema, which other goroutines may be using": func(e *env) {
+		stmt := gorm.Statement{DB: e.db}
+		e.must(stmt.Parse(&Invoice{}))
+		number := stmt.Schema.LookUpField("Number")
+		before := fmt.Sprintf("%p", number.Set)
+		e.finds(e.db, []any{&Invoice{}})
+		equal(e, "setter", fmt.Sprintf("%p", number.Set), before)
+	},
 	"Audit follows an application through its move": func(e *env) {
 		type Role struct{ ID uint }
 		type Meeting struct {

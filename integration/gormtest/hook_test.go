@@ -46,6 +46,13 @@ func nameAfterKey(u *User, tx *gorm.DB) error {
 	return err
 }
 
+type asksAfterCreate struct{}
+
+func (asksAfterCreate) AfterCreate(tx *gorm.DB) error {
+	_, err := gormid.Key(tx)
+	return err
+}
+
 var hookCases = table{
 	"hooks see a zero key, and may set or clear it": func(e *env) {
 		seen := firstID
@@ -89,6 +96,23 @@ var hookCases = table{
 		duplicate := User{Email: "one", before: nameAfterKey}
 		e.fails(e.db.Create(&duplicate))
 		equal(e, "key after a failure", duplicate.ID, 0)
+	},
+	"Key gives no key that the row does not get": func(e *env) {
+		omitted := User{ID: 7, Email: "omitted", before: nameAfterKey}
+		e.ok(e.db.Omit("ID").Create(&omitted))
+		e.stored(omitted.ID, "users", "name = ?", omitted.ID.String()+" "+omitted.ID.String())
+
+		type Badge struct {
+			ID   sqltype.ID
+			Code string
+			asksAfterCreate
+		}
+		e.table("badges", "id BIGINT PRIMARY KEY, code VARCHAR(10) UNIQUE")
+		badges := make([]Badge, 2)
+		e.ok(e.db.Clauses(doNothing).Create(&badges))
+		if skipped := badges[1].ID; skipped != 0 { // MariaDB reports the row that it met
+			e.selects(list(skipped), "SELECT id FROM badges")
+		}
 	},
 	"After hooks see the stored key": func(e *env) {
 		var seen sqltype.ID

@@ -153,6 +153,21 @@ var migrateCases = table{
 		e.ok(db.Exec("INSERT INTO olds (name) VALUES ('raw')"))
 		e.ok(db.Table("olds").Create(&Added{}))
 	},
+	"a key that SQLite alters does not become the rowid": func(e *env) {
+		if e.Kind != testdb.SQLite {
+			return
+		}
+		type Altered struct {
+			ID   uint
+			Name string
+		}
+		db := e.withIntegerKeys()
+		e.migrate(db, &Altered{})
+		for _, name := range []string{"Name", "ID"} {
+			e.must(db.Migrator().AlterColumn(&Altered{}, name))
+			e.fails(db.Exec("INSERT INTO altereds (name) VALUES ('raw')"))
+		}
+	},
 	"the driver's dialector is still within reach": func(e *env) {
 		want := fmt.Sprintf("%T", e.dialector(e.pool))
 		e.ok(e.db.Model(&Team{}).Create(row{"name": dialectorName{}}))
@@ -160,6 +175,11 @@ var migrateCases = table{
 		e.ok(e.db.Where("name = ?", dialectorName{}).First(&team))
 		equal(e, "in statements", team.Name, want)
 		equal(e, "unwrapped", fmt.Sprintf("%T", gormid.Dialector(e.db)), want)
+		restored := e.open(e.pool, &gorm.Config{}, e.ids)
+		restored.Dialector = gormid.Dialector(restored)
+		e.ok(restored.Raw("SELECT ?", dialectorName{}).Scan(&team.Name))
+		equal(e, "in raw SQL, once restored", team.Name, want)
+		e.ok(restored.Create(&Tag{}))
 		reopened, err := gorm.Open(e.db.Dialector, &gorm.Config{Logger: e.log})
 		e.must(err)
 		equal(e, "reopened", fmt.Sprintf("%T", reopened.Dialector), want)

@@ -55,6 +55,18 @@ var setupCases = table{
 		e.must(db.Model(&grown.Posts[0]).Association("Tags").Append(&Tag{Name: "appended"}))
 		e.household(created)
 		e.household(grown)
+
+		// A join table has a key that only its own model declares.
+		type Role struct{ ID sqltype.ID }
+		type AdminRole struct{ ID, AdminID, RoleID sqltype.ID }
+		type Admin struct {
+			ID    sqltype.ID
+			Roles []Role `gorm:"many2many:admin_roles"`
+		}
+		e.table("admins", "id BIGINT PRIMARY KEY")
+		e.migrate(db, &Role{}, &AdminRole{})
+		e.ok(db.Create(&Admin{Roles: []Role{{}, {}}}))
+		e.count("admin_roles", 2)
 	},
 	"dbresolver does not send the lookup to a replica": func(e *env) {
 		emptyReplica := testdb.New(e.T, e.Kind).Open(e.T)
