@@ -25,7 +25,12 @@ BEGIN
   IF strpos(installed, pool) = 0 THEN
     RAISE 'firn: this schema already has a firn_next_id() for another namespace or table of workers';
   ELSIF EXISTS (SELECT FROM {{.Workers}} WHERE namespace = ns AND owner <> '' AND strpos(installed, quote_literal(owner)) > 0) THEN
-    RETURN;
+    -- Logical replication copies the worker's record, but not the sequences' positions.
+    IF NOT has_sequence_privilege(to_regclass(ceilings), 'SELECT') THEN
+      RETURN;
+    ELSIF pg_sequence_last_value(to_regclass(ceilings)) IS NOT NULL THEN
+      RETURN;
+    END IF;
   END IF;
 
   -- Claim a free worker to the end of the layout.

@@ -153,14 +153,23 @@ func TestInstallingTwiceChangesNothing(t *testing.T) {
 	wantError(t, assigner.InstallFunction(t.Context(), testdb.New(t, testdb.SQLite).Open(t)), "needs PostgreSQL")
 }
 
-func TestACopyWithoutTheWorkersRecordIssuesNothing(t *testing.T) {
-	t.Parallel()
-	db := installed(t, testdb.New(t, testdb.Postgres))
-	testdb.Exec(t, db, "DELETE FROM firn_workers", "ALTER SEQUENCE firn_next_id_ceiling RESTART", "ALTER SEQUENCE firn_next_id_number RESTART")
-	_, err := db.Exec("INSERT INTO orders DEFAULT VALUES")
-	wantError(t, err, "install it again")
-	must(t, assigner.InstallFunction(t.Context(), db))
-	testdb.Exec(t, db, "INSERT INTO orders DEFAULT VALUES")
+func TestAPartialCopyIssuesNothingUntilItIsInstalledAgain(t *testing.T) {
+	const noPositions = "ALTER SEQUENCE firn_next_id_ceiling RESTART; ALTER SEQUENCE firn_next_id_number RESTART"
+	for name, loss := range map[string]string{
+		"the schema alone":    noPositions + "; DELETE FROM firn_workers",
+		"logical replication": noPositions,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			db := installed(t, testdb.New(t, testdb.Postgres))
+			testdb.Exec(t, db, "INSERT INTO orders DEFAULT VALUES", loss)
+			_, err := db.Exec("INSERT INTO orders DEFAULT VALUES")
+			wantError(t, err, "install it again")
+			must(t, assigner.InstallFunction(t.Context(), db))
+			testdb.Exec(t, db, "INSERT INTO orders DEFAULT VALUES")
+			noDuplicates(t, db)
+		})
+	}
 }
 
 func TestOrdinaryAccountsInstallAndCallIt(t *testing.T) {
@@ -173,6 +182,10 @@ func TestOrdinaryAccountsInstallAndCallIt(t *testing.T) {
 	testdb.Exec(t, d.As(writer, "b").Open(t), "INSERT INTO orders DEFAULT VALUES")
 	_, err := d.As(writer, "b").Open(t).Exec("SELECT setval('firn_next_id_number', 1)")
 	wantError(t, err, "permission denied")
+
+	// An account that cannot read the sequences must not take them for unset.
+	testdb.Exec(t, admin, "GRANT SELECT, INSERT, UPDATE ON firn_workers, firn_workers_layout TO "+writer)
+	must(t, assigner.InstallFunction(t.Context(), d.As(writer, "b").Open(t)))
 }
 
 // With 64 IDs to a tick, the function is always opening the next ticks.
