@@ -47,7 +47,9 @@ func (r *renewer) run(ctx context.Context) {
 		if ctx.Err() != nil {
 			break
 		}
-		if failures := r.report(err); failures > 0 {
+		if errors.Is(err, sqldb.ErrDeferred) {
+			pause = 0
+		} else if failures := r.report(err); failures > 0 {
 			pause = r.backoff(failures) - (r.sys.now().mono - began)
 		} else {
 			pause = r.untilRenewal()

@@ -55,11 +55,13 @@ func (f *refiller) run(ctx context.Context) {
 	}
 }
 
-// canDefer reports whether a fetch may still wait for a moment when SQLite is free.
+// canDefer reports whether a fetch may still wait for a moment when SQLite is free. An
+// application that keeps a connection never gives one, so a fetch that has waited in
+// vain does not let the buffer run out.
 func (g *Generator) canDefer() bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return len(g.waiters) == 0
+	g.lock()
+	defer g.unlock()
+	return len(g.waiters) == 0 && (g.failures == 0 || g.buffer.size >= g.buffer.mark/2)
 }
 
 // refill fetches until nothing more is needed.

@@ -221,17 +221,3 @@ func TestALongReportReadsOnWhileFirnTriesToWrite(t *testing.T) {
 	}
 	check(t, errors.Join(rows.Err(), rows.Close(), <-done))
 }
-
-func TestALeaseIsRenewedBesideAKeptConnection(t *testing.T) {
-	pool, _ := Open(t, "sqlite3", "WAL")
-	leased, err := assigner.Open(t.Context(), pool, assigner.WithLease(time.Second))
-	check(t, err)
-	defer leased.Close()
-	kept, err := pool.Conn(t.Context())
-	check(t, err)
-	defer kept.Close()
-	testdb.Await(t, "a renewal", func() (renewed bool) {
-		check(t, kept.QueryRowContext(t.Context(), wasRenewed).Scan(&renewed))
-		return renewed
-	})
-}

@@ -10,6 +10,8 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 	"time"
@@ -21,6 +23,10 @@ const (
 	urgentWait   = 100 * time.Millisecond // for its turn, by a call that cannot wait
 	skipTurnsFor = time.Second            // by such calls, after one has waited in vain
 )
+
+// ErrDeferred means that a call was still waiting for the application, as [Deferrable]
+// allows, when its context ended. Nothing is wrong with the database.
+var ErrDeferred = errors.New("the application is using SQLite")
 
 type canWaitKey struct{}
 
@@ -64,6 +70,9 @@ func (db *DB) inTurn(ctx context.Context, retry bool, f func(Tx) error) error {
 		// the statements of many goroutines finish.
 		delayed += poll
 		poll = max(time.Millisecond, (delayed-maxDelay/2)/4)
+	}
+	if ctx.Err() != nil && canWait(ctx) {
+		return fmt.Errorf("%w: %w", ErrDeferred, ctx.Err())
 	}
 	s.mu.Lock()
 	s.gaveUp = time.Now()
