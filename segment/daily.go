@@ -123,6 +123,9 @@ func loadZone(name string) (*time.Location, error) {
 		_, offset := t.Zone()
 		return time.FixedZone(name, offset), nil
 	}
+	if local := zoneName(time.Local); name == "Local" && local != name {
+		return nil, fmt.Errorf("%w: it is pinned to the local zone of the host that made it, and this host is in %s", ErrMismatch, local)
+	}
 	return time.LoadLocation(name)
 }
 

@@ -197,6 +197,16 @@ func TestDailySettingsArePinned(t *testing.T) {
 	})
 }
 
+// A service in a container would otherwise change the date at midnight UTC.
+func TestAnotherHostsLocalZoneIsNotTakenForUTC(t *testing.T) {
+	if start, _ := time.Now().ZoneBounds(); !start.IsZero() {
+		t.Skip("this host's zone is not fixed")
+	}
+	store := fakestore.New()
+	check(t, store.Create(t.Context(), segment.Counter{Name: "invoices", Stride: 1, Digits: 6, Zone: "Local"}))
+	wantErr(t, errOf(segment.OpenStore(t.Context(), store, "invoices", segment.WithExistingCounter())), segment.ErrMismatch, "local zone")
+}
+
 func TestBadDailyInputIsRefused(t *testing.T) {
 	daily := segment.WithDaily(time.UTC, 4)
 	for words, opts := range map[string][]segment.Option{
