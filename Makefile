@@ -27,8 +27,8 @@ simulate:
 BENCH = go -C integration test ./bench -run '^$$' -timeout 0
 SLOW = ^Benchmark(Insert|Load|Open|Command|Serve|Sustained|SegmentUncached|Keys|Function|BesideAutoIncrement)
 bench:
-	$(BENCH) -bench . -skip '$(SLOW)' -benchtime 300ms -count 6 >bench.txt
-	$(BENCH) -bench '$(SLOW)' -skip Keys -benchtime 2s >>bench.txt
+	$(BENCH) -bench . -skip '$(SLOW)' -benchtime 200ms -count 4 >bench.txt
+	$(BENCH) -bench '$(SLOW)' -skip Keys -benchtime 1s >>bench.txt
 	go -C integration tool benchstat -table .config -col /impl ../bench.txt
 	go -C integration run ./bench/chart <bench.txt >docs/speed.svg
 

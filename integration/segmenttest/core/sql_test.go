@@ -75,7 +75,8 @@ func TestFailedCommitsGrantNothingAndLeakNoConnection(t *testing.T) {
 			db.SetMaxOpenConns(2)
 			testdb.Exec(t, db, "CREATE TABLE allowed (n BIGINT PRIMARY KEY)", "INSERT INTO allowed VALUES (0)",
 				strings.Replace(must(segment.Schema(string(kind)))(t)[0], "last_granted BIGINT",
-					"last_granted BIGINT REFERENCES allowed DEFERRABLE INITIALLY DEFERRED", 1))
+					"guarded BIGINT GENERATED ALWAYS AS (CASE WHEN name = 'orders' THEN last_granted END) STORED"+
+						" REFERENCES allowed DEFERRABLE INITIALLY DEFERRED, last_granted BIGINT", 1))
 			for range 20 {
 				wantErr(t, errOf(segment.Open(t.Context(), db, "orders", segment.WithStep(10))), nil, "commit")
 			}
