@@ -11,9 +11,8 @@ import (
 
 var (
 	// A long number, or one that a spreadsheet has given an exponent.
-	longNumber = regexp.MustCompile(`^-?(\d{8,}|[\d.]+[eE][-+]?\d+$)`)
+	longNumber = regexp.MustCompile(`^-?(\d{8}|[\d.]+[eE][-+]?\d+$)`)
 	base58ID   = regexp.MustCompile(`^[1-9A-HJ-NP-Za-km-z]{11}$`)
-	integer    = regexp.MustCompile(`^\d+$`)
 
 	// A title or a row of column names: it starts with a word that has no digit.
 	title = regexp.MustCompile(`^[^\pL\d]*[\pL_]+([^\pL\d@][^@]*)?$`)
@@ -40,28 +39,27 @@ func (s *Splitter) Split(line string) []string {
 	if s.table != nil && s.table.open != "" {
 		return s.table.ids(line, s.isID)
 	}
-	if !s.Base58 && len(line) >= 8 && integer.MatchString(line) && s.table == nil {
-		s.started = true
-		return []string{line}
-	}
-	if decoration.MatchString(line) {
-		return nil
-	}
-	if t, ok := heading(line, s.isID); ok {
-		s.table = t
-		return nil
+	pieces := strings.FieldsFunc(line, isPunctuation)
+	if s.Base58 && !s.started || !slices.ContainsFunc(pieces, s.isID) { // A column's name can look like Base58.
+		if decoration.MatchString(line) {
+			return nil
+		}
+		if t, ok := heading(line); ok {
+			s.table = t
+			return nil
+		}
 	}
 	if s.table != nil {
+		s.started = true
 		return s.table.ids(line, s.isID)
 	}
 
-	pieces := strings.FieldsFunc(line, isPunctuation)
 	ids := slices.DeleteFunc(slices.Clone(pieces), func(piece string) bool { return !s.isID(piece) })
 	switch {
 	case len(pieces) == 0:
 		return nil
 	case len(ids) > 0:
-		s.SkippedNumbers = s.SkippedNumbers || slices.ContainsFunc(pieces, func(p string) bool { return !s.isID(p) && integer.MatchString(p) })
+		s.SkippedNumbers = s.SkippedNumbers || slices.ContainsFunc(pieces, func(p string) bool { return !s.isID(p) && isInteger(p) })
 	case !s.started && !s.Base58 && title.MatchString(line):
 		return nil
 	default:
@@ -78,11 +76,13 @@ func (s *Splitter) isID(text string) bool {
 	if s.Base58 {
 		return base58ID.MatchString(text)
 	}
-	return longNumber.MatchString(text)
+	return len(text) >= 8 && isInteger(text) || longNumber.MatchString(text)
 }
+
+func isInteger(text string) bool { return text != "" && strings.TrimLeft(text, "0123456789") == "" }
 
 func isSpace(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) }
 
 func isPunctuation(r rune) bool {
-	return isSpace(r) || strings.ContainsRune("\"'`“”‘’,，、;；:：=|│[](){}", r)
+	return (r < '0' || r > '9') && (isSpace(r) || strings.ContainsRune("\"'`“”‘’,，、;；:：=|│[](){}", r))
 }

@@ -53,6 +53,13 @@ func TestFindsTheIDsInExports(t *testing.T) {
 	}
 }
 
+func TestAHeadingIsNotTakenForABase58ID(t *testing.T) {
+	// "Description" has 11 letters of the alphabet.
+	if got := split(t, &pasted.Splitter{Base58: true}, "id,Description\n5y1xGSr3ipr,rope\n"); got != "5y1xGSr3ipr" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestLeavesNoValueOutSilently(t *testing.T) {
 	for text, want := range map[string]string{
 		"id,name\n3,Ada\n":           "3",

@@ -22,7 +22,7 @@ type table struct {
 }
 
 // heading reports whether line names a column of IDs. With one column there is no table.
-func heading(line string, isID func(string) bool) (*table, bool) {
+func heading(line string) (*table, bool) {
 	if idName.MatchString(strings.TrimFunc(line, isPunctuation)) && !strings.ContainsAny(line, "0123456789\t|│;,") {
 		return nil, true
 	}
@@ -34,10 +34,7 @@ func heading(line string, isID func(string) bool) (*table, bool) {
 				t.columns = append(t.columns, i)
 			}
 		}
-		isValue := func(cell string) bool {
-			return integer.MatchString(cell) || slices.ContainsFunc(strings.FieldsFunc(cell, isPunctuation), isID)
-		}
-		if len(cells) > 1 && len(t.columns) > 0 && !slices.ContainsFunc(cells, isValue) {
+		if len(cells) > 1 && len(t.columns) > 0 && !slices.ContainsFunc(cells, isInteger) {
 			return t, true
 		}
 	}
@@ -57,11 +54,11 @@ func (t *table) ids(line string, isID func(string) bool) (ids []string) {
 		return []string{row}
 	}
 	for i, cell := range cells {
-		if slices.Contains(t.columns, i) && !decoration.MatchString(cell) {
+		if slices.Contains(t.columns, i) && (isInteger(cell) || !decoration.MatchString(cell)) {
 			ids = append(ids, cell)
 		}
 	}
-	isText := func(cell string) bool { return !isID(cell) && !integer.MatchString(cell) }
+	isText := func(cell string) bool { return !isID(cell) && !isInteger(cell) }
 	if numbers := slices.DeleteFunc(slices.Clone(ids), isText); len(numbers) > 0 {
 		return numbers
 	}
