@@ -1,10 +1,12 @@
 package gormid
 
 import (
+	"cmp"
 	"database/sql/driver"
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 
 	"gorm.io/gorm"
@@ -149,10 +151,41 @@ func (m *model) writes(stmt *gorm.Statement, name string, creates bool) bool {
 
 func (m *model) checkInsert(stmt *gorm.Statement) error {
 	conflict, _ := stmt.Clauses["ON CONFLICT"].Expression.(clause.OnConflict)
-	if err := m.checkAssignments(conflict.DoUpdates); err != nil {
-		return err
+	return cmp.Or(m.checkAssignments(conflict.DoUpdates), m.checkAttrs(stmt), m.checkMaps(stmt, true))
+}
+
+// attrFields are where a Statement keeps the arguments of Attrs and Assign.
+var attrFields = slices.DeleteFunc(reflect.VisibleFields(reflect.TypeFor[gorm.Statement]()), func(f reflect.StructField) bool {
+	return f.Name != "attrs" && f.Name != "assigns" || f.Type != reflect.TypeFor[[]any]()
+})
+
+// checkAttrs checks the floats that FirstOrCreate has already turned into the struct's integers.
+func (m *model) checkAttrs(stmt *gorm.Statement) (err error) {
+	held := func(v reflect.Value) reflect.Value {
+		if v.Kind() == reflect.Interface {
+			v = v.Elem()
+		}
+		return deref(v)
 	}
-	return m.checkMaps(stmt, true)
+	check := func(name, value reflect.Value) {
+		if name, value = held(name), held(value); err == nil && name.Kind() == reflect.String && value.CanFloat() {
+			err = m.checkValue(name.String(), value.Float())
+		}
+	}
+	for _, field := range attrFields {
+		args := reflect.ValueOf(stmt).Elem().FieldByIndex(field.Index)
+		if args.Len() == 2 { // a column and its value
+			check(args.Index(0), args.Index(1))
+		}
+		for i := range args.Len() {
+			if arg := held(args.Index(i)); arg.Kind() == reflect.Map {
+				for name, value := range arg.Seq2() {
+					check(name, value)
+				}
+			}
+		}
+	}
+	return err
 }
 
 func (m *model) checkUpdate(stmt *gorm.Statement) error {

@@ -60,6 +60,10 @@ var valueCases = table{
 		events := db.Model(&Event{}).Session(&gorm.Session{})
 		e.failsWith(events.Create(row{"id": rounded}), sqltype.ErrInvalid)
 		e.failsWith(events.Create(row{"user_id": rounded}), sqltype.ErrInvalid)
+		e.failsWith(db.Attrs(row{"user_id": rounded}).FirstOrCreate(&Event{}), sqltype.ErrInvalid)
+		e.failsWith(db.Assign("UserID", rounded).FirstOrCreate(&Event{}), sqltype.ErrInvalid)
+		e.ok(db.Attrs(row{"user_id": 7.0, "nanos": rounded}).FirstOrCreate(&Event{}))
+		e.ok(db.Where("user_id", 7).Delete(&Event{}))
 		e.ok(events.Create(row{"user_id": 7.0, "nanos": rounded}))
 		for _, result := range []*gorm.DB{
 			db.Delete(&Event{}, rounded),
