@@ -40,8 +40,9 @@ lint:
 	go build work && go vet work
 	for module in $(MODULES); do (cd $$module && golangci-lint run) || exit; done
 
+# Ent formats its files in parallel, and picks a wrong import if it reads one that is half written.
 generate:
-	go generate work
+	GOMAXPROCS=1 GOFLAGS="$$(go env GOFLAGS) -p=2" go generate work
 
 # "go install" refuses a module with a replace, so cmd requires the library at a commit.
 # FROM_CLONE makes Go read that commit from this repository, with no network.
