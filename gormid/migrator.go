@@ -1,6 +1,7 @@
 package gormid
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"strings"
@@ -107,10 +108,7 @@ func (m migrator) FullDataTypeOf(field *schema.Field) clause.Expr {
 // mysqlDefinition defines a column. If it exists, it keeps its sign and its AUTO_INCREMENT,
 // on which older instances of the application may depend.
 func (m migrator) mysqlDefinition(field *schema.Field, existing gorm.ColumnType) clause.Expr {
-	defined, counts := *field, false
-	if existing != nil {
-		counts, _ = existing.AutoIncrement()
-	}
+	defined := *field
 	// A foreign key must have the sign of its key, and gorm.Model made that unsigned.
 	if isBigint(field) && (isUnsigned(existing) || existing == nil && isUnsigned(m.referredColumn(field))) {
 		defined.DataType = "bigint unsigned"
@@ -118,12 +116,20 @@ func (m migrator) mysqlDefinition(field *schema.Field, existing gorm.ColumnType)
 	if !m.isFilledKey(field) {
 		return m.Migrator.FullDataTypeOf(&defined)
 	}
-	defined.AutoIncrement = counts
+	defined.AutoIncrement = isAutoIncrement(existing)
 	definition := m.Migrator.FullDataTypeOf(&defined)
-	if !counts {
+	if !defined.AutoIncrement {
 		definition.SQL = autoIncrement.ReplaceAllString(definition.SQL, "")
 	}
 	return definition
+}
+
+func isAutoIncrement(column gorm.ColumnType) bool {
+	if column == nil {
+		return false
+	}
+	counts, _ := column.AutoIncrement()
+	return counts
 }
 
 func isUnsigned(column gorm.ColumnType) bool {
@@ -203,6 +209,30 @@ func (m migrator) AlterColumn(value any, name string) error {
 		return nil // The driver would make it the rowid, and it has 64 bits already.
 	}
 	return m.Migrator.AlterColumn(value, name)
+}
+
+// RenameColumn undoes the AUTO_INCREMENT that the MySQL driver adds where it defines the column again, as on MariaDB.
+func (m migrator) RenameColumn(value any, oldName, newName string) error {
+	if err := m.learn(m.parse(value)); err != nil { // The table's key may have a new name.
+		return err
+	}
+	field := cmp.Or(m.mysqlField(value, newName), m.mysqlField(value, oldName))
+	if field == nil {
+		return m.Migrator.RenameColumn(value, oldName, newName)
+	}
+	column := func(name string) gorm.ColumnType {
+		return m.existingColumn(cmp.Or(field.Schema.LookUpField(name), &schema.Field{Schema: field.Schema, DBName: name}))
+	}
+	before := column(oldName)
+	if err := m.Migrator.RenameColumn(value, oldName, newName); err != nil {
+		return err
+	}
+	if after := column(newName); isAutoIncrement(after) && !isAutoIncrement(before) {
+		renamed := *field
+		renamed.DBName = after.Name()
+		return m.modify(&renamed, m.mysqlDefinition(field, before))
+	}
+	return nil
 }
 
 // isSQLiteKey reports whether a filled key is an integer, both in its model and in SQLite's table.

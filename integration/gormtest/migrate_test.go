@@ -168,6 +168,20 @@ var migrateCases = table{
 			e.fails(db.Exec("INSERT INTO altereds (name) VALUES ('raw')"))
 		}
 	},
+	"renaming a filled key gives it no default": func(e *env) {
+		type Before struct{ ID, Size int64 }
+		type After struct {
+			Code int64 `gorm:"primaryKey"`
+			Size int64
+		}
+		db := e.withIntegerKeys().Table("renamed").Session(&gorm.Session{})
+		e.must(db.AutoMigrate(&Before{}))
+		e.must(db.Migrator().RenameColumn(&After{}, "id", "Code"))
+		e.ok(db.Create(&After{}))
+		if db.Name() != "postgres" { // which keeps its sequence
+			e.fails(e.db.Exec("INSERT INTO renamed (size) VALUES (1)"))
+		}
+	},
 	"the driver's dialector is still within reach": func(e *env) {
 		want := fmt.Sprintf("%T", e.dialector(e.pool))
 		e.ok(e.db.Model(&Team{}).Create(row{"name": dialectorName{}}))
