@@ -57,7 +57,7 @@ func (sh shell) serve(args ...string) *service {
 
 func (s *service) awaitListening() {
 	s.Helper()
-	eventually(s.T, "it listens", func() bool { return strings.Contains(s.log(), "\n") })
+	eventually(s.T, "it listens", func() bool { return strings.Contains(fenceWarning.ReplaceAllString(s.log(), ""), "\n") })
 	match := regexp.MustCompile(`listening addr=(\S+)`).FindStringSubmatch(s.log())
 	if match == nil {
 		s.Fatal("it did not start")
