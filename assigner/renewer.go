@@ -135,7 +135,7 @@ func (r *renewer) grant(ctx context.Context) error {
 	r.publish(func() {
 		r.g.grant(span)
 		if d := r.g.early(r.g.position()); d > 0 {
-			early = fmt.Errorf("the store may have lost writes in a failover, a restore or a restart, so IDs start %v ahead", d)
+			early = fmt.Errorf("the store is new, or may have lost writes in a failover, a restore or a restart, so IDs start %v ahead", d)
 		}
 	})
 	r.early.Set(r.cfg.log, early, "firn: issuing IDs above the fence, with early timestamps", "firn: timestamps are no longer early")

@@ -15,8 +15,9 @@ import (
 // so each call goes through package await.
 type sqlStore struct {
 	db               *sqldb.DB
-	workers, layouts string // the tables, quoted
-	identity         string // an expression for Server.ID
+	workers, layouts string    // the tables, quoted
+	identity         string    // an expression for Server.ID
+	recreated        time.Time // for Server.Started
 }
 
 func openSQL(ctx context.Context, pool *sql.DB, opts sqldb.Options) (Store, error) {
@@ -43,7 +44,11 @@ func newSQLStore(ctx context.Context, pool *sql.DB, opts sqldb.Options) (Store, 
 	if err != nil {
 		return nil, err
 	}
-	return &sqlStore{db, db.QuoteTable(workers.name), db.QuoteTable(layouts.name), identity}, nil
+	recreated, err := db.Recreated(ctx, workers.name)
+	if err != nil {
+		return nil, err
+	}
+	return &sqlStore{db, db.QuoteTable(workers.name), db.QuoteTable(layouts.name), identity, recreated}, nil
 }
 
 func (s *sqlStore) Now(ctx context.Context) (time.Time, error) {
@@ -106,7 +111,7 @@ func (s *sqlStore) SwapAndIdentify(ctx context.Context, namespace string, old, n
 			}
 			var ms int64
 			err = tx.QueryRow(ctx, "SELECT "+s.identity+", "+s.db.Now()).Scan(&server.ID, &ms)
-			server.Now = time.UnixMilli(ms)
+			server.Now, server.Started = time.UnixMilli(ms), s.recreated
 			return err
 		})
 		return server, err

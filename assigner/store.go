@@ -68,8 +68,8 @@ type Server struct {
 	// Now is the store's clock, read with the write or after it.
 	Now time.Time
 
-	// Started is when the server started, or a little later, if it can have started
-	// with no data. Otherwise it is zero.
+	// Started is when the server started or its table was created, or a little later, if
+	// all earlier data can have been lost then. Otherwise it is zero.
 	Started time.Time
 }
 

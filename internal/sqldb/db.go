@@ -70,12 +70,16 @@ func (db *DB) probe(ctx context.Context, t Table, columns string) error {
 // not exist yet. Only a second probe judges that: a user without DDL rights is refused
 // even when the table exists, and on PostgreSQL the losers of a race to create it fail.
 func (db *DB) Require(ctx context.Context, t Table, columns, ddl string, mustExist bool) error {
-	if err := db.probe(ctx, t, columns); err == nil || mustExist {
-		return err
+	before := db.probe(ctx, t, columns)
+	if before == nil || mustExist {
+		return before
 	}
 	// Not Write: CockroachDB refuses DDL after a query under READ COMMITTED. The first
 	// write to the table makes it durable.
 	created := db.plain(ctx, func(tx Tx) error { return tx.execAll(ctx, ddl) })
+	if created == nil && IsMissingTable(before) { // No migration of the user's knows this table.
+		db.preventDrop(ctx, t)
+	}
 	err := db.probe(ctx, t, columns)
 	if err != nil && created != nil {
 		return fmt.Errorf("create table %s: %w", t, created)

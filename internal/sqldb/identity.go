@@ -74,13 +74,9 @@ func (db *DB) mysqlIdentities(t Table) []string {
 	if db.is("MariaDB") {
 		server, catalog = "@@global.server_id", "information_schema"
 	}
-	schema, table := "DATABASE()", string(t)
-	if before, after, ok := strings.Cut(table, "."); ok {
-		schema, table = literal(before), after
-	}
+	_, table := mysqlCatalogRows(t)
 	alone := "CONCAT(" + server + ")"
-	withTable := "CONCAT_WS('.', " + server + ", (SELECT MAX(UNIX_TIMESTAMP(create_time)) FROM information_schema.tables" +
-		" WHERE table_schema = " + schema + " AND table_name = " + literal(table) + "))"
+	withTable := "CONCAT_WS('.', " + server + ", (SELECT MAX(UNIX_TIMESTAMP(create_time))" + table + "))"
 	switch {
 	case db.galera: // Each node has its own creation time. The cluster's replica has no UUID.
 		cluster := "(SELECT variable_value FROM " + catalog + ".global_status WHERE variable_name = 'wsrep_cluster_state_uuid')"
@@ -90,4 +86,15 @@ func (db *DB) mysqlIdentities(t Table) []string {
 	default:
 		return []string{withTable, alone, "CONCAT(@@global.server_id)"}
 	}
+}
+
+// mysqlCatalogRows returns the FROM and WHERE clauses that select, in the catalog, every
+// table of t's database and t alone.
+func mysqlCatalogRows(t Table) (all, one string) {
+	schema, table := "DATABASE()", string(t)
+	if before, after, ok := strings.Cut(table, "."); ok {
+		schema, table = literal(before), after
+	}
+	all = " FROM information_schema.tables WHERE table_schema = " + schema
+	return all, all + " AND table_name = " + literal(table)
 }

@@ -36,6 +36,14 @@ var (
 // IsMySQL reports whether k speaks MySQL's dialect.
 func (k Kind) IsMySQL() bool { return k == MySQL || k == MariaDB }
 
+// Drop returns the statement that drops one of Firn's tables on purpose.
+func (k Kind) Drop(table string) string {
+	if k == Postgres {
+		table += " CASCADE"
+	}
+	return "DROP TABLE " + table
+}
+
 // Main runs a package's tests and stops the servers that they shared. Call it
 // from TestMain.
 func Main(m *testing.M) {

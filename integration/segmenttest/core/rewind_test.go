@@ -17,7 +17,7 @@ func TestCounterThatWentBackIsRepaired(t *testing.T) {
 		for _, c := range []struct{ name, statement string }{
 			{"rewound", "UPDATE firn_segments SET last_granted = 99 WHERE name LIKE 'rewound%'"},
 			{"deleted", "DELETE FROM firn_segments"},
-			{"dropped", "DROP TABLE firn_segments"},
+			{"dropped", d.Kind.Drop("firn_segments")},
 		} {
 			t.Run(c.name, func(t *testing.T) {
 				var log journal
