@@ -29,35 +29,37 @@ func (c *call) preallocate() error {
 	}
 	needed, chosen := map[string]int{}, c.selection()
 	for _, col := range c.model.filled {
-		if omitted := chosen.omits(col.DBName); c.creates && sends(col, chosen) {
-			for _, row := range c.rows {
-				if omitted || col.isZero(row) {
-					needed[col.source]++
-				}
-			}
+		switch {
+		case !c.creates || !sends(col, chosen):
+		case chosen.omits(col.DBName):
+			needed[col.source] += len(c.rows)
+		default:
+			needed[col.source] += col.countZeros(c.rows)
 		}
 	}
-	if c.tableKey != nil && len(c.rows) > 0 {
+	if c.tableKey != nil {
 		needed[c.tableKey.source] += len(c.rows)
 	}
 	if !c.db.SkipDefaultTransaction && !inTransaction(c.stmt) && c.hasAssociations() {
-		count := func(m *model, row reflect.Value) {
+		count := func(m *model, rows int, unfilled func(*column) int) {
 			for _, col := range m.filled {
-				if !row.IsValid() || col.isZero(row) {
-					needed[col.source]++
-				}
+				needed[col.source] += unfilled(col)
 			}
 			if key := c.missingKey(m, m.Table); key != nil {
-				needed[key.source]++
+				needed[key.source] += rows
 			}
 		}
 		c.walk(c.model, c.rows, chosen, func(l link) {
-			if count(l.model, l.to); l.JoinTable != nil {
-				count(c.modelOf(c.db, l.JoinTable), reflect.Value{}) // GORM has yet to make the row
+			count(l.model, len(l.to), func(col *column) int { return col.countZeros(l.to) })
+			if l.JoinTable != nil { // GORM has yet to make these rows
+				count(c.modelOf(c.db, l.JoinTable), len(l.to), func(*column) int { return len(l.to) })
 			}
 		})
 	}
 	for source, n := range needed {
+		if n == 0 {
+			continue
+		}
 		ids, err := c.allocate(source, n)
 		if err != nil {
 			return err

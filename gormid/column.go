@@ -122,6 +122,15 @@ func (c *column) get(row reflect.Value) lookup.Key {
 
 func (c *column) isZero(row reflect.Value) bool { return c.get(row) == lookup.Key{} }
 
+func (c *column) countZeros(rows []reflect.Value) (n int) {
+	for _, row := range rows {
+		if c.isZero(row) {
+			n++
+		}
+	}
+	return n
+}
+
 // set puts key in a struct. A pointer field gets a new pointer, since rows may share the old one.
 func (c *column) set(row reflect.Value, key lookup.Key) {
 	v := row

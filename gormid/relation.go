@@ -78,11 +78,12 @@ func (m *model) referredBy(ref *schema.Reference) *column {
 	return m.column(ref.PrimaryKey.DBName)
 }
 
-// A link is a row, and one that it holds in an association field.
+// A link is a row, and those that it holds in one association field.
 type link struct {
 	*schema.Relationship
-	from, to reflect.Value
-	model    *model // that of to
+	from  reflect.Value
+	to    []reflect.Value
+	model *model // that of to
 }
 
 // walk visits each link that can be reached from rows, once, cycles or not.
@@ -109,8 +110,8 @@ func (c *call) walk(m *model, rows []reflect.Value, chosen selection, visit func
 			}
 			first := len(held)
 			held = target.appendStructs(held, v)
+			visit(link{rel.Relationship, from, held[first:], target})
 			for _, to := range held[first:] {
-				visit(link{rel.Relationship, from, to, target})
 				descend(target, to, selection{})
 			}
 			held = held[:first]

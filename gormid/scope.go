@@ -23,7 +23,7 @@ type scope struct {
 	mu           sync.Mutex // hooks may pass the context to other goroutines
 	closed       bool       // a context may outlive its call
 	preallocated preallocation
-	journal      []change
+	journals     [][]change // of the members
 }
 
 func inTransaction(stmt *gorm.Statement) bool {
@@ -77,13 +77,13 @@ func (c *call) leaveScope() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !c.isRoot {
-		s.journal = append(s.journal, c.journal...)
+		s.journals = append(s.journals, c.journal)
 		return
 	}
 	if c.rolledBack() {
-		c.journal = append(c.journal, s.journal...)
+		c.journal = append(c.journal, slices.Concat(s.journals...)...)
 	}
-	s.closed, s.preallocated, s.journal = true, nil, nil
+	s.closed, s.preallocated, s.journals = true, nil, nil
 	if c.stmt.Context == s.inner { // if not, a tracer has wrapped it and will look for its own
 		c.stmt.Context = s.outer
 	}

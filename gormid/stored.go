@@ -15,7 +15,7 @@ import (
 // filled columns in its stored row. They are nil if that row cannot be found.
 func (u *upsert) storedKeys() ([][]lookup.Key, error) {
 	filled, n := u.model.filled, len(u.rows)
-	stored := make([][]lookup.Key, n)
+	stored, read := make([][]lookup.Key, n), make([]lookup.Key, 0, max(u.conn.count(), 0)*len(filled))
 	// In a key of several columns, the row that was met may differ in another of them.
 	canMove := len(u.model.PrimaryFields) <= 1 || !u.model.fillsKey()
 	kept, met := u.readResult()
@@ -33,10 +33,10 @@ func (u *upsert) storedKeys() ([][]lookup.Key, error) {
 		case kept, returned && (isNew || u.model.fillsKey() && u.desc.OnlySkips()):
 			stored[i] = sent
 		case trusted && u.conn.count() == n && (canMove || filled[0].get(u.conn.returned.Index(i)) == sent[0]):
-			stored[i] = make([]lookup.Key, len(filled))
-			for at, col := range filled {
-				stored[i][at] = col.get(u.conn.returned.Index(i))
+			for _, col := range filled {
+				read = append(read, col.get(u.conn.returned.Index(i)))
 			}
+			stored[i] = read[len(read)-len(filled):]
 		case met > 0 && n == 1 && len(filled) == 1 && canMove:
 			stored[i] = []lookup.Key{{ID: met}}
 		default:
@@ -48,12 +48,15 @@ func (u *upsert) storedKeys() ([][]lookup.Key, error) {
 		return stored, nil
 	}
 	found, err := u.desc.Find(pending)
+	if err != nil {
+		return nil, err
+	}
 	for _, row := range pending {
-		if stored[row.Index] = found[row.Index]; stored[row.Index] == nil {
+		if stored[row.Index] = found[row.Index]; stored[row.Index] == nil && u.earlier != nil {
 			stored[row.Index] = u.earlier[row.Index]
 		}
 	}
-	return stored, err
+	return stored, nil
 }
 
 // readResult reports whether the INSERT's result shows each row to be stored as it
@@ -123,6 +126,10 @@ func (u *upsert) apply(stored [][]lookup.Key) (err error) {
 
 // shareReturned gives the other columns of RETURNING to the rows that they belong to.
 func (u *upsert) shareReturned(stored [][]lookup.Key) {
+	_, _, all := u.returning()
+	if !all && !slices.ContainsFunc(u.conn.columns, func(name string) bool { return u.model.column(name) == nil }) {
+		return
+	}
 	if u.conn.count() == len(u.rows) {
 		for i, row := range u.rows {
 			if stored[i] != nil {
@@ -136,7 +143,6 @@ func (u *upsert) shareReturned(stored [][]lookup.Key) {
 	}
 	// After Returning{} and DoNothing, GORM leaves only the inserted rows in a slice of structs.
 	list := u.stmt.ReflectValue
-	_, _, all := u.returning()
 	shrinks := all && u.desc.OnlySkips() && list.Kind() == reflect.Slice && list.CanSet() && u.rows[0].Kind() == reflect.Struct
 	written, shrunk := u.returnedByKey(), list
 	if shrinks {
@@ -166,9 +172,12 @@ func (u *upsert) moveCopies(moved map[lookup.Key]lookup.Key) {
 	}
 	key := u.model.key
 	u.walk(u.scope.model, u.scope.rows, selection{}, func(l link) {
-		if l.model == u.model && l.to.CanSet() {
-			if was := key.get(l.to); moved[was] != (lookup.Key{}) {
-				u.replace(key, l.to, was, moved[was])
+		if l.model != u.model {
+			return
+		}
+		for _, row := range l.to {
+			if was := key.get(row); row.CanSet() && moved[was] != (lookup.Key{}) {
+				u.replace(key, row, was, moved[was])
 			}
 		}
 	})
@@ -193,5 +202,5 @@ func (u *upsert) refuseDangling(i int) error {
 		return fmt.Errorf("gormid: cannot give a %s its stored key, so its children would point at nothing: pass Create a pointer", u.model.Name)
 	}
 	return fmt.Errorf("gormid: %s %d of %d was not inserted and matches no single stored row, so its associations would point at nothing: "+
-		"declare the table's unique indexes in the model's tags, or name one in OnConflict.Columns", u.model.Name, i+1, len(u.rows))
+		"name one unique index in OnConflict.Columns", u.model.Name, i+1, len(u.rows))
 }

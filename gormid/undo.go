@@ -64,16 +64,18 @@ func (c *call) unlink(unstored map[sqltype.ID]bool) {
 		again = false
 		c.walk(c.model, c.rows, selection{}, func(l link) {
 			for _, ref := range l.References {
-				parent, child := l.to, l.from
-				if ref.OwnPrimaryKey {
-					parent, child = child, parent
-				}
-				if l.JoinTable != nil || ref.PrimaryKey == nil || !child.CanSet() {
-					continue
-				}
-				if id := c.idIn(child, ref.ForeignKey); unstored[id] && c.idIn(parent, ref.PrimaryKey) != id {
-					ref.ForeignKey.ReflectValueOf(c.stmt.Context, child).SetZero()
-					again = true
+				for _, to := range l.to {
+					parent, child := to, l.from
+					if ref.OwnPrimaryKey {
+						parent, child = child, parent
+					}
+					if l.JoinTable != nil || ref.PrimaryKey == nil || !child.CanSet() {
+						continue
+					}
+					if id := c.idIn(child, ref.ForeignKey); unstored[id] && c.idIn(parent, ref.PrimaryKey) != id {
+						ref.ForeignKey.ReflectValueOf(c.stmt.Context, child).SetZero()
+						again = true
+					}
 				}
 			}
 		})

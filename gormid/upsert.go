@@ -20,12 +20,12 @@ type upsert struct {
 	*call
 	desc    *lookup.Upsert
 	conn    *insertConn
-	sent    [][]lookup.Key       // what each row had in the filled columns
-	newIDs  map[sqltype.ID]bool  // those that the call gave to the first filled column
-	allNew  bool                 // whether each row has one of them
-	watched bool                 // see watch
-	recount bool                 // see askForKeys
-	earlier map[int][]lookup.Key // the rows that were there before, if the update may hide them
+	sent    [][]lookup.Key      // what each row had in the filled columns
+	newIDs  map[sqltype.ID]bool // those that the call gave to the first filled column
+	allNew  bool                // whether each row has one of them
+	watched bool                // see watch
+	recount bool                // see askForKeys
+	earlier [][]lookup.Key      // the rows that were there before, if the update may hide them
 }
 
 func (c *call) upsert(desc *lookup.Upsert, gormCreate func(*gorm.DB)) error {

@@ -3,6 +3,7 @@ package bench
 import (
 	"database/sql"
 	"fmt"
+	"math/rand/v2"
 	"strconv"
 	"testing"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"github.com/firnid/firn/integration/internal/gormdb"
 	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/snowflake"
+	"github.com/firnid/firn/sqltype"
 )
 
 // The models are the same with Firn and without, as in an application that adopts it.
@@ -72,28 +74,35 @@ var (
 	}
 )
 
-// BenchmarkBesideAutoIncrement times GORM's writes with the plugin, and with auto-increment
-// keys and no plugin, in batches of 1,000. The two take turns on tables of their own,
-// and "x-auto-increment" is the ratio of their medians.
+// BenchmarkBesideAutoIncrement times GORM's writes in batches of 1,000: with auto-increment keys,
+// with the plugin, and with keys that were set beforehand and no plugin, which is the least that
+// any generator costs. They take turns on tables of their own, and each ratio is one of medians.
 func BenchmarkBesideAutoIncrement(b *testing.B) {
+	const auto, firn, preset = 0, 1, 2
 	for _, kind := range testdb.Kinds {
 		for _, w := range gormWrites {
 			b.Run(fmt.Sprintf("db=%s/%s", kind, w.name), func(b *testing.B) {
-				pool := testdb.New(b, kind).Open(b)
-				plugin := gormid.New(leased(b, snowflake.Twitter()), gormid.WithIntegerKeys(), gormid.WithLargeNumbers())
-				dbs := [2]*gorm.DB{openShop(b, kind, pool, "auto_"), openShop(b, kind, pool, "firn_", plugin)}
-				var took [2][]time.Duration
-				for _, db := range dbs {
-					w.run(b, db, 0)
+				pool, ids := testdb.New(b, kind).Open(b), leased(b, snowflake.Twitter())
+				plugin := gormid.New(ids, gormid.WithIntegerKeys(), gormid.WithLargeNumbers())
+				migrateShop(b, openShop(b, kind, pool, "preset_", plugin))
+				dbs := []*gorm.DB{
+					auto:   migrateShop(b, openShop(b, kind, pool, "auto_")),
+					firn:   migrateShop(b, openShop(b, kind, pool, "firn_", plugin)),
+					preset: openShop(b, kind, pool, "preset_"),
+				}
+				keys := []sqltype.Source{preset: ids}
+				took := make([][]time.Duration, len(dbs))
+				for who, db := range dbs {
+					w.run(b, db, keys[who], 0)
 				}
 				for round := 1; b.Loop(); round++ {
-					for turn := range 2 {
-						who := (round + turn) % 2
-						took[who] = append(took[who], w.run(b, dbs[who], round))
+					for _, who := range rand.Perm(len(dbs)) {
+						took[who] = append(took[who], w.run(b, dbs[who], keys[who], round))
 					}
 				}
-				b.ReportMetric(median(took[1]), "ns/op")
-				b.ReportMetric(median(took[1])/median(took[0]), "x-auto-increment")
+				b.ReportMetric(median(took[firn]), "ns/op")
+				b.ReportMetric(median(took[firn])/median(took[auto]), "x-auto-increment")
+				b.ReportMetric(median(took[firn])/median(took[preset]), "x-preset")
 			})
 		}
 	}
@@ -106,20 +115,36 @@ func openShop(b *testing.B, kind testdb.Kind, pool *sql.DB, prefix string, plugi
 	for _, plugin := range plugins {
 		must(b, db.Use(plugin))
 	}
+	return db
+}
+
+func migrateShop(b *testing.B, db *gorm.DB) *gorm.DB {
 	must(b, db.AutoMigrate(&customer{}, &address{}, &hookedCustomer{}))
 	return db
 }
 
 // run times one round. The rows that an upsert meets are those of round 0.
-func (w gormWrite) run(b *testing.B, db *gorm.DB, round int) time.Duration {
+func (w gormWrite) run(b *testing.B, db *gorm.DB, keys sqltype.Source, round int) time.Duration {
 	rows, hooked := make([]customer, w.rows), make([]hookedCustomer, w.rows)
+	key := func() int64 {
+		if keys == nil {
+			return 0
+		}
+		id, err := keys.Next(b.Context())
+		must(b, err)
+		return int64(id)
+	}
 	for i := range rows {
 		serial := round*w.rows + i
 		if w.upsert != nil && serial%2 == 0 {
 			serial = i
 		}
 		name := strconv.Itoa(1e9 + serial)
-		rows[i], hooked[i].Name = customer{Name: name, Visits: round, Addresses: make([]address, w.addresses)}, name
+		rows[i] = customer{ID: key(), Name: name, Visits: round, Addresses: make([]address, w.addresses)}
+		hooked[i] = hookedCustomer{ID: rows[i].ID, Name: name}
+		for j := range w.addresses {
+			rows[i].Addresses[j].ID = key()
+		}
 	}
 	var dest any = rows
 	if w.hooked {

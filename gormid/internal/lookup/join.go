@@ -56,18 +56,16 @@ func (j join) run(report func(row int, keys []Key)) error {
 	if err != nil {
 		return err
 	}
-	var at int
-	dest := []any{&at}
+	var at int64 // database/sql reads an int by way of text
+	keys, dest := make([]Key, len(j.Filled)), []any{&at}
+	for i := range keys {
+		dest = append(dest, &keys[i])
+	}
 	return q.each(func(rows *sql.Rows) error {
-		keys := make([]Key, len(j.Filled))
-		dest = dest[:1]
-		for i := range keys {
-			dest = append(dest, &keys[i])
-		}
 		if err := rows.Scan(dest...); err != nil {
 			return err
 		}
-		report(j.wanted[at], keys)
+		report(j.wanted[at], slices.Clone(keys))
 		return nil
 	})
 }

@@ -22,11 +22,11 @@ type search struct {
 }
 
 // Find returns the values of the filled columns in each row's stored row, by
-// the row's index. A row that matches none, or several, is left out.
-func (u *Upsert) Find(rows []Row) (map[int][]Key, error) { return u.find(rows, u.searches()) }
+// the row's index. They are nil for a row that matches none, or several.
+func (u *Upsert) Find(rows []Row) ([][]Key, error) { return u.find(rows, u.searches()) }
 
 // FindBefore is Find for an upsert that is built but has not run.
-func (u *Upsert) FindBefore() (map[int][]Key, error) {
+func (u *Upsert) FindBefore() ([][]Key, error) {
 	rows := make([]Row, len(u.sent().Values))
 	for i := range rows {
 		rows[i].Index = i
@@ -88,8 +88,8 @@ func (u *Upsert) target() (target Unique, named bool) {
 	return target, true
 }
 
-func (u *Upsert) find(rows []Row, searches []search) (map[int][]Key, error) {
-	found := make(map[int][]Key, len(rows))
+func (u *Upsert) find(rows []Row, searches []search) ([][]Key, error) {
+	found := make([][]Key, len(u.sent().Values))
 	for _, s := range searches {
 		var wanted, ambiguous []int
 		for _, r := range rows {
@@ -109,7 +109,7 @@ func (u *Upsert) find(rows []Row, searches []search) (map[int][]Key, error) {
 			}
 		}
 		for _, row := range ambiguous {
-			delete(found, row)
+			found[row] = nil
 		}
 	}
 	return found, nil
