@@ -2,7 +2,6 @@ package gormid
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/firnid/firn/sqltype"

@@ -60,7 +60,7 @@ func (a *auditor) checkColumn(m *model, field *schema.Field, origin *column, col
 	case a.db.Name() == "sqlite": // its integers all have 64 bits
 		narrow = sqlType == "real" || strings.HasPrefix(sqlType, "float") || strings.HasPrefix(sqlType, "double")
 	default:
-		narrow = sqlType != "bigint" && sqlType != "int8"
+		narrow = !isBigintColumn(column)
 	}
 	if narrow && !isNumbering(origin) {
 		a.report(Narrow, m, field.DBName, "a column of type "+sqlType+" cannot hold every ID", "make it a BIGINT; `firn check --sql before` prints the statements for keys and declared foreign keys")

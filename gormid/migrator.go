@@ -1,7 +1,6 @@
 package gormid
 
 import (
-	"cmp"
 	"errors"
 	"regexp"
 	"strings"
@@ -16,6 +15,7 @@ import (
 //
 //   - gives no filled key the default "largest key plus one", which can be an ID that Firn has just issued;
 //   - takes an ID for whichever 64-bit integer its column is, or refers to;
+//   - keeps a column of IDs at 64 bits, whatever its tag says;
 //   - tells the plugin which model each table has.
 //
 // The driver's AutoMigrate reaches these methods through db.Migrator.
@@ -62,6 +62,11 @@ func (m migrator) MigrateColumn(value any, field *schema.Field, column gorm.Colu
 	if err := m.learn(field.Schema); err != nil {
 		return err
 	}
+	if m.wouldNarrow(field, column) {
+		m.db.Logger.Warn(m.db.Statement.Context, "gormid: %s.%s is not migrated, because its type or tag would narrow a BIGINT that may hold IDs; "+
+			"make it an int64 with no size or type tag", field.Schema.Name, field.Name)
+		return nil
+	}
 	// SQLite would rebuild the table, and lose its triggers, to give an integer another name.
 	if m.db.Name() == "sqlite" && isBigint(field) && strings.EqualFold(column.DatabaseTypeName(), "integer") {
 		same := *field
@@ -69,6 +74,19 @@ func (m migrator) MigrateColumn(value any, field *schema.Field, column gorm.Colu
 		field = &same
 	}
 	return m.Migrator.MigrateColumn(value, field, column)
+}
+
+// wouldNarrow reports whether a field asks for fewer bits than its column has, if "firn check" may have widened that for IDs.
+func (m migrator) wouldNarrow(field *schema.Field, column gorm.ColumnType) bool {
+	if m.db.Name() == "sqlite" || field.Schema == nil || field.IgnoreMigration || !isBigintColumn(column) || !narrowType.MatchString(m.Migrator.FullDataTypeOf(field).SQL+" ") {
+		return false
+	}
+	return m.in.modelOf(m.db, field.Schema).idColumns[field.DBName] != nil || referredField(field) != nil || strings.HasSuffix(field.DBName, "_by")
+}
+
+func isBigintColumn(column gorm.ColumnType) bool {
+	sqlType := strings.ToLower(column.DatabaseTypeName())
+	return sqlType == "bigint" || sqlType == "int8"
 }
 
 // isBigint reports whether a field has the column type of an ID, its own or that of the key it refers to.
@@ -105,57 +123,26 @@ func (m migrator) FullDataTypeOf(field *schema.Field) clause.Expr {
 	return m.Migrator.FullDataTypeOf(field)
 }
 
-// mysqlDefinition defines a column. If it exists, it keeps its sign and its AUTO_INCREMENT,
-// on which older instances of the application may depend.
-func (m migrator) mysqlDefinition(field *schema.Field, existing gorm.ColumnType) clause.Expr {
-	defined := *field
-	// A foreign key must have the sign of its key, and gorm.Model made that unsigned.
-	if isBigint(field) && (isUnsigned(existing) || existing == nil && isUnsigned(m.referredColumn(field))) {
-		defined.DataType = "bigint unsigned"
-	}
-	if !m.isFilledKey(field) {
-		return m.Migrator.FullDataTypeOf(&defined)
-	}
-	defined.AutoIncrement = isAutoIncrement(existing)
-	definition := m.Migrator.FullDataTypeOf(&defined)
-	if !defined.AutoIncrement {
-		definition.SQL = autoIncrement.ReplaceAllString(definition.SQL, "")
-	}
-	return definition
-}
-
-func isAutoIncrement(column gorm.ColumnType) bool {
-	if column == nil {
-		return false
-	}
-	counts, _ := column.AutoIncrement()
-	return counts
-}
-
-func isUnsigned(column gorm.ColumnType) bool {
-	if column == nil {
-		return false
-	}
-	sqlType, _ := column.ColumnType()
-	return strings.Contains(sqlType, "unsigned")
-}
-
-// referredColumn returns the existing key that a field refers to, or nil.
-func (m migrator) referredColumn(field *schema.Field) gorm.ColumnType {
+// referredField returns the key that a field refers to, or nil.
+func referredField(field *schema.Field) *schema.Field {
 	if field.Schema == nil {
 		return nil
 	}
 	for _, rel := range field.Schema.Relationships.Relations { // with those of its parents
 		for _, ref := range rel.References {
 			if ref.PrimaryKey != nil && ref.ForeignKey.Schema.ModelType == field.Schema.ModelType && ref.ForeignKey.DBName == field.DBName {
-				return m.existingColumn(ref.PrimaryKey)
+				return ref.PrimaryKey
 			}
 		}
 	}
 	return nil
 }
 
+// existingColumn returns nil if there is no such field, table or column.
 func (m migrator) existingColumn(field *schema.Field) gorm.ColumnType {
+	if field == nil {
+		return nil
+	}
 	db := m.db.Session(&gorm.Session{NewDB: true})
 	db.DryRun = false                               // as GORM reads the schema even then
 	columns, _ := columnsOf(db, field.Schema.Table) // the statement that follows will meet the same error
@@ -175,32 +162,6 @@ func columnsOf(db *gorm.DB, table string) (map[string]gorm.ColumnType, error) {
 	return columns, err
 }
 
-// mysqlField returns a field that the MySQL driver's AddColumn and AlterColumn would
-// define wrongly, since they do not go through db.Migrator. Otherwise it returns nil.
-func (m migrator) mysqlField(value any, name string) *schema.Field {
-	if s := m.parse(value); s != nil && m.db.Name() == "mysql" {
-		if field := s.LookUpField(name); field != nil && !field.IgnoreMigration && (isBigint(field) || m.isFilledKey(field)) {
-			return field
-		}
-	}
-	return nil
-}
-
-// AddColumn lets AUTO_INCREMENT number the rows that are there, before it takes that away.
-func (m migrator) AddColumn(value any, name string) error {
-	if err := m.Migrator.AddColumn(value, name); err != nil {
-		return err
-	}
-	field := m.mysqlField(value, name)
-	if field == nil {
-		return nil
-	}
-	if definition := m.FullDataTypeOf(field); definition.SQL != m.Migrator.FullDataTypeOf(field).SQL {
-		return m.modify(field, definition)
-	}
-	return nil
-}
-
 func (m migrator) AlterColumn(value any, name string) error {
 	if field := m.mysqlField(value, name); field != nil {
 		return m.modify(field, m.mysqlDefinition(field, m.existingColumn(field)))
@@ -209,30 +170,6 @@ func (m migrator) AlterColumn(value any, name string) error {
 		return nil // The driver would make it the rowid, and it has 64 bits already.
 	}
 	return m.Migrator.AlterColumn(value, name)
-}
-
-// RenameColumn undoes the AUTO_INCREMENT that the MySQL driver adds where it defines the column again, as on MariaDB.
-func (m migrator) RenameColumn(value any, oldName, newName string) error {
-	if err := m.learn(m.parse(value)); err != nil { // The table's key may have a new name.
-		return err
-	}
-	field := cmp.Or(m.mysqlField(value, newName), m.mysqlField(value, oldName))
-	if field == nil {
-		return m.Migrator.RenameColumn(value, oldName, newName)
-	}
-	column := func(name string) gorm.ColumnType {
-		return m.existingColumn(cmp.Or(field.Schema.LookUpField(name), &schema.Field{Schema: field.Schema, DBName: name}))
-	}
-	before := column(oldName)
-	if err := m.Migrator.RenameColumn(value, oldName, newName); err != nil {
-		return err
-	}
-	if after := column(newName); isAutoIncrement(after) && !isAutoIncrement(before) {
-		renamed := *field
-		renamed.DBName = after.Name()
-		return m.modify(&renamed, m.mysqlDefinition(field, before))
-	}
-	return nil
 }
 
 // isSQLiteKey reports whether a filled key is an integer, both in its model and in SQLite's table.
@@ -247,12 +184,4 @@ func (m migrator) isSQLiteKey(value any, name string) bool {
 	}
 	column := m.existingColumn(field)
 	return column != nil && strings.Contains(strings.ToLower(column.DatabaseTypeName()), "int")
-}
-
-func (m migrator) modify(field *schema.Field, definition clause.Expr) error {
-	var table any = clause.Table{Name: field.Schema.Table}
-	if expr := m.db.Statement.TableExpr; expr != nil {
-		table = *expr
-	}
-	return m.db.Exec("ALTER TABLE ? MODIFY COLUMN ? ?", table, clause.Column{Name: field.DBName}, definition).Error
 }

@@ -12,6 +12,9 @@ import (
 func (in *installation) onQuery(db *gorm.DB, next func(*gorm.DB)) {
 	stmt := db.Statement
 	dest := stmt.ReflectValue
+	if stmt.Schema != nil && db.AddError(in.modelFor(db).checkAttrs(stmt)) != nil {
+		return
+	}
 	if !dest.IsValid() {
 		in.onConditions(db, next)
 		return

@@ -159,7 +159,7 @@ var attrFields = slices.DeleteFunc(reflect.VisibleFields(reflect.TypeFor[gorm.St
 	return f.Name != "attrs" && f.Name != "assigns" || f.Type != reflect.TypeFor[[]any]()
 })
 
-// checkAttrs checks the floats that FirstOrCreate has already turned into the struct's integers.
+// checkAttrs checks the floats that FirstOrInit and FirstOrCreate turn into the struct's integers.
 func (m *model) checkAttrs(stmt *gorm.Statement) (err error) {
 	held := func(v reflect.Value) reflect.Value {
 		if v.Kind() == reflect.Interface {

@@ -50,6 +50,7 @@ func TestEveryWritePath(t *testing.T) {
 			setup := newEnv(t, database, pool)
 			setup.must(setup.db.AutoMigrate(models...))
 			setup.ok(setup.db.Exec("CREATE UNIQUE INDEX hidden_code ON hiddens (code)"))
+			setup.ok(setup.db.Exec("CREATE UNIQUE INDEX hidden_alias ON hiddens (alias)"))
 
 			for _, cases := range []table{createCases, keyCases, associationCases, upsertCases, failureCases, setupCases, pluginCases, hookCases, mapCases, valueCases, migrateCases, auditCases, resultCases, lookupCases} {
 				for _, name := range slices.Sorted(maps.Keys(cases)) {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"database/sql"
 	"slices"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -137,25 +138,64 @@ var lookupCases = table{
 		e.ok(e.db.Clauses(doNothing).Create(&other))
 		equal(e, "row", other, Tenanted{Tenant: 2, Name: "a"})
 	},
-	"a row that cannot be found has no key and no children": func(e *env) {
+	"a row that matches two has no key and no children": func(e *env) {
 		if e.Kind == testdb.MariaDB {
 			return // it says what each row met
 		}
-		e.ok(e.db.Create(&Hidden{Code: "a"}))
-		rows := []Hidden{{Code: "a"}, {Code: "b", Notes: []Note{{}}}}
+		twice := e.hiddenTwice()
+		rows := []Hidden{twice, {Code: "b", Notes: []Note{{}}}}
 		e.ok(e.db.Clauses(doNothing).Create(&rows))
 		equal(e, "key", rows[0].ID, 0)
 		e.stored(rows[1].ID, "hiddens", "code = 'b'")
 
-		parent, shelf := Hidden{Code: "a", Notes: []Note{{}}}, Shelf{Hiddens: []Hidden{{Code: "a"}, {Code: "c"}}}
-		e.fails(e.db.Clauses(doNothing).Create([]*Hidden{&parent, {Code: "c"}}), "Hidden", "unique indexes")
-		e.fails(e.db.Create(&shelf), "Hidden", "unique indexes")
+		parent, shelf := twice, Shelf{Hiddens: []Hidden{twice, {Code: "c"}}}
+		parent.Notes = []Note{{}}
+		e.fails(e.db.Clauses(doNothing).Create([]*Hidden{&parent, {Code: "c"}}), "Hidden", "unique index")
+		e.fails(e.db.Create(&shelf), "Hidden", "unique index")
 		equal(e, "keys", parent.ID+parent.Notes[0].ID+shelf.ID+shelf.Hiddens[0].ID, 0)
 		e.count("notes", 1)
 		e.count("shelves", 0)
 
 		e.ok(e.db.Clauses(clause.OnConflict{Columns: columns("code"), DoNothing: true}).Create(&parent))
 		e.stored(parent.Notes[0].ID, "notes", "hidden_id = ?", firstID)
+	},
+	"an index that only a migration knows": func(e *env) {
+		type Entry struct {
+			ID         sqltype.ID
+			Shop, Code string
+			Live       int
+		}
+		indexes := map[string]string{"(code)": "Go", "(shop, code DESC)": "Go"} // with a code that conflicts with "Go"
+		switch e.Kind {
+		case testdb.SQLite:
+			indexes["(code COLLATE NOCASE)"], indexes["(code) where\n(live = 1) -- not the deleted"] = "gO", "Go"
+		case testdb.Postgres:
+			indexes["(shop, lower(code)) INCLUDE (live)"], indexes["(code) WHERE live = 1 AND code <> '?'"] = "gO", "Go"
+		default:
+			indexes["(code(1))"] = "gO"
+		}
+		e.table("entries", "id BIGINT PRIMARY KEY, shop VARCHAR(9), code VARCHAR(9), live INT, other VARCHAR(9)")
+		e.ok(e.db.Exec("CREATE UNIQUE INDEX on_other ON entries (other, code)"))
+		if !e.Kind.IsMySQL() {
+			e.ok(e.db.Exec("CREATE UNIQUE INDEX from_other ON entries ((other || code))"))
+		}
+		names := map[testdb.Kind][]string{testdb.SQLite: {"main.entries"}, testdb.Postgres: {"public.entries", "entries AS e"}}
+		for index, code := range indexes {
+			old := []Entry{{Shop: "a", Code: "Go", Live: 1}}
+			if strings.Contains(index, "live =") {
+				old = append(old, Entry{Shop: "a", Code: "Go"})
+			}
+			e.ok(e.db.Exec("CREATE UNIQUE INDEX undeclared ON entries " + index))
+			e.ok(e.db.Create(&old))
+			for _, table := range append(names[e.Kind], "entries") {
+				rows := []Entry{{Shop: "a", Code: "new", Live: 1}, {Shop: "a", Code: code, Live: 1}}
+				e.ok(e.db.Table(table).Clauses(doNothing).Create(&rows))
+				e.stored(rows[0].ID, "entries", "code = 'new'")
+				equal(e, table+" "+index, rows[1].ID, old[0].ID)
+			}
+			e.ok(e.db.Exec("DELETE FROM entries"))
+			e.must(e.db.Migrator().DropIndex(&Entry{}, "undeclared"))
+		}
 	},
 	"a row newer than the snapshot is found": func(e *env) {
 		if e.Kind == testdb.SQLite {
@@ -183,4 +223,10 @@ var lookupCases = table{
 			return e.db.WithContext(ctx).Create(&Tag{Name: "d"}).Error
 		}))
 	},
+}
+
+// hiddenTwice stores two rows, and returns a new one that conflicts with both.
+func (e *env) hiddenTwice() Hidden {
+	e.ok(e.db.Create([]Hidden{{Code: "a"}, {Code: "z", Alias: ptr("x")}}))
+	return Hidden{Code: "a", Alias: ptr("x")}
 }

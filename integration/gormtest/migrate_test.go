@@ -122,6 +122,30 @@ var migrateCases = table{
 		e.ok(e.db.Create(&room))
 		e.stored(room.ID, "rooms", "house_id = ? AND annex_id = ?", room.House.ID, room.Annex.ID)
 	},
+	"a narrow tag does not undo the widening of a column of IDs": func(e *env) {
+		if e.Kind == testdb.SQLite {
+			return // its integers all have 64 bits
+		}
+		type Wheel struct {
+			ID      int64
+			Cart    int64 `gorm:"type:integer;comment:changed"`
+			MakerID int64 `gorm:"size:32"`
+			Spokes  int32
+		}
+		type Cart struct {
+			ID     int64   `gorm:"type:integer"`
+			Wheels []Wheel `gorm:"foreignKey:Cart;constraint:-"`
+		}
+		e.table("carts", "id BIGINT PRIMARY KEY")
+		e.table("wheels", "id BIGINT PRIMARY KEY, cart BIGINT, maker_id BIGINT, spokes BIGINT")
+		db := e.withIntegerKeys()
+		e.must(db.AutoMigrate(&Cart{}, &Wheel{}))
+		cart := Cart{Wheels: []Wheel{{MakerID: int64(firstID)}}}
+		e.ok(db.Create(&cart))
+		e.stored(sqltype.ID(cart.Wheels[0].ID), "wheels", "cart = ? AND maker_id = ?", cart.ID, firstID)
+		e.fails(db.Exec("UPDATE wheels SET spokes = ?", firstID)) // another column is narrowed as usual
+		equal(e, "second migration", fmt.Sprint(e.changes(func() { e.must(db.AutoMigrate(&Cart{}, &Wheel{})) })), "[]")
+	},
 	"a model may refer to itself": func(e *env) {
 		type Node struct {
 			ID       sqltype.ID

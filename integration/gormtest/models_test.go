@@ -241,10 +241,11 @@ type Slot struct {
 	Code  []byte     `gorm:"uniqueIndex:slot;size:8"`
 }
 
-// Hidden has a unique index on its code, which the model does not declare.
+// Hidden has unique indexes on its code and its alias, which the model does not declare.
 type Hidden struct {
 	ID    sqltype.ID
-	Code  string `gorm:"size:50"`
+	Code  string  `gorm:"size:50"`
+	Alias *string `gorm:"size:50"`
 	Notes []Note
 }
 

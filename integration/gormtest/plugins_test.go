@@ -76,15 +76,15 @@ var pluginCases = table{
 		if e.Kind == testdb.MariaDB {
 			return // it finds the row that this test needs to lose
 		}
-		e.ok(e.db.Create(&Hidden{Code: "a"}))
+		twice := e.hiddenTwice()
 		db := e.beside("gorm:before_create", func(db *gorm.DB) {
 			if shelf, ok := db.Statement.Dest.(*Shelf); ok {
-				shelf.Hiddens = []Hidden{{Code: "new"}, {Code: "a"}}
+				shelf.Hiddens = []Hidden{{Code: "new"}, twice}
 			}
 		})
 		for _, given := range list(0, 7) {
 			shelf := Shelf{ID: given}
-			e.fails(db.Create(&shelf), "unique indexes")
+			e.fails(db.Create(&shelf), "unique index")
 			equal(e, "keys", shelf.ID+shelf.Hiddens[0].ID+shelf.Hiddens[1].ID, given)
 		}
 	},

@@ -62,6 +62,8 @@ var valueCases = table{
 		e.failsWith(events.Create(row{"user_id": rounded}), sqltype.ErrInvalid)
 		e.failsWith(db.Attrs(row{"user_id": rounded}).FirstOrCreate(&Event{}), sqltype.ErrInvalid)
 		e.failsWith(db.Assign("UserID", rounded).FirstOrCreate(&Event{}), sqltype.ErrInvalid)
+		e.failsWith(db.Attrs(row{"user_id": rounded}).FirstOrInit(&Event{}), sqltype.ErrInvalid)
+		e.failsWith(db.Assign("UserID", rounded).FirstOrInit(&Event{}), sqltype.ErrInvalid)
 		e.ok(db.Attrs(row{"user_id": 7.0, "nanos": rounded}).FirstOrCreate(&Event{}))
 		e.ok(db.Where("user_id", 7).Delete(&Event{}))
 		e.ok(events.Create(row{"user_id": 7.0, "nanos": rounded}))

@@ -23,7 +23,21 @@ type search struct {
 
 // Find returns the values of the filled columns in each row's stored row, by
 // the row's index. They are nil for a row that matches none, or several.
-func (u *Upsert) Find(rows []Row) ([][]Key, error) { return u.find(rows, u.searches()) }
+func (u *Upsert) Find(rows []Row) ([][]Key, error) {
+	found := make([][]Key, len(u.sent().Values))
+	if err := u.find(found, rows, u.searches()); err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(rows, func(r Row) bool { return found[r.Index] == nil }) {
+		return found, nil
+	}
+	actual, err := u.readUniques()
+	if err != nil {
+		return nil, err
+	}
+	u.Uniques = slices.Concat(u.Uniques, slices.DeleteFunc(actual, u.changes))
+	return found, u.find(found, rows, u.searches())
+}
 
 // FindBefore is Find for an upsert that is built but has not run.
 func (u *Upsert) FindBefore() ([][]Key, error) {
@@ -32,7 +46,8 @@ func (u *Upsert) FindBefore() ([][]Key, error) {
 		rows[i].Index = i
 	}
 	target, _ := u.target()
-	return u.find(rows, []search{{uniques: []Unique{target}, noLock: true}, {uniques: u.Uniques, noLock: true}})
+	found := make([][]Key, len(rows))
+	return found, u.find(found, rows, []search{{uniques: []Unique{target}, noLock: true}, {uniques: u.Uniques, noLock: true}})
 }
 
 // searches lists the ways to a row's stored row, the surest first.
@@ -41,16 +56,16 @@ func (u *Upsert) searches() []search {
 	target, named := u.target()
 	byKey := search{uniques: key, only: func(r Row) bool { return !r.NewKey || !r.Skipped || !u.FillsKey }}
 	byTarget := search{uniques: []Unique{target}}
-	byTags := search{uniques: u.Uniques}
+	byIndexes := search{uniques: u.Uniques}
 
 	var searches []search
 	switch {
 	case u.MySQL: // it tries the key first and then every unique index, whatever was named
 		byNewKey := search{uniques: key, noLock: true, only: func(r Row) bool { return u.FillsKey && r.NewKey && !r.Skipped }}
 		byKey.only = func(r Row) bool { return !r.NewKey || !u.FillsKey }
-		searches = []search{byNewKey, byKey, byTarget, byTags}
+		searches = []search{byNewKey, byKey, byTarget, byIndexes}
 	case !named || u.Ignores || u.Replaces:
-		searches = []search{byKey, byTarget, byTags}
+		searches = []search{byKey, byTarget, byIndexes}
 	case target.where == nil:
 		searches = []search{byTarget, byKey}
 	default: // a row outside a partial index does not conflict with its like inside
@@ -88,8 +103,8 @@ func (u *Upsert) target() (target Unique, named bool) {
 	return target, true
 }
 
-func (u *Upsert) find(rows []Row, searches []search) ([][]Key, error) {
-	found := make([][]Key, len(u.sent().Values))
+// find looks for the rows that are not yet in found.
+func (u *Upsert) find(found [][]Key, rows []Row, searches []search) error {
 	for _, s := range searches {
 		var wanted, ambiguous []int
 		for _, r := range rows {
@@ -105,12 +120,12 @@ func (u *Upsert) find(rows []Row, searches []search) ([][]Key, error) {
 				found[row] = keys
 			})
 			if err != nil {
-				return nil, err
+				return err
 			}
 		}
 		for _, row := range ambiguous {
 			found[row] = nil
 		}
 	}
-	return found, nil
+	return nil
 }

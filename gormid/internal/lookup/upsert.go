@@ -75,14 +75,17 @@ func (u *Upsert) RewritesKeys() bool {
 
 // HidesRows reports whether the update may change the values by which Find would find a row.
 func (u *Upsert) HidesRows() bool {
+	target, _ := u.target()
+	return u.changes(target) || slices.ContainsFunc(u.Uniques, u.changes)
+}
+
+// changes reports whether the update may change a row's values in an index.
+func (u *Upsert) changes(index Unique) bool {
 	return slices.ContainsFunc(u.Conflict.DoUpdates, func(a clause.Assignment) bool {
 		if from, ok := a.Value.(clause.Column); ok && from.Name == a.Column.Name {
 			return false // the value that was sent, or the stored one
 		}
-		target, _ := u.target()
-		return slices.ContainsFunc(append(slices.Clip(u.Uniques), target), func(index Unique) bool {
-			return slices.Contains(index.inputs(u.Schema), a.Column.Name)
-		})
+		return slices.Contains(index.inputs(u.Schema), a.Column.Name)
 	})
 }
 
