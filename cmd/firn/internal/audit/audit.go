@@ -43,6 +43,7 @@ type Kind string
 // The kinds of finding.
 const (
 	Narrow         Kind = "narrow"
+	Unfinished     Kind = "unfinished-script"
 	TextKey        Kind = "text-key"
 	AutoIncrement  Kind = "auto-increment"
 	Computed       Kind = "computed-key"
@@ -139,7 +140,7 @@ func Run(ctx context.Context, cfg Config) (Report, error) {
 	if report.Warnings, err = a.warnings(ctx); err != nil {
 		return Report{}, err
 	}
-	for _, check := range []func(context.Context) ([]Finding, error){a.narrow, a.textKeys, a.filled, a.againstStore} {
+	for _, check := range []func(context.Context) ([]Finding, error){a.narrow, a.unfinished, a.textKeys, a.filled, a.againstStore} {
 		findings, err := check(ctx)
 		if err != nil {
 			return Report{}, err

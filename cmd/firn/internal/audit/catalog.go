@@ -52,6 +52,10 @@ type foreignKey struct {
 	name          string
 	child, parent table
 	from, to      []string
+
+	// For MySQL's scripts only:
+	rules   string // its ON DELETE and ON UPDATE
+	dropped bool   // by a script that did not finish
 }
 
 type catalog struct {

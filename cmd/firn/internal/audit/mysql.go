@@ -16,6 +16,9 @@ const my = sqldb.MySQL
 // TABLE, because MODIFY forgets every attribute that it is not told again.
 type mysql struct {
 	reader
+	home      string   // the open database
+	schemas   []string // that one, and those that foreign keys reach
+	saved     []string // the tables of saved keys
 	links     links
 	versioned bool // MariaDB keeps the history of some table
 	created   map[table]string
@@ -95,36 +98,43 @@ func (m *mysql) widen(ctx context.Context, g group) (Finding, error) {
 		clauses = append(clauses, m.keepIndexes(columns[0].table, g.foreignKeys)...)
 		tables, changes = append(tables, name+" WRITE"), append(changes, "ALTER TABLE "+name+" "+strings.Join(clauses, ", "))
 	}
-	if len(g.foreignKeys) == 0 {
+	keys := slices.DeleteFunc(slices.Clone(g.foreignKeys), func(key *foreignKey) bool { return key.dropped })
+	if len(keys) == 0 {
 		return Finding{Advice: "The first script widens it. MySQL copies the table, and writes to it wait meanwhile.", before: changes}, nil
 	}
 
-	for _, key := range g.foreignKeys {
-		alter, constraint := "ALTER TABLE "+quoteTable(my, key.child), "CONSTRAINT "+my.Quote(key.name)+" FOREIGN KEY"
-		def, err := m.define(ctx, key.child, constraint)
+	for _, key := range keys {
+		def, err := m.define(ctx, key.child, "CONSTRAINT "+my.Quote(key.name)+" FOREIGN KEY")
 		if err != nil {
 			return Finding{}, err
 		}
-		drops = append(drops, alter+" DROP FOREIGN KEY "+my.Quote(key.name))
-		adds = append(adds, alter+" ADD "+constraint+" "+def)
+		key.rules = keyRules.FindString(def)
+		drops = append(drops, "ALTER TABLE "+quoteTable(my, key.child)+" DROP FOREIGN KEY "+my.Quote(key.name))
+		adds = append(adds, m.addKey(key))
 	}
+	save, forget := saveKeys(keys)
 	return Finding{
 		Advice: "The first script widens them together. MySQL copies the tables, and they stay locked while their foreign keys are off. " +
-			"Keep the script: if it stops early, its remaining statements put the keys back.",
-		before: slices.Concat([]string{"LOCK TABLES " + strings.Join(tables, ", ")}, drops, changes, unchecked(adds...), []string{"UNLOCK TABLES"}),
+			"If the script stops early, print it again and run that.",
+		before: slices.Concat(save, []string{"LOCK TABLES " + strings.Join(tables, ", ")}, drops, changes, unchecked(adds...), []string{"UNLOCK TABLES", forget}),
 	}, nil
+}
+
+// columnList is spelled as SHOW CREATE TABLE spells an index's.
+func columnList(names []string) string {
+	var quoted []string
+	for _, name := range names {
+		quoted = append(quoted, my.Quote(name))
+	}
+	return "(" + strings.Join(quoted, ",") + ")"
 }
 
 // keepIndexes restates the indexes that MySQL may have made by itself for t's foreign
 // keys. Adding a key again would rename those, and break queries that name them.
 func (m *mysql) keepIndexes(t table, keys []*foreignKey) (clauses []string) {
 	for _, key := range keys {
-		var columns []string
-		for _, name := range key.from {
-			columns = append(columns, my.Quote(name))
-		}
-		list := " (" + strings.Join(columns, ",") + ")"
-		index := regexp.MustCompile("\n  KEY ((?:`[^`]*`)+)" + regexp.QuoteMeta(list) + ",\n").FindStringSubmatch(m.created[t])
+		list := " " + columnList(key.from)
+		index := regexp.MustCompile("\n  KEY ((?:`[^`]*`)+)" + regexp.QuoteMeta(list) + ",?\n").FindStringSubmatch(m.created[t])
 		if key.child == t && index != nil && index[1] != my.Quote(key.name) {
 			if clause := "DROP KEY " + index[1] + ", ADD KEY " + index[1] + list; !slices.Contains(clauses, clause) {
 				clauses = append(clauses, clause)

@@ -14,35 +14,21 @@ func (m *mysql) catalog(ctx context.Context) (*catalog, error) {
 			return nil, err
 		}
 	}
-	var home string
-	if err := m.conn.QueryRowContext(ctx, "SELECT DATABASE()").Scan(&home); err != nil {
+	err := m.conn.QueryRowContext(ctx, "SELECT DATABASE()").Scan(&m.home)
+	if err != nil {
 		return nil, err
 	}
-	c, schemas := new(catalog), []string{home}
-	local := func(t table) table {
-		if !slices.Contains(schemas, t.schema) {
-			schemas = append(schemas, t.schema)
-		}
-		if t.schema == home {
-			t.schema = ""
-		}
-		return t
-	}
-
-	var key foreignKey
-	var from, to string
-	err := m.each(ctx, `
-		SELECT constraint_name, table_schema, table_name, column_name, referenced_table_schema, referenced_table_name, referenced_column_name
-		FROM information_schema.key_column_usage
+	m.schemas = []string{m.home}
+	c := new(catalog)
+	c.foreignKeys, err = m.readKeys(ctx, "SELECT "+keyColumns+`, '' FROM information_schema.key_column_usage
 		WHERE referenced_table_name IS NOT NULL AND DATABASE() IN (table_schema, referenced_table_schema)
-		ORDER BY table_schema, table_name, constraint_name, ordinal_position`, nil,
-		[]any{&key.name, &key.child.schema, &key.child.name, &from, &key.parent.schema, &key.parent.name, &to},
-		func() {
-			c.link(foreignKey{name: key.name, child: local(key.child), parent: local(key.parent)}, from, to)
-		})
-	for _, schema := range schemas {
+		ORDER BY table_schema, table_name, constraint_name, ordinal_position`)
+	if err == nil {
+		err = m.readSavedKeys(ctx, c)
+	}
+	for _, schema := range m.schemas {
 		if err == nil {
-			err = m.readColumns(ctx, c, schema, local)
+			err = m.readColumns(ctx, c, schema)
 		}
 	}
 	if err != nil {
@@ -59,8 +45,19 @@ func (m *mysql) catalog(ctx context.Context) (*catalog, error) {
 	return c, err
 }
 
+// local notes t's database, and leaves it out if it is the open one.
+func (m *mysql) local(t table) table {
+	if t.schema == m.home {
+		t.schema = ""
+	}
+	if t.schema != "" && !slices.Contains(m.schemas, t.schema) {
+		m.schemas = append(m.schemas, t.schema)
+	}
+	return t
+}
+
 // readColumns joins in Go, because joining information_schema's tables is slow on MariaDB.
-func (m *mysql) readColumns(ctx context.Context, c *catalog, schema string, local func(table) table) error {
+func (m *mysql) readColumns(ctx context.Context, c *catalog, schema string) error {
 	var name, kind string
 	isTable := map[string]bool{}
 	err := m.each(ctx, `SELECT table_name, table_type FROM information_schema.tables WHERE table_schema = ? AND table_type IN ('BASE TABLE', 'SYSTEM VERSIONED')`,
@@ -90,7 +87,7 @@ func (m *mysql) readColumns(ctx context.Context, c *catalog, schema string, loca
 				primary[name] = slices.DeleteFunc(primary[name], func(other string) bool { return other == col.name })
 				return
 			}
-			switch col.table, col.filler = local(table{schema, name}), fillerOf(fallback); {
+			switch col.table, col.filler = m.local(table{schema, name}), fillerOf(fallback); {
 			case strings.Contains(extra, "auto_increment"):
 				col.filler = largestPlusOne
 			case generation != "":

@@ -17,14 +17,9 @@ type group struct {
 
 // narrow finds the columns that will be given an ID and cannot hold one.
 func (a *audit) narrow(ctx context.Context) (findings []Finding, err error) {
-	seeds := slices.Clone(a.keys)
-	for _, c := range a.columns {
-		if a.namedLikeReference(c) {
-			seeds = append(seeds, c)
-		}
-	}
 	links, seen := a.links(), map[*column]bool{}
-	for _, seed := range seeds {
+	certain := slices.Concat(a.keys, where(a.columns, links.halfWidened))
+	for i, seed := range slices.Concat(certain, where(a.columns, a.namedLikeReference)) {
 		g := links.group(seed, seen)
 		if len(g.columns) == 0 {
 			continue
@@ -39,7 +34,7 @@ func (a *audit) narrow(ctx context.Context) (findings []Finding, err error) {
 		}
 		finding.Kind, finding.Columns = Narrow, names(g.columns)
 		finding.Problem = "Too narrow for an ID: " + strings.Join(kinds, ", ") + "."
-		if !slices.Contains(a.keys, seed) {
+		if i >= len(certain) {
 			finding.Problem += fmt.Sprintf(" Only its name suggests that it refers to a key; if it does not, pass --except %v.", seed)
 		}
 		findings = append(findings, finding)
@@ -95,6 +90,11 @@ func (c *catalog) links() links {
 		}
 	}
 	return l
+}
+
+// halfWidened reports whether a script stopped between the two ends of one of c's foreign keys.
+func (l links) halfWidened(c *column) bool {
+	return c.narrow && slices.ContainsFunc(l[c], func(link link) bool { return link.key.dropped && !link.other.narrow })
 }
 
 // group returns the narrow columns that seed is linked to, however remotely, unless it

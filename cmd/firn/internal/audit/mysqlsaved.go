@@ -1,0 +1,119 @@
+package audit
+
+// MySQL cannot roll DDL back, so a script that stops halfway leaves foreign keys dropped.
+// It therefore saves them in a table first, and drops that table last. An audit that
+// finds such a table finishes the work.
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	savedPrefix = "firn_foreign_keys_"
+
+	// keyColumns are in information_schema.key_column_usage, and in a table of saved keys.
+	keyColumns = "constraint_name, table_schema, table_name, column_name, referenced_table_schema, referenced_table_name, referenced_column_name"
+)
+
+var (
+	keyRules   = regexp.MustCompile(`( ON (DELETE|UPDATE) (CASCADE|RESTRICT|NO ACTION|SET NULL|SET DEFAULT))*$`)
+	textEscape = strings.NewReplacer(`\`, `\\`, `'`, `''`)
+)
+
+// saveKeys returns the statements that save keys, and the one that forgets them. The table
+// is named after its rows, so that no other script drops it.
+func saveKeys(keys []*foreignKey) (save []string, forget string) {
+	var rows []string
+	for _, key := range keys {
+		for i := range key.from {
+			row := fmt.Sprint(len(rows))
+			for _, text := range []string{key.name, key.child.schema, key.child.name, key.from[i], key.parent.schema, key.parent.name, key.to[i], key.rules} {
+				row += ", '" + textEscape.Replace(text) + "'"
+			}
+			rows = append(rows, "("+row+")")
+		}
+	}
+	values := strings.Join(rows, ", ")
+	name := fmt.Sprintf("%s%.6x", savedPrefix, sha256.Sum256([]byte(values)))
+	columns := strings.ReplaceAll(keyColumns, ",", " TEXT,") + " TEXT, rules TEXT"
+	return []string{
+		"CREATE TABLE IF NOT EXISTS " + name + " (n INT PRIMARY KEY, " + columns + ") DEFAULT CHARSET=utf8mb4",
+		"REPLACE INTO " + name + " VALUES " + values,
+	}, "DROP TABLE " + name
+}
+
+// readKeys returns the foreign keys in a query for keyColumns and the rules.
+func (m *mysql) readKeys(ctx context.Context, query string) ([]*foreignKey, error) {
+	var (
+		found    catalog
+		key      foreignKey
+		from, to string
+	)
+	err := m.each(ctx, query, nil,
+		[]any{&key.name, &key.child.schema, &key.child.name, &from, &key.parent.schema, &key.parent.name, &to, &key.rules},
+		func() {
+			found.link(foreignKey{name: key.name, child: m.local(key.child), parent: m.local(key.parent), rules: keyRules.FindString(key.rules)}, from, to)
+		})
+	return found.foreignKeys, err
+}
+
+// readSavedKeys adds the keys that a script has dropped and not added again.
+func (m *mysql) readSavedKeys(ctx context.Context, c *catalog) error {
+	var name string
+	err := m.each(ctx, "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name LIKE ? ORDER BY table_name",
+		[]any{strings.ReplaceAll(savedPrefix, "_", `\_`) + "%"}, []any{&name}, func() { m.saved = append(m.saved, name) })
+	if err != nil {
+		return err
+	}
+	for _, name := range m.saved {
+		keys, err := m.readKeys(ctx, "SELECT "+keyColumns+", rules FROM "+my.Quote(name)+" ORDER BY n")
+		if err != nil {
+			return err
+		}
+		for _, key := range keys {
+			if !slices.ContainsFunc(c.foreignKeys, func(k *foreignKey) bool { return k.name == key.name && k.child == key.child }) {
+				key.dropped, c.foreignKeys = true, append(c.foreignKeys, key)
+			}
+		}
+	}
+	return nil
+}
+
+// addKey returns the statement that adds a foreign key again.
+func (m *mysql) addKey(key *foreignKey) string {
+	parent := key.parent
+	if key.child.schema != "" { // A bare name would be in the child's database.
+		parent.schema = cmp.Or(parent.schema, m.home)
+	}
+	return fmt.Sprintf("ALTER TABLE %s ADD CONSTRAINT %s FOREIGN KEY %s REFERENCES %s %s%s",
+		quoteTable(my, key.child), my.Quote(key.name), columnList(key.from), quoteTable(my, parent), columnList(key.to), key.rules)
+}
+
+// unfinished reports a script that stopped halfway. Its statements must follow those that widen.
+func (a *audit) unfinished(context.Context) ([]Finding, error) {
+	m, ok := a.database.(*mysql)
+	if !ok || len(m.saved) == 0 {
+		return nil, nil
+	}
+	var adds, forget []string
+	for _, key := range a.foreignKeys {
+		if key.dropped {
+			adds = append(adds, m.addKey(key))
+		}
+	}
+	for _, name := range m.saved {
+		forget = append(forget, "DROP TABLE IF EXISTS "+my.Quote(name))
+	}
+	return []Finding{{
+		Kind:    Unfinished,
+		Problem: fmt.Sprintf("An earlier script has not finished. Of the foreign keys that it saved in %s, %d are off.", strings.Join(m.saved, ", "), len(adds)),
+		Advice:  "Unless it is still running, run the first script now. That adds the keys again.",
+		before:  append(unchecked(adds...), forget...),
+	}}, nil
+}
