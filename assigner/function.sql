@@ -12,6 +12,9 @@ DECLARE
   used bigint;
   numbers text := format('%I.firn_next_id_number', current_schema);
   ceilings text := format('%I.firn_next_id_ceiling', current_schema);
+  servers text := format('%I.firn_next_id_server', current_schema);
+  -- It changes at a failover, a restart and a restore, and is quick to read.
+  server text := format($$(date_part('epoch', pg_postmaster_start_time()) * 1e6)::bigint + %L::regclass::oid::bigint$$, servers);
 BEGIN
   PERFORM pg_advisory_xact_lock(hashtext('firn_next_id'), 0);
   INSERT INTO {{.Layouts}} (namespace, layout) VALUES (ns, wanted) ON CONFLICT DO NOTHING;
@@ -56,8 +59,9 @@ BEGIN
   IF now_tick < 0 OR used >= {{.FinalTick}} THEN
     RAISE 'firn: the layout % has not begun, or has run out', pinned;
   END IF;
-  EXECUTE format('DROP SEQUENCE IF EXISTS %s, %s', numbers, ceilings);
-  EXECUTE format('CREATE SEQUENCE %s; CREATE SEQUENCE %s', numbers, ceilings);
+  EXECUTE format('DROP SEQUENCE IF EXISTS %s, %s, %s', numbers, ceilings, servers);
+  EXECUTE format('CREATE SEQUENCE %s; CREATE SEQUENCE %s; CREATE SEQUENCE %s', numbers, ceilings, servers);
+  EXECUTE format('SELECT setval(%L, %s)', servers, server);
   PERFORM setval(numbers, ((used + 1) << {{.SequenceBits}}) - 1), setval(ceilings, ((used + 1) << {{.SequenceBits}}) - 1);
 
   EXECUTE format($create$
@@ -65,16 +69,19 @@ CREATE OR REPLACE FUNCTION %1$I.firn_next_id() RETURNS bigint
 LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $body$
 -- A number is a tick and a sequence. It is used only if it is at or below a ceiling that was
 -- read before it. The numbers are only ever moved to above the ceiling, so none is used twice.
+-- A new server may lack the last moves, so it first moves further ahead of the clock than they were.
 -- Pool %7$s.
 DECLARE
   tick constant bigint := floor((date_part('epoch', clock_timestamp()) - ({{.EpochSeconds}})) / {{.TickSeconds}});
+  same_server boolean;
   top bigint;
   n bigint;
 BEGIN
   LOOP
+    same_server := pg_sequence_last_value(%8$L) = %9$s;
     top := pg_sequence_last_value(%3$L);
     n := nextval(%2$L);
-    EXIT WHEN n <= top AND top >> {{.SequenceBits}} >= tick;
+    EXIT WHEN same_server AND n <= top AND top >> {{.SequenceBits}} >= tick;
 
     -- One caller opens the next ticks. The block always rolls back, which frees its lock
     -- whatever happens, and does not undo setval.
@@ -83,14 +90,18 @@ BEGIN
       IF top IS NULL OR NOT EXISTS (SELECT FROM %4$s WHERE worker = %5$s AND owner = %6$L) THEN
         RAISE 'firn_next_id() holds no worker in this database, as after a copy without data; install it again';
       ELSIF top = pg_sequence_last_value(%3$L) THEN
-        n := greatest((top >> {{.SequenceBits}}) + 1, tick);
+        same_server := pg_sequence_last_value(%8$L) = %9$s;
+        n := greatest((top >> {{.SequenceBits}}) + 1, tick + CASE WHEN same_server THEN 0 ELSE %10$s END);
         IF n + {{.Window}} - 1 > {{.FinalTick}} THEN
           RAISE 'firn_next_id(): the layout has run out';
         ELSIF n > tick + {{.Lead}} THEN
-          PERFORM pg_sleep({{.WindowSeconds}}); -- so as to run no further ahead of the clock
+          PERFORM pg_sleep(2 * {{.WindowSeconds}}); -- so that the clock catches up
         END IF;
         PERFORM setval(%2$L, (n << {{.SequenceBits}}) + floor(random() * {{.PerTick}} / 2)::bigint, false);
         PERFORM setval(%3$L, ((n + {{.Window}} - 1) << {{.SequenceBits}}) + {{.PerTick}} - 1);
+        IF same_server IS NOT TRUE THEN
+          PERFORM setval(%8$L, %9$s);
+        END IF;
       END IF;
       RAISE SQLSTATE 'FIRN0';
     EXCEPTION WHEN SQLSTATE 'FIRN0' THEN
@@ -104,6 +115,6 @@ BEGIN
 END
 $body$ $create$, current_schema, numbers, ceilings,
     (SELECT format('%s.%I', relnamespace::regnamespace, relname) FROM pg_class WHERE oid = {{quote .Workers}}::regclass),
-    chosen, token, pool);
+    chosen, token, pool, servers, server, used - now_tick + {{.Margin}});
 END
 $install$

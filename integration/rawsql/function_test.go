@@ -154,7 +154,7 @@ func TestInstallingTwiceChangesNothing(t *testing.T) {
 }
 
 func TestAPartialCopyIssuesNothingUntilItIsInstalledAgain(t *testing.T) {
-	const noPositions = "ALTER SEQUENCE firn_next_id_ceiling RESTART; ALTER SEQUENCE firn_next_id_number RESTART"
+	const noPositions = "ALTER SEQUENCE firn_next_id_ceiling RESTART; ALTER SEQUENCE firn_next_id_number RESTART; ALTER SEQUENCE firn_next_id_server RESTART"
 	for name, loss := range map[string]string{
 		"the schema alone":    noPositions + "; DELETE FROM firn_workers",
 		"logical replication": noPositions,
