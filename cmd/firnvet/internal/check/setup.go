@@ -1,8 +1,6 @@
 package check
 
 import (
-	"go/ast"
-	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ast/inspector"
@@ -31,19 +29,5 @@ func (c *checker) pluginSetup() {
 			c.report(call, "setup", "AutoMigrate runs before the plugin is installed, so new tables get auto-increment keys: call Use first")
 		}
 	}
-	for cursor := range c.Root.Preorder((*ast.TypeAssertExpr)(nil)) {
-		assertion := cursor.Node().(*ast.TypeAssertExpr)
-		field, ok := assertion.X.(*ast.SelectorExpr)
-		if !ok || field.Sel.Name != "Dialector" || !flow.IsNamed(c.Info.TypeOf(field), flow.GORMPath, "Dialector") {
-			continue
-		}
-		// GORM calls these two methods with the driver's own dialector.
-		method, _ := function(cursor).Node().(*ast.FuncDecl)
-		if method != nil && (method.Name.Name == "GormValue" || method.Name.Name == "Build") ||
-			assertion.Type != nil && types.IsInterface(c.Info.TypeOf(assertion.Type)) || beforeInstall(cursor) {
-			continue
-		}
-		c.report(assertion, "setup", "the plugin wraps the Dialector, so this assertion fails: use its Name method, or Dialector.(interface{ Unwrap() gorm.Dialector }).Unwrap()",
-			c.announced(usesPlugin))
-	}
+	c.dialectors(beforeInstall)
 }

@@ -6,6 +6,7 @@ require (
 	example.com/other v0.0.0
 	github.com/firnid/firn v0.0.0
 	github.com/gin-gonic/gin v0.0.0
+	gorm.io v0.0.0
 	gorm.io/gorm v0.0.0
 )
 
@@ -13,5 +14,6 @@ replace (
 	example.com/other => ../stubs/other
 	github.com/firnid/firn => ../stubs/firn
 	github.com/gin-gonic/gin => ../stubs/gin
+	gorm.io => ../stubs/gormio
 	gorm.io/gorm => ../stubs/gorm
 )

@@ -7,6 +7,8 @@ type Model struct {
 
 type Dialector interface{ Name() string }
 
+type Migrator interface{ HasTable(any) bool }
+
 type DB struct {
 	Dialector    Dialector
 	RowsAffected int64
@@ -28,5 +30,6 @@ func (db *DB) Select(any, ...any) *DB   { return db }
 func (db *DB) Joins(string, ...any) *DB { return db }
 func (db *DB) Raw(string, ...any) *DB   { return db }
 func (db *DB) Exec(string, ...any) *DB  { return db }
+func (db *DB) Migrator() Migrator       { return nil }
 func (db *DB) Use(any) error            { return nil }
 func (db *DB) AutoMigrate(...any) error { return nil }

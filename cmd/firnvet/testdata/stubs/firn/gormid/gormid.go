@@ -13,4 +13,6 @@ type Plugin struct{}
 
 func New() *Plugin { return nil }
 
+func Dialector(any) interface{ Name() string } { return nil }
+
 func Key(any) (sqltype.ID, error) { return 0, nil }

@@ -1,0 +1,3 @@
+module gorm.io
+
+go 1.24
