@@ -122,6 +122,10 @@ func (c *counter) write(ctx context.Context, span int64) (Counter, error) {
 	}
 	c.largestJump = max(c.largestJump, times(span, jumpRanges))
 	r.Jump, r.MaxJump = c.jumps(c.shape.room(max(seen, r.Floor)))
+	if c.zone != nil {
+		r.Day = r.Floor - r.Floor%dayScale
+		_, r.MaxDayJump = c.jumps(c.shape.room(r.Day))
+	}
 
 	g, err := call(ctx, c, func() (Grant, error) { return advanceOrJump(ctx, c.store, r) })
 	switch {

@@ -178,6 +178,25 @@ func TestDailyCounterJumpsWithinItsDay(t *testing.T) {
 	})
 }
 
+// Each server is promoted from the one before, which runs on past midnight.
+func TestSplitBrainThatPassesMidnightRepeatsNoSerial(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store, daily := fakestore.New(), segment.WithDaily(time.UTC, 4)
+		var sides []*segment.Generator
+		for range 3 {
+			sides, store = append(sides, open(t, store, daily, quiet)), store.Replica()
+		}
+		time.Sleep(24 * time.Hour)
+		for i, first := range []sqltype.ID{20000102_0001, 20000102_0626, 20000102_1251} {
+			wantNext(t, sides[i], first)
+		}
+		// This replica has seen yesterday's three servers, and none of today's writes.
+		wantNext(t, open(t, store, daily, quiet), 20000102_1876)
+		time.Sleep(24 * time.Hour)
+		wantNext(t, sides[2], 20000103_0001)
+	})
+}
+
 func TestDailySettingsArePinned(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		store, china := fakestore.New(), time.FixedZone("CST", 8*3600)

@@ -14,6 +14,9 @@ const (
 	jumpShare  = 16
 )
 
+// MaxDayJumps is the most jumps of one day that a [Jumper] repeats on the next.
+const MaxDayJumps = 8
+
 // A Jumper is a Store that can tell when another server has taken over, as after a
 // failover, and so may have lost the latest writes. Firn's SQL and Redis stores are
 // Jumpers. A wrapper around one must pass AdvanceOrJump on, or its counters get
@@ -29,6 +32,9 @@ type Jumper interface {
 	//     the counter too.
 	//   - If that differs from the identity kept before, or else from a non-empty
 	//     r.Server when none was kept, it also adds min(largest jump, r.MaxJump).
+	//   - If r.Day is not zero, it counts those jumps, up to [MaxDayJumps]. Before that, if
+	//     Last was below r.Day, it adds min(largest jump, r.MaxDayJump) for each one
+	//     counted, and clears the count. The old server may have begun that day too.
 	//
 	// Get and List show nothing of this.
 	AdvanceOrJump(ctx context.Context, r Request) (Grant, error)
@@ -40,6 +46,9 @@ type Request struct {
 	Floor, N      int64
 	Jump, MaxJump int64
 	Server        string // of the caller's last Grant
+
+	// For a daily counter only. Day is the value at which the day of Floor begins.
+	Day, MaxDayJump int64
 }
 
 // A Grant is a [Jumper]'s reply.

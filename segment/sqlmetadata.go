@@ -22,8 +22,8 @@ import (
 const (
 	metadataPrefix = " firn:"
 
-	// A row for each counter: last_granted is the hash of the server's identity, and
-	// remainder the largest jump. Its name ends in the hash of the counter's.
+	// A row for each counter: last_granted is the hash of the server's identity, remainder
+	// the largest jump, and random_bits the day's jumps. Its name ends in the hash of the counter's.
 	serverPrefix = metadataPrefix + "server:"
 
 	// A row for each zone, whose name ends in the zone's: last_granted is the hash of
@@ -86,11 +86,14 @@ func newServerTable(ctx context.Context, t *sqlTable) (Jumper, error) {
 
 func (t *serverTable) AdvanceOrJump(ctx context.Context, r Request) (g Grant, err error) {
 	row := fmt.Sprintf("%s%016x", serverPrefix, hash(r.Name))
-	var saved, jump sql.NullInt64
+	var (
+		saved, jump, jumps sql.NullInt64
+		dayJumps           int64
+	)
 	err = t.withLock(ctx, r.Name, func(tx sqldb.Tx, locked Counter) error {
 		g = Grant{}
-		err := tx.QueryRow(ctx, "SELECT "+t.identity+", MAX(last_granted), MAX(remainder) FROM "+t.quoted()+" WHERE name = ?", row).
-			Scan(&g.Server, &saved, &jump)
+		err := tx.QueryRow(ctx, "SELECT "+t.identity+", MAX(last_granted), MAX(remainder), MAX(random_bits) FROM "+t.quoted()+" WHERE name = ?", row).
+			Scan(&g.Server, &saved, &jump, &jumps)
 		if err != nil {
 			return err
 		}
@@ -102,20 +105,26 @@ func (t *serverTable) AdvanceOrJump(ctx context.Context, r Request) (g Grant, er
 		if g.Server != "" {
 			now = serverHash(g.Server)
 		}
-		if g.Jump = max(jump.Int64, r.Jump); now != before {
-			g.Skipped = min(g.Jump, r.MaxJump)
+		if g.Jump, dayJumps = max(jump.Int64, r.Jump), jumps.Int64; locked.Last < r.Day {
+			g.Skipped, dayJumps = dayJumps*min(g.Jump, r.MaxDayJump), 0
+		}
+		if now != before {
+			g.Skipped += min(g.Jump, r.MaxJump)
+			if r.Day > 0 {
+				dayJumps = min(dayJumps+1, MaxDayJumps)
+			}
 		}
 		if r.N > math.MaxInt64-g.Skipped {
 			return ErrExhausted
 		}
 		g.Counter, err = t.add(ctx, tx, r.Name, locked, r.Floor, r.N+g.Skipped)
-		if err == nil && saved.Valid && (now != before || g.Jump != jump.Int64) {
-			_, err = tx.Exec(ctx, "UPDATE "+t.quoted()+" SET last_granted = ?, remainder = ? WHERE name = ?", now, g.Jump, row)
+		if err == nil && saved.Valid && (now != before || g.Jump != jump.Int64 || dayJumps != jumps.Int64) {
+			_, err = tx.Exec(ctx, "UPDATE "+t.quoted()+" SET last_granted = ?, remainder = ?, random_bits = ? WHERE name = ?", now, g.Jump, dayJumps, row)
 		}
 		return err
 	})
 	if err == nil && !saved.Valid && g.Server != "" {
-		g.Unsaved = t.save(ctx, Counter{Name: row, Last: serverHash(g.Server), Remainder: g.Jump})
+		g.Unsaved = t.save(ctx, Counter{Name: row, Last: serverHash(g.Server), Remainder: g.Jump, RandomBits: int(dayJumps)})
 	}
 	return g, err
 }

@@ -2,7 +2,8 @@
 //
 // They are fields of one hash, "firn:segments". "last:NAME" is a counter's value, and
 // "shape:NAME" its format version and pinned settings. "server:NAME" is the identity
-// of the server that last advanced it, and "jump:NAME" its largest jump.
+// of the server that last advanced it, "jump:NAME" its largest jump, and "jumps:NAME"
+// how often a daily counter has jumped on its current day.
 package redisstore
 
 import (
@@ -83,7 +84,7 @@ var (
 	// If the client runs this twice, it returns the second range and the first is a gap.
 	// With no jump among its arguments it is a plain Advance.
 	advance = durable.NewScript(durable.Counters, `
-		local name, floor, n, jump, maxJump, callersServer = unpack(ARGV)
+		local name, floor, n, jump, maxJump, callersServer, day, maxDayJump, maxDayJumps = unpack(ARGV)
 		local function read(field) return redis.call('HGET', KEYS[1], field .. name) end
 		local function write(field, value) redis.call('HSET', KEYS[1], field .. name, value) end
 		local function add(value) redis.call('HINCRBY', KEYS[1], 'last:' .. name, value) end
@@ -95,13 +96,17 @@ var (
 		if jump then
 			local largest, server = read('jump:') or '0', read('server:')
 			if less(largest, jump) then write('jump:', jump) else jump = largest end
-			if server ~= identity then
-				if server or callersServer ~= '' and callersServer ~= identity then
-					skipped = less(jump, maxJump) and jump or maxJump
-					add(skipped)
+			local moved = (server or callersServer ~= '' and callersServer or identity) ~= identity
+			if moved then skipped = less(jump, maxJump) and jump or maxJump end
+			if day ~= '0' then -- A day's counts are small enough for Lua's numbers.
+				local jumps = tonumber(read('jumps:') or 0)
+				if less(last, day) then
+					skipped, jumps = string.format('%d', skipped + jumps * math.min(jump, maxDayJump)), 0
 				end
-				write('server:', identity)
+				write('jumps:', math.min(jumps + (moved and 1 or 0), maxDayJumps))
 			end
+			if skipped ~= '0' then add(skipped) end
+			if server ~= identity then write('server:', identity) end
 		end
 		add(n)
 		return {read('last:'), read('shape:'), identity, jump or '0', skipped}`)
@@ -126,7 +131,8 @@ func (s *store) Advance(ctx context.Context, name string, floor, n int64) (segme
 }
 
 func (s *store) AdvanceOrJump(ctx context.Context, r segment.Request) (segment.Grant, error) {
-	return s.grant(r.Name, advance.Run(ctx, s.client, s.key, r.Name, r.Floor, r.N, r.Jump, r.MaxJump, r.Server))
+	return s.grant(r.Name, advance.Run(ctx, s.client, s.key, r.Name, r.Floor, r.N, r.Jump, r.MaxJump, r.Server,
+		r.Day, r.MaxDayJump, segment.MaxDayJumps))
 }
 
 func (s *store) Now(ctx context.Context) (time.Time, error) {

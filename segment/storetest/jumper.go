@@ -26,13 +26,14 @@ func advanceOrJump(ctx context.Context, store segment.Store, r segment.Request) 
 // A jumpCase is a request for ten numbers, and what should come of it.
 type jumpCase struct {
 	floor, jump, maxJump        int64
+	day, maxDayJump             int64
 	server                      string
 	last, largestJump, skipping int64
 }
 
 func (s subject) jumps(ctx context.Context, cases ...jumpCase) error {
 	for i, c := range cases {
-		r := segment.Request{Name: s.name, Floor: c.floor, N: 10, Jump: c.jump, MaxJump: c.maxJump, Server: c.server}
+		r := segment.Request{Name: s.name, Floor: c.floor, N: 10, Jump: c.jump, MaxJump: c.maxJump, Server: c.server, Day: c.day, MaxDayJump: c.maxDayJump}
 		got, err := advanceOrJump(ctx, []segment.Store{s.a, s.b}[i%2], r)
 		want := segment.Grant{Counter: s.at(c.last), Server: got.Server, Jump: c.largestJump, Skipped: c.skipping}
 		if err := expect(fmt.Sprintf("AdvanceOrJump(%+v)", r), got, err, want); err != nil {
@@ -77,6 +78,18 @@ func callersServerCountsUntilOneIsKept(ctx context.Context, s subject) error {
 	return s.jumps(ctx,
 		jumpCase{server: "old", jump: 1000, maxJump: 900, floor: 50, last: 960, largestJump: 1000, skipping: 900},
 		jumpCase{server: "old", jump: 1000, maxJump: 900, last: 970, largestJump: 1000},
+	)
+}
+
+func jumpIsRepeatedOnTheNextDay(ctx context.Context, s subject) error {
+	if err := s.a.Create(ctx, s.at(0)); err != nil {
+		return err
+	}
+	return s.jumps(ctx,
+		jumpCase{server: "old", jump: 500, maxJump: 100, floor: 1000, day: 1000, maxDayJump: 200, last: 1110, largestJump: 500, skipping: 100},
+		jumpCase{floor: 1500, day: 1000, maxDayJump: 200, last: 1510, largestJump: 500},
+		jumpCase{floor: 2000, day: 2000, maxDayJump: 200, last: 2210, largestJump: 500, skipping: 200},
+		jumpCase{floor: 3000, day: 3000, maxDayJump: 200, last: 3010, largestJump: 500},
 	)
 }
 

@@ -67,6 +67,7 @@ var checks = []check{
 	{"RacingWritesShareNoNumber", racingWritesShareNoNumber},
 	{"GeneratorsNeverCollide", generatorsNeverCollide},
 	{"SameServerMakesNoJump", sameServerMakesNoJump},
+	{"JumpIsRepeatedOnTheNextDay", jumpIsRepeatedOnTheNextDay},
 	{"CallersServerCountsUntilOneIsKept", callersServerCountsUntilOneIsKept},
 }
 

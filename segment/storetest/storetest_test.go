@@ -79,6 +79,8 @@ func (f faulty) AdvanceOrJump(ctx context.Context, r segment.Request) (segment.G
 		r.Jump = 900
 	case "ignores the caller's server":
 		r.Server = ""
+	case "ignores the day":
+		r.Day = 0
 	case "never jumps":
 		r.MaxJump = 0
 	}
@@ -98,6 +100,7 @@ func TestEachFaultFailsItsCheck(t *testing.T) {
 		"reads, then writes":          racingWritesShareNoNumber,
 		"forgets the largest jump":    sameServerMakesNoJump,
 		"ignores the caller's server": callersServerCountsUntilOneIsKept,
+		"ignores the day":             jumpIsRepeatedOnTheNextDay,
 		"never jumps": func(ctx context.Context, s subject) error {
 			return jumpsOnce(ctx, s, func() (a, b segment.Store) {
 				f := s.a.(faulty)

@@ -1,6 +1,7 @@
 package counter_test
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"testing"
@@ -49,6 +50,24 @@ func TestPromotionUnderLoadRepeatsNoID(t *testing.T) {
 	}
 }
 
+// rezoned admits a process in a zone where midnight has passed.
+type rezoned struct {
+	segment.Jumper
+	zone string
+}
+
+func (s rezoned) Get(ctx context.Context, name string) (segment.Counter, error) {
+	c, err := s.Jumper.Get(ctx, name)
+	c.Zone = s.zone
+	return c, err
+}
+
+func (s rezoned) AdvanceOrJump(ctx context.Context, r segment.Request) (segment.Grant, error) {
+	g, err := s.Jumper.AdvanceOrJump(ctx, r)
+	g.Zone = s.zone
+	return g, err
+}
+
 func promoteUnderLoad(t *testing.T, p pair, splitBrain bool) {
 	// Only the first has processes that live through the promotion. The last shows that
 	// writes were lost.
@@ -61,6 +80,13 @@ func promoteUnderLoad(t *testing.T, p pair, splitBrain bool) {
 			c.runOnce(t, store)
 		}
 	}
+	runTomorrow := func(store segment.Store) {
+		_, offset := time.Now().In(noon).Zone()
+		zone, today := time.FixedZone("", offset+13*3600), daily.opts
+		daily.opts = []segment.Option{segment.WithDaily(zone, 6)}
+		daily.runOnce(t, rezoned{store.(segment.Jumper), time.Now().In(zone).Format("-07:00")})
+		daily.opts = today
+	}
 	load := []*process{busy.start(t, p.current(t)), busy.start(t, p.current(t), segment.WithoutCache())}
 	stranded := busy.start(t, p.old(t), segment.WithoutCache())
 
@@ -68,6 +94,7 @@ func promoteUnderLoad(t *testing.T, p pair, splitBrain bool) {
 	p.CatchUp(t)
 	p.Lag()
 	runEach(p.current(t))
+	runTomorrow(p.current(t)) // The new server will jump before that day.
 	awaitProgress(t, append(load, stranded)...)
 
 	if !splitBrain {
@@ -80,6 +107,7 @@ func promoteUnderLoad(t *testing.T, p pair, splitBrain bool) {
 		awaitProgress(t, stranded)
 	}
 	runEach(p.current(t))
+	runTomorrow(p.current(t))
 	awaitProgress(t, load...)
 	stranded.stop()
 	p.primary.Kill()

@@ -23,8 +23,8 @@ type Store struct {
 
 type record struct {
 	segment.Counter
-	server string
-	jump   int64
+	server         string
+	jump, dayJumps int64
 }
 
 // New returns an empty server.
@@ -85,8 +85,14 @@ func (s *Store) AdvanceOrJump(_ context.Context, r segment.Request) (g segment.G
 	defer s.mu.Unlock()
 	rec := s.records[r.Name]
 	g = segment.Grant{Server: s.identity, Jump: max(rec.jump, r.Jump)}
+	if rec.Last < r.Day {
+		g.Skipped, rec.dayJumps = rec.dayJumps*min(g.Jump, r.MaxDayJump), 0
+	}
 	if cmp.Or(rec.server, r.Server, s.identity) != s.identity {
-		g.Skipped = min(g.Jump, r.MaxJump)
+		g.Skipped += min(g.Jump, r.MaxJump)
+		if r.Day > 0 {
+			rec.dayJumps = min(rec.dayJumps+1, segment.MaxDayJumps)
+		}
 	}
 	rec.server, rec.jump = g.Server, g.Jump
 	g.Counter, err = s.add(rec, r.Floor, r.N, g.Skipped)
