@@ -38,11 +38,7 @@ With --sql, print the statement for a migration tool instead. It goes after "fir
 			if st.Dialect != sqldb.Postgres {
 				return errors.New(`the store is not PostgreSQL; use "firn reserve" instead`)
 			}
-			layout, err := s.findLayout(cmd.Context(), st)
-			if err != nil {
-				return err
-			}
-			opts, err := s.leaseOptions(layout)
+			opts, _, err := s.leaseOptions(cmd.Context(), st)
 			if err != nil {
 				return err
 			}
@@ -56,11 +52,12 @@ With --sql, print the statement for a migration tool instead. It goes after "fir
 }
 
 func printFunction(cmd *cobra.Command, s *settings, goose bool) error {
-	layout, err := s.readLayout(cmd.Context())
+	st, err := s.openForLayout(cmd.Context())
 	if err != nil {
 		return err
 	}
-	opts, err := s.leaseOptions(layout)
+	defer st.Close()
+	opts, _, err := s.leaseOptions(cmd.Context(), st)
 	if err != nil {
 		return err
 	}

@@ -29,11 +29,7 @@ NULL. Use each n once. It is valid in MySQL, MariaDB, PostgreSQL and SQLite.`,
 				return err
 			}
 			defer st.Close()
-			layout, err := s.findLayout(ctx, st)
-			if err != nil {
-				return err
-			}
-			opts, err := s.leaseOptions(layout)
+			opts, _, err := s.leaseOptions(ctx, st)
 			if err != nil {
 				return err
 			}

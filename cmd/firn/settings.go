@@ -116,15 +116,24 @@ func (s *settings) findLayout(ctx context.Context, st *store.Store) (snowflake.L
 
 // readLayout is findLayout for a command that needs a store for nothing else.
 func (s *settings) readLayout(ctx context.Context) (snowflake.Layout, error) {
-	if s.layout.given() || s.storeURL() == "" {
-		return s.findLayout(ctx, nil)
-	}
-	st, err := open(ctx, s.storeURL(), store.Read)
+	st, err := s.openForLayout(ctx)
 	if err != nil {
-		return snowflake.Layout{}, fmt.Errorf("%w (with --layout, no store is needed)", err)
+		return snowflake.Layout{}, err
 	}
 	defer st.Close()
 	return s.findLayout(ctx, st)
+}
+
+// openForLayout returns nil if the flags give the layout, or name no store.
+func (s *settings) openForLayout(ctx context.Context) (*store.Store, error) {
+	if s.layout.given() || s.storeURL() == "" {
+		return nil, nil
+	}
+	st, err := open(ctx, s.storeURL(), store.Read)
+	if err != nil {
+		return nil, fmt.Errorf("%w (with --layout, no store is needed)", err)
+	}
+	return st, nil
 }
 
 var workerRange = regexp.MustCompile(`^\s*(\d{1,9})\s*(?:-\s*(\d{1,9})\s*)?$`)
@@ -146,38 +155,6 @@ func (s *settings) pool(layout snowflake.Layout) (first, last int, err error) {
 		}
 	}
 	return 0, 0, fmt.Errorf("--workers %q is not a range within 0-%d", s.workers, count-1)
-}
-
-// leaseWorker opens a generator of snowflakes as the flags say.
-func (s *settings) leaseWorker(ctx context.Context, st *store.Store) (*assigner.Generator, snowflake.Layout, error) {
-	layout, err := s.findLayout(ctx, st)
-	if err != nil {
-		return nil, layout, err
-	}
-	opts, err := s.leaseOptions(layout)
-	if err != nil {
-		return nil, layout, err
-	}
-	g, err := st.Lease(ctx, opts...)
-	return g, layout, err
-}
-
-func (s *settings) leaseOptions(layout snowflake.Layout) ([]assigner.Option, error) {
-	first, last, err := s.pool(layout)
-	if err != nil {
-		return nil, err
-	}
-	opts := append(s.namespaceOptions(), assigner.WithLayout(layout), assigner.WithDatacenter(s.datacenter))
-	if s.workers != "" { // Otherwise the generator takes the pinned range.
-		opts = append(opts, assigner.WithWorkers(first, last))
-	}
-	if s.lease != 0 {
-		opts = append(opts, assigner.WithLease(s.lease))
-	}
-	if s.maxSkew != 0 {
-		opts = append(opts, assigner.WithMaxSkew(s.maxSkew))
-	}
-	return opts, nil
 }
 
 func (s *settings) segmentOptions() (opts []segment.Option) {

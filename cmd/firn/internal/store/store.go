@@ -61,8 +61,12 @@ func Open(ctx context.Context, a Address, access Access) (*Store, error) {
 	return s, nil
 }
 
-// Close closes the connection. Close the generators first.
-func (s *Store) Close() { s.close() }
+// Close closes the connection, unless s is nil. Close the generators first.
+func (s *Store) Close() {
+	if s != nil {
+		s.close()
+	}
+}
 
 // Lease opens a generator of snowflakes.
 func (s *Store) Lease(ctx context.Context, opts ...assigner.Option) (*assigner.Generator, error) {
