@@ -46,7 +46,7 @@ func install(ctx context.Context, pool *sql.DB, cfg config, statement string) er
 		return errors.New("firn_next_id() needs PostgreSQL; on other databases, use Reserve")
 	}
 	// The statement would refuse another layout too, but not with ErrLayoutMismatch.
-	store, err := openSQL(ctx, pool, cfg.sql)
+	store, err := newSQLStore(ctx, db, cfg.sql)
 	if err == nil {
 		err = namespaceStore{store, cfg.namespace}.pin(ctx, &cfg)
 	}

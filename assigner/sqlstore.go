@@ -23,14 +23,16 @@ type sqlStore struct {
 func openSQL(ctx context.Context, pool *sql.DB, opts sqldb.Options) (Store, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	return await.Call(ctx, func() (Store, error) { return newSQLStore(ctx, pool, opts) })
+	return await.Call(ctx, func() (Store, error) {
+		db, err := sqldb.Open(ctx, pool, opts.Dialect)
+		if err != nil {
+			return nil, err
+		}
+		return newSQLStore(ctx, db, opts)
+	})
 }
 
-func newSQLStore(ctx context.Context, pool *sql.DB, opts sqldb.Options) (Store, error) {
-	db, err := sqldb.Open(ctx, pool, opts.Dialect)
-	if err != nil {
-		return nil, err
-	}
+func newSQLStore(ctx context.Context, db *sqldb.DB, opts sqldb.Options) (Store, error) {
 	workers, layouts := tables(opts.Table, db.Dialect)
 	if db.InMemory() {
 		return sqldb.Shared(db, workers.name, newMemoryStore), nil
