@@ -101,7 +101,7 @@ func functionSQL(cfg config) (string, error) {
 	return strings.TrimSpace(text.String()), err
 }
 
-// functionWindow is how many ticks the function opens at once, and so how old a timestamp may be.
+// functionWindow is how much time the function opens at once, and so how old a timestamp may be.
 const functionWindow = 10 * time.Millisecond
 
 // quoteLiteral also escapes what would end a dollar quote, or be taken for a placeholder.
