@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 )
 
@@ -72,7 +71,8 @@ func (r *renewer) claim(ctx context.Context) error {
 	case !now.Before(layout.End()):
 		return errRanOut(layout)
 	}
-	if err := r.store.pin(ctx, r.cfg); err != nil {
+	ownRange, err := r.store.pin(ctx, r.cfg)
+	if err != nil {
 		return err
 	}
 	stored, _, err := r.store.fence(ctx) // It only guides the choice.
@@ -90,7 +90,7 @@ func (r *renewer) claim(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		switch err := r.claimRecord(ctx, old, r.preferred(s.fence)); {
+		switch err := r.claimRecord(ctx, old, r.preferred(s.fence), hostField(ownRange)); {
 		case err == nil:
 			return nil
 		case errors.Is(err, errTaken) && ctx.Err() == nil:
@@ -108,12 +108,11 @@ var errOtherHalf = errors.New("the server has changed, and prefers other workers
 
 // claimRecord claims old and applies the fence. Only the write shows which server the store is
 // on, so a worker that was chosen for an earlier server is given back unused.
-func (r *renewer) claimRecord(ctx context.Context, old Record, chosenFrom workerRange) (err error) {
-	host, _ := os.Hostname() // It is only for operators to read.
+func (r *renewer) claimRecord(ctx context.Context, old Record, chosenFrom workerRange, host string) (err error) {
 	now := r.time()
 	r.lease, err = claim(ctx, r.store, old, Record{
 		Worker: old.Worker, Until: r.tickAt(now) + r.cfg.leaseTicks,
-		Host: strings.ToValidUTF8(host, "?"), PID: os.Getpid(), Claimed: now, Renewed: now,
+		Host: host, PID: os.Getpid(), Claimed: now, Renewed: now,
 	})
 	if err != nil {
 		return err

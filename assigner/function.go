@@ -48,7 +48,7 @@ func install(ctx context.Context, pool *sql.DB, cfg config, statement string) er
 	// The statement would refuse another layout too, but not with ErrLayoutMismatch.
 	store, err := newSQLStore(ctx, db, cfg.sql)
 	if err == nil {
-		err = namespaceStore{store, cfg.namespace}.pin(ctx, &cfg)
+		_, err = namespaceStore{store, cfg.namespace}.pin(ctx, &cfg)
 	}
 	if err != nil {
 		return err

@@ -71,28 +71,32 @@ func (c *config) layoutRecord() string {
 // pin stores cfg's layout and range of workers, if the namespace has none. It refuses
 // any other layout, since ticks and workers mean nothing across layouts. If cfg
 // states no range, it takes the pinned one: the other workers may be in fixed use.
-func (s namespaceStore) pin(ctx context.Context, cfg *config) error {
+// If it states one that leaves out pinned workers, pin returns that as [Worker.OwnRange].
+func (s namespaceStore) pin(ctx context.Context, cfg *config) (ownRange string, err error) {
 	want := cfg.layout
 	got, found, err := s.pinned(ctx)
 	if err == nil && !found {
 		if err := s.store.Pin(ctx, s.namespace, cfg.layoutRecord()); err != nil {
-			return fmt.Errorf("pin the layout: %w", err)
+			return "", fmt.Errorf("pin the layout: %w", err)
 		}
 		got, found, err = s.pinned(ctx) // Another process may have won.
 	}
 	switch {
 	case err != nil:
-		return err
+		return "", err
 	case !found:
-		return fmt.Errorf("the store did not keep the layout of namespace %q", s.namespace)
+		return "", fmt.Errorf("the store did not keep the layout of namespace %q", s.namespace)
 	case !got.layout().Equal(want):
-		return fmt.Errorf("%w: namespace %q is pinned to %v, but this process has %v; use the pinned layout",
+		return "", fmt.Errorf("%w: namespace %q is pinned to %v, but this process has %v; use the pinned layout",
 			ErrLayoutMismatch, s.namespace, got.layout(), want)
-	case !cfg.workersChosen:
-		cfg.firstWorker, cfg.lastWorker = got.workers()
-		cfg.workersChosen = true
 	}
-	return nil
+	switch first, last := got.workers(); {
+	case !cfg.workersChosen:
+		cfg.firstWorker, cfg.lastWorker, cfg.workersChosen = first, last, true
+	case cfg.firstWorker > first || cfg.lastWorker < last:
+		return fmt.Sprintf("%d-%d", cfg.firstWorker, cfg.lastWorker), nil
+	}
+	return "", nil
 }
 
 func (s namespaceStore) pinned(ctx context.Context) (p pinned, found bool, err error) {

@@ -3,6 +3,9 @@ package assigner
 import (
 	"context"
 	"database/sql"
+	"fmt"
+	"os"
+	"strings"
 	"time"
 
 	"github.com/firnid/firn/snowflake"
@@ -26,6 +29,21 @@ type Worker struct {
 	PID                int
 	Claimed, Renewed   time.Time
 	Until              time.Time // no ID of this worker is as late as this
+
+	// OwnRange is the owner's [WithWorkers], such as "512-1023", if that left out part of
+	// the Roster's range. Writers with fixed workers may be using that part.
+	OwnRange string
+}
+
+// rangeMark puts OwnRange at the end of [Record.Host], since a record has no field for it.
+const rangeMark = " workers="
+
+func hostField(ownRange string) string {
+	host, _ := os.Hostname() // It is only for operators to read.
+	if host = strings.ToValidUTF8(host, "?"); ownRange == "" {
+		return host
+	}
+	return fmt.Sprintf("%.200s%s%s", host, rangeMark, ownRange)
 }
 
 // WorkerState says whether a worker can be claimed.
@@ -83,9 +101,10 @@ func (s namespaceStore) roster(ctx context.Context) (Roster, error) {
 	roster.FirstWorker, roster.LastWorker = p.workers()
 	for _, r := range records {
 		w := Worker{
-			State: Held, Host: r.Host, PID: r.PID,
+			State: Held, PID: r.PID,
 			Claimed: r.Claimed.UTC(), Renewed: r.Renewed.UTC(), Until: tickTime(layout, r.Until+1),
 		}
+		w.Host, w.OwnRange, _ = strings.Cut(r.Host, rangeMark)
 		w.Datacenter, w.Worker = splitWorker(layout, r.Worker)
 		switch {
 		case r.Owner == "":

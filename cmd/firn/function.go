@@ -23,7 +23,7 @@ With --sql, print the statement for a migration tool instead. It goes after "fir
 		Example: `  firn function
   psql app -c 'ALTER TABLE orders ALTER id SET DEFAULT firn_next_id()'
 
-  firn function --sql --goose > migrations/00043_firn_next_id.sql`,
+  firn function --sql --goose --layout twitter > migrations/00043_firn_next_id.sql`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -31,9 +31,7 @@ func newCommand(s *settings) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "new",
 		Short: "Print new IDs, one a line",
-		Long: `Print new IDs, one a line: snowflakes from a leased worker, or numbers from a counter.
-
-If the application leases only some workers, give the same range in --workers.`,
+		Long:  `Print new IDs, one a line: snowflakes from a leased worker, or numbers from a counter.`,
 		Example: `  firn new
   firn new -n 1000000 > ids.txt
   firn new --segment orders -n 10

@@ -89,6 +89,7 @@ func (v *server) run(ctx context.Context) (err error) {
 		return err
 	}
 
+	v.forLeaf = v.cfg.OpenLeaf || v.segmentFormat.value == "leaf"
 	if v.cfg.Snowflakes, v.cfg.Layout, err = v.leaseWorker(ctx, leases); err != nil {
 		return err
 	}

@@ -29,6 +29,7 @@ type settings struct {
 	datacenter             int
 	workers                string
 	lease, maxSkew         time.Duration
+	forLeaf                bool // the IDs are for Leaf's clients
 
 	segmentStore, segmentTable string
 	segmentFormat              choice

@@ -89,7 +89,7 @@ func TestCheckFixesKeysAndForeignKeys(t *testing.T) {
 		// After the first script, old and new keys both work.
 		runScript(t, d, r.Before)
 		equal(t, sh.check().columns("narrow"), "")
-		id := strings.TrimSpace(sh.ok("new"))
+		id := strings.TrimSpace(sh.ok("new", twitter))
 		testdb.Exec(t, db, q("INSERT INTO users (tenant) VALUES (2)",
 			"INSERT INTO users VALUES ("+id+", 1, 1)", "UPDATE users SET boss = "+id+" WHERE id = 1",
 			"INSERT INTO profiles VALUES ("+id+", 1)", "INSERT INTO photos VALUES ("+id+", 1)",
@@ -122,7 +122,7 @@ func TestCheckFixesRandomSchemas(t *testing.T) {
 			testdb.Exec(t, db, fmt.Sprintf("CREATE TABLE t%d (id %s %s PRIMARY KEY)", i, types[i%3], counts), fmt.Sprintf("INSERT INTO t%d VALUES (1)", i))
 		}
 		var updates, orphans []string
-		id := strings.TrimSpace(sh.ok("new"))
+		id := strings.TrimSpace(sh.ok("new", twitter))
 		for i := range 2 * tables {
 			child, parent := random.IntN(tables), random.IntN(tables)
 			testdb.Exec(t, db, fmt.Sprintf("ALTER TABLE t%d ADD c%d %s DEFAULT 1", child, i, types[parent%3]),
@@ -187,7 +187,7 @@ func TestCheckFixesPostgresIdentitiesAndPartitions(t *testing.T) {
 		contains(t, sh.finds("narrow", "public.hashed").Advice, "the partition key")
 
 		runScript(t, d, r.Before)
-		id := strings.TrimSpace(sh.ok("new"))
+		id := strings.TrimSpace(sh.ok("new", twitter))
 		old := []string{"INSERT INTO shop.users DEFAULT VALUES", "INSERT INTO events (day) VALUES (1)"}
 		testdb.Exec(t, db, append(old, "INSERT INTO shop.users VALUES ("+id+")", "INSERT INTO events VALUES ("+id+", 1, "+id+")")...)
 		runScript(t, d, sh.check("--drop-sequences").After)

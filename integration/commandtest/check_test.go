@@ -96,7 +96,7 @@ func snowflakeAt(d time.Duration, worker int) sqltype.ID {
 func TestCheckFindsAnotherGenerator(t *testing.T) {
 	each(t, testdb.Kinds, func(t *testing.T, d testdb.Database, sh shell) {
 		db := withKeys(t, d, 1, snowflakeAt(-72*time.Hour, 900))
-		addKeys(t, db, parseIDs(t, sh.ok("new", "-n", "100", "--workers", "600"))...)
+		addKeys(t, db, parseIDs(t, sh.ok("new", twitter, "-n", "100", "--workers", "600"))...)
 		equal(t, sh.ok("check"), "Keys audited: 1. Findings: 0.\n")
 
 		addKeys(t, db, snowflakeAt(-time.Hour, 1), snowflakeAt(-time.Minute, 33))
@@ -166,7 +166,7 @@ func TestCheckFindsIDsAhead(t *testing.T) {
 
 func TestCheckTellsFirnsOwnEarlyIDsFromOthers(t *testing.T) {
 	each(t, onlyPostgres, func(t *testing.T, d testdb.Database, sh shell) {
-		sh.ok("function")
+		sh.ok("function", twitter)
 		worker := sh.workers().Workers[0].Worker
 		db := withKeys(t, d, snowflakeAt(30*time.Minute, worker))
 		sh.findsNothing()
@@ -202,7 +202,7 @@ func TestCheckFindsClockSkew(t *testing.T) {
 	sh := on(t, storeURL(leases))
 	f := sh.finds("clock-skew", "--database", storeURL(d))
 	contains(t, f.Problem, "behind")
-	sh.fails("clock skew", "new")
+	sh.fails("clock skew", "new", twitter)
 	sh.ok(append(strings.Fields(f.Flags), "new")...)
 	sh.findsNothing(append(strings.Fields(f.Flags), "--database", storeURL(d))...)
 }

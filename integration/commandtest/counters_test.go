@@ -20,7 +20,7 @@ func TestUnknownKeyInLeafsTableGetsAdviceThatWorks(t *testing.T) {
 	sh, db := on(t, storeURL(d)), d.Open(t)
 	testdb.Exec(t, db, "CREATE TABLE leaf_alloc (biz_tag VARCHAR(128) PRIMARY KEY, max_id BIGINT, step INT)",
 		"INSERT INTO leaf_alloc VALUES ('other', 1, 10)")
-	s := sh.serve("--segment-format", "leaf")
+	s := sh.serve("--segment-format", "leaf", besideLeaf)
 	for _, message := range []string{
 		sh.fails("biz_tag", "new", "--segment", "orders", "--segment-format", "leaf"),
 		sh.fails("biz_tag", "segments", "create", "orders", "--segment-format", "leaf"),
@@ -49,7 +49,7 @@ func TestDailySerialsAreCreatedAndServed(t *testing.T) {
 		sh.fails("--prefix", "new", "--segment", "invoices", "--prefix", "a\"b")
 		sh.fails("run out of its 4 digits", "new", "--segment", "invoices", "-n", "9999")
 
-		s := sh.serve()
+		s := sh.serve(twitter)
 		equal(t, s.get("/api/segment/get/invoices"), response{200, today + "0002"})
 		contains(t, s.get("/tinyid/id/nextSegmentId?bizType=invoices").body, "daily")
 		equal(t, len(s.ids("/v1/ids?segment=invoices&count=9997")), 9997)
@@ -66,7 +66,7 @@ func TestReadinessFollowsTheCounters(t *testing.T) {
 	sh, db := onSQLite(t).with("FIRN_SEGMENT_STORE="+storeURL(d)), d.With("_busy_timeout", "60000").Open(t)
 	testdb.Exec(t, db, "CREATE TABLE leaf_alloc (biz_tag VARCHAR(128) PRIMARY KEY, max_id BIGINT, step INT)",
 		"INSERT INTO leaf_alloc VALUES ('orders', 1, 100)")
-	s := sh.serve("--segment-format", "leaf")
+	s := sh.serve("--segment-format", "leaf", besideLeaf)
 	equal(t, s.get("/api/segment/get/orders"), response{200, "1"})
 	equal(t, s.get("/readyz"), response{200, "ok\n"})
 

@@ -21,7 +21,7 @@ import (
 func issuesSnowflakes(t *testing.T, sh shell) {
 	t.Helper()
 	contains(t, sh.ok("workers"), "No worker has been leased")
-	ids := parseIDs(t, sh.ok("new", "-n", "20000", "--workers", "7"))
+	ids := parseIDs(t, sh.ok("new", twitter, "-n", "20000", "--workers", "7"))
 	sh.released()
 	ids = append(ids, parseIDs(t, sh.ok("new", "--workers", "7-7"))...)
 	distinct(t, ids, 20001)
@@ -151,7 +151,7 @@ func TestSchemaMakesTheTablesThatFirnUses(t *testing.T) {
 		testdb.Exec(t, db, strings.Split(strings.TrimSuffix(script, ";\n"), ";\n")...)
 		testdb.Exec(t, db, "SELECT * FROM w, w_layout, s")
 
-		sh.ok("new", "--worker-table", "w")
+		sh.ok("new", twitter, "--worker-table", "w")
 		sh.ok("segments", "create", "orders", "--segment-table", "s")
 		equal(t, count(t, db, "SELECT count(*) FROM w, w_layout, s WHERE w.namespace = 'default' AND s.name = 'orders'"), 1)
 		equal(t, len(fromJSON[[]string](t, sh.ok("schema", string(d.Kind), "--json", "--only", "workers"))), 2)

@@ -12,8 +12,8 @@ func TestFunctionFillsAColumnThatCheckAndWorkersKnow(t *testing.T) {
 	installed, migrated := testdb.New(t, testdb.Postgres), testdb.New(t, testdb.Postgres)
 	on(t, storeURL(installed)).ok("function")
 	offline := shell{T: t}
-	testdb.Exec(t, migrated.Open(t), offline.ok("schema", "postgres")+offline.ok("function", "--sql"))
-	contains(t, offline.ok("function", "--sql", "--goose"), "StatementBegin\nDO ", ";\n-- +goose StatementEnd")
+	testdb.Exec(t, migrated.Open(t), offline.ok("schema", "postgres")+offline.ok("function", twitter, "--sql"))
+	contains(t, offline.ok("function", twitter, "--sql", "--goose"), "StatementBegin\nDO ", ";\n-- +goose StatementEnd")
 
 	for _, d := range []testdb.Database{installed, migrated} {
 		sh := on(t, storeURL(d))
@@ -34,7 +34,7 @@ func TestReserveGivesKeysToInsertSelect(t *testing.T) {
 		testdb.Exec(t, db, "CREATE TABLE imported (item INT)", "INSERT INTO imported VALUES (1), (2), (3)", "CREATE TABLE orders (id BIGINT PRIMARY KEY, item INT)")
 		for range 2 {
 			testdb.Exec(t, db, fmt.Sprintf("INSERT INTO orders (id, item) SELECT %s, item FROM (SELECT row_number() OVER () AS n, item FROM imported) AS numbered",
-				sh.ok("reserve", "-n", "3", "--workers", "5")))
+				sh.ok("reserve", twitter, "-n", "3", "--workers", "5")))
 		}
 		var rows int
 		must(t, db.QueryRow("SELECT count(*) FROM orders WHERE ((id >> 12) & 1023) = 5").Scan(&rows))

@@ -25,5 +25,5 @@ func TestServeShowsCountersToWhoeverMayUseThem(t *testing.T) {
 		contains(t, limited, "<td>orders<td>")
 		equal(t, strings.Contains(limited, "users"), false)
 	}
-	contains(t, sh.serve("--open-leaf").get("/db").body, "orders", "users")
+	contains(t, sh.serve("--open-leaf", besideLeaf).get("/db").body, "orders", "users")
 }

@@ -52,14 +52,14 @@ func TestRedisIsAStore(t *testing.T) {
 	sh.fails("--database", "check")
 	sh.fails("only a SQL database", "segments", "--segment-format", "leaf")
 	must(t, client.ConfigSet(t.Context(), "maxmemory-policy", "allkeys-lru").Err())
-	sh.fails("noeviction", "new")
+	sh.fails("noeviction", "new", twitter)
 }
 
 func TestRedisClusterIsAStore(t *testing.T) {
 	t.Parallel()
 	for i, master := range testdb.StartRedisCluster(t) {
 		sh := on(t, "redis://"+master.Addr+"?cluster=true")
-		sh.ok("new", "--workers", string(rune('0'+i)))
+		sh.ok("new", twitter, "--workers", string(rune('0'+i)))
 		equal(t, len(sh.workers().Workers), i+1)
 	}
 }
@@ -80,7 +80,7 @@ func TestZooKeeperIsAStore(t *testing.T) {
 	sh.fails("--segment-store", "segments")
 	on(t, "zk://"+server.Addr).fails("path", "new")
 
-	on(t, "zk://"+account("app")+server.Addr+"/private").ok("new")
+	on(t, "zk://"+account("app")+server.Addr+"/private").ok("new", twitter)
 	on(t, "zk://"+server.Addr+"/private").fails("not authenticated", "new")
 }
 

@@ -57,7 +57,7 @@ func TestServeChecksTokens(t *testing.T) {
 	equal(t, s.get("/readyz").status, 200)
 	hidesPassword(t, s.log()+s.get("/metrics").body)
 
-	s = sh.serve("--open-leaf")
+	s = sh.serve("--open-leaf", besideLeaf)
 	equal(t, s.get("/api/segment/get/users").status, 200)
 	equal(t, s.get("/v1/ids").status, 401)
 }

@@ -44,5 +44,5 @@ func TestTheCommandRunsInFIPSOnlyMode(t *testing.T) {
 	contains(t, shell{T: t}.with(fips).ok("--help"), "Usage:")
 	sh := on(t, "redis://"+testdb.StartRedis(t).Addr).with(fips)
 	sh.ok("segments", "create", "orders")
-	equal(t, len(parseIDs(t, sh.ok("new")+sh.ok("new", "--segment", "orders"))), 2)
+	equal(t, len(parseIDs(t, sh.ok("new", twitter)+sh.ok("new", "--segment", "orders"))), 2)
 }

@@ -53,3 +53,17 @@ func connectSQL(ctx context.Context, pool *sql.DB, dialect sqldb.Dialect) (*Stor
 	}
 	return &Store{DB: pool, Dialect: dialect, close: func() { pool.Close() }}, nil
 }
+
+// HasOtherTables reports whether a SQL database has a table that is not named like Firn's.
+func (s *Store) HasOtherTables(ctx context.Context) (found bool, err error) {
+	tables := map[sqldb.Dialect]string{
+		sqldb.MySQL:    "SELECT table_name AS name FROM information_schema.tables WHERE table_schema = DATABASE()",
+		sqldb.Postgres: "SELECT tablename AS name FROM pg_tables WHERE schemaname NOT IN ('pg_catalog', 'information_schema')",
+		sqldb.SQLite:   "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'",
+	}[s.Dialect]
+	err = s.DB.QueryRowContext(ctx, "SELECT COUNT(*) > 0 FROM ("+tables+") t WHERE SUBSTR(name, 1, 5) <> 'firn_'").Scan(&found)
+	if err != nil {
+		return false, fmt.Errorf("list the tables: %w", err)
+	}
+	return found, nil
+}
