@@ -61,14 +61,15 @@ func New(key string, oldKeys ...string) (*Codec, error) {
 
 // Encode returns the token for an ID of the given kind.
 func (c *Codec) Encode(kind string, id sqltype.ID) string {
-	token := c.encode(new(block), newLabel(kind), id)
+	var token [tokenLength]byte
+	c.encode(&token, new(block), newLabel(kind), id)
 	return string(token[:])
 }
 
 // Decode returns the ID in a token of the given kind, ignoring white space
 // around it. Any other text is an error that wraps [sqltype.ErrInvalid].
 func (c *Codec) Decode(kind, token string) (sqltype.ID, error) {
-	return c.decode(new(block), newLabel(kind), []byte(token))
+	return c.decode(new(block), newLabel(kind), bytes.TrimSpace([]byte(token)))
 }
 
 // A label is a kind, with the bits that stand for it in a block.
@@ -86,17 +87,15 @@ func newLabel(kind string) label {
 // or Unmarshal uses the same block for all of its IDs.
 type block [aes.BlockSize]byte
 
-func (c *Codec) encode(b *block, l label, id sqltype.ID) (token [tokenLength]byte) {
+func (c *Codec) encode(token *[tokenLength]byte, b *block, l label, id sqltype.ID) {
 	b.join(uint64(id), l.bits)
 	c.keys[0].Encrypt(b[:], b[:])
 	high, low := b.split()
 	base58.Encode((*[base58.Width]byte)(token[:]), high)
 	base58.Encode((*[base58.Width]byte)(token[base58.Width:]), low)
-	return token
 }
 
 func (c *Codec) decode(b *block, l label, token []byte) (sqltype.ID, error) {
-	token = bytes.TrimSpace(token)
 	if high, low, ok := parseToken(token); ok {
 		for _, key := range c.keys {
 			b.join(high, low)
@@ -106,11 +105,7 @@ func (c *Codec) decode(b *block, l label, token []byte) (sqltype.ID, error) {
 			}
 		}
 	}
-	return 0, l.refuse(token)
-}
-
-func (l label) refuse(input []byte) error {
-	return fmt.Errorf("%w: %.40q is not a token of kind %q", sqltype.ErrInvalid, string(input), l.kind)
+	return 0, fmt.Errorf("%w: %.40q is not a token of kind %q", sqltype.ErrInvalid, string(token), l.kind)
 }
 
 func parseToken(token []byte) (high, low uint64, ok bool) {

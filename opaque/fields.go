@@ -12,8 +12,6 @@ import (
 // type inside it, so for many related models it would grow exponentially.
 const maxTypeName = 8 << 10
 
-var errInteger = errors.New(`an integer that is named like an ID would be public as it is: make it a tagged sqltype.ID, or tag it opaque:"-" to allow that`)
-
 // A field is one that appears in JSON.
 type field struct {
 	index               int
@@ -27,7 +25,7 @@ type field struct {
 
 // A structScope is the place where a struct was found.
 type structScope struct {
-	enclosing []reflect.Type // the structs around it
+	levels    int            // of structs that its proxies may cover, its own included
 	embedding []reflect.Type // the structs that embed it
 	exempt    bool           // whether it is embedded with an opaque:"-" tag
 }
@@ -39,7 +37,7 @@ func planStruct(t reflect.Type, scope structScope) *plan {
 	if slices.Contains(scope.embedding, t) {
 		return refusedPlan(t, fmt.Errorf("%s embeds itself", t))
 	}
-	scope.enclosing, scope.embedding = append(scope.enclosing, t), append(scope.embedding, t)
+	scope.embedding = append(scope.embedding, t)
 	p := &plan{shape: structShape, source: t}
 	var out, in []reflect.StructField
 	for i := range t.NumField() {
@@ -81,7 +79,7 @@ func planField(sf reflect.StructField, scope structScope) (field, error) {
 			f.plan = pointerPlan(sf.Type, f.plan)
 		}
 		return f, err
-	case !scope.exempt && namedLikeID(sf):
+	case !scope.exempt && fieldNamedLikeID(sf):
 		return f, errInteger
 	case scope.exempt || !mayHoldID(sf.Type):
 		f.plan = plainPlan(sf.Type)
@@ -91,11 +89,12 @@ func planField(sf reflect.StructField, scope structScope) (field, error) {
 	}
 	f.setOptions(strings.Split(options, ","))
 	f.plan = dynamicPlan(sf.Type)
-	// reflect cannot make a type that contains itself.
-	if !slices.Contains(scope.enclosing, innermost(sf.Type)) {
-		if p := planFor(sf.Type, scope.enclosing...); len(p.in.String()) <= maxTypeName {
-			f.plan = p
+	for levels := 1; levels < scope.levels; levels++ {
+		p := planFor(sf.Type, levels)
+		if len(p.in.String()) > maxTypeName {
+			break
 		}
+		f.plan = p
 	}
 	return f, nil
 }
@@ -124,7 +123,7 @@ func planTagged(sf reflect.StructField) (field, error) {
 		return f, errors.New("the opaque tag is for an exported field that holds only IDs")
 	}
 	f.setOptions(options)
-	f.tag, f.plan = strings.Join(slices.Insert(options, 0, f.name), ","), planFor(sf.Type)
+	f.tag, f.plan = strings.Join(slices.Insert(options, 0, f.name), ","), planFor(sf.Type, 0)
 	return f, nil
 }
 

@@ -1,6 +1,7 @@
 package opaque_test
 
 import (
+	"database/sql"
 	"encoding/json"
 	"errors"
 	"reflect"
@@ -97,11 +98,13 @@ func TestUnmarshalKeepsWhatTheInputLeavesOut(t *testing.T) {
 
 func TestUnmarshalRefusesAllButTheRightToken(t *testing.T) {
 	for input, want := range map[string]string{
-		`{"id":"2139262887754630731"}`:  `field "id"`,
-		`{"ID":2139262887754630731}`:    `field "id"`,
-		`{"by":<order 1>}`:              `kind "user"`,
-		`{"tags":[<tag 1>,"1"]}`:        `field "tags"`,
-		`{"parts":[{"id":<coupon 1>}]}`: `kind "order"`,
+		`{"id":"2139262887754630731"}`:        `field "id"`,
+		`{"ID":2139262887754630731}`:          `field "id"`,
+		`{"id":"` + orderToken + `       x"}`: `field "id"`,
+		`{"id":true}`:                         `"true" is not a token`,
+		`{"by":<order 1>}`:                    `kind "user"`,
+		`{"tags":[<tag 1>,"1"]}`:              `field "tags"`,
+		`{"parts":[{"id":<coupon 1>}]}`:       `kind "order"`,
 	} {
 		err := newCodec(t, key).Unmarshal([]byte(expand(t, input)), new(order))
 		if !errors.Is(err, sqltype.ErrInvalid) || !strings.Contains(err.Error(), want) {
@@ -116,7 +119,7 @@ func TestUnmarshalExplainsMalformedInput(t *testing.T) {
 		`{"id":`:      "unexpected end",
 		`[]`:          "type opaque_test.order",
 		`{"tags":{}}`: "type []sqltype.Base58ID",
-		strings.Repeat(`{"parts":[`, 500) + strings.Repeat(`]}`, 500): "levels deep",
+		strings.Repeat(`{"parts":[`, 2000) + strings.Repeat(`]}`, 2000): "levels deep",
 	} {
 		if err := newCodec(t, key).Unmarshal([]byte(input), new(order)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.30s gives %v, want %s", input, err, want)
@@ -144,8 +147,9 @@ func TestIntegersThatAreNotSecretPass(t *testing.T) {
 		Model    `opaque:"-"`
 		ColourID int16
 		Paid     int64
-	}{})
-	if want := `{"ID":0,"ColourID":0,"Paid":0}`; string(got) != want {
+		Extra    map[string]any
+	}{Extra: map[string]any{"id": "a", "grid": 1, "next_id": nil}})
+	if want := `{"ID":0,"ColourID":0,"Paid":0,"Extra":{"grid":1,"id":"a","next_id":null}}`; string(got) != want {
 		t.Errorf("got %s, %v; want %s", got, err, want)
 	}
 }
@@ -178,6 +182,15 @@ func TestAnIDThatWouldLeakIsAnError(t *testing.T) {
 		{[]struct{ Model }{{}}, "Model.ID: an integer"},
 		{struct{ UserID *redefinedID }{}, ".UserID: an integer"},
 		{struct{ TagIDs []int64 }{}, ".TagIDs: an integer"},
+		{struct{ UserId uint64 }{}, ".UserId: an integer"}, //nolint:staticcheck // as protobuf names it
+		{struct{ ParentID sql.NullInt64 }{}, ".ParentID: an integer"},
+		{struct{ Owner redefinedID }{}, ".Owner: an integer"},
+		{[]any{redefinedID(1)}, "redefinedID: an integer"},
+		{map[redefinedID]string{}, "keys"},
+		{[]map[string]any{{"user_id": int64(orderID)}}, `key "user_id": an integer`}, // as GORM reads a row
+		{struct {
+			Owner int64 `json:"owner_id"`
+		}{}, ".Owner: an integer"},
 		{struct {
 			ID sqltype.ID `json:"id" opaque:"id,kind=order"`
 		}{}, `add the tag json:"-"`},

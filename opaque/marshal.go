@@ -3,8 +3,10 @@ package opaque
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 	"strings"
+	"sync"
 
 	"github.com/firnid/firn/sqltype"
 )
@@ -19,20 +21,25 @@ import (
 // the ID out, and cannot leak it. The field may be of any ID type in sqltype,
 // a struct that only embeds one, or pointers, slices and map values of these.
 //
-// Any other ID in v is an error. So is a 64-bit integer field whose name ends in
-// ID or IDs, and a type that may hold either and has an encoding method, unless
-// that method is for a known format other than JSON and text. The tag opaque:"-"
-// exempts a field, which is then written as encoding/json writes it.
+// Any other ID in v is an error. So is a 64-bit integer whose field, type or key
+// in a map[string]any has a name like id, UserID, userId or tag_ids. So is a type
+// that may hold either and has an encoding method, unless that method is for a
+// known format other than JSON and text. The tag opaque:"-" exempts a field,
+// which is then written as encoding/json writes it.
 func (c *Codec) Marshal(v any) ([]byte, error) {
-	e := encoder{codec: c}
+	e := encoders.Get().(*encoder)
+	e.codec = c
 	proxy, err := e.proxyFor(reflect.ValueOf(v))
+	encoders.Put(e)
 	if err != nil {
 		return nil, fmt.Errorf("opaque: marshal %T: %w", v, err)
 	}
 	return json.Marshal(proxy)
 }
 
-// An encoder makes the proxies for one call of Marshal.
+var encoders = sync.Pool{New: func() any { return new(encoder) }}
+
+// An encoder makes proxies, for one call of Marshal at a time.
 type encoder struct {
 	codec  *Codec
 	block  block
@@ -48,7 +55,7 @@ func (e *encoder) proxyFor(v reflect.Value) (any, error) {
 	if !v.IsValid() {
 		return nil, nil
 	}
-	p := planFor(v.Type())
+	p := planFor(v.Type(), maxLevels)
 	if p.shape == plainShape {
 		return v.Interface(), nil
 	}
@@ -76,6 +83,8 @@ func (e *encoder) fill(proxy, v reflect.Value, p *plan, l label) error {
 		return e.fillList(proxy, v, p, l)
 	case mapShape:
 		return e.fillMap(proxy, v, p, l)
+	case objectShape:
+		return e.fillObject(proxy, v.Convert(objectType).Interface().(map[string]any))
 	case structShape:
 		return e.fillStruct(proxy, v, p)
 	case dynamicShape:
@@ -97,11 +106,11 @@ func (e *encoder) fillID(proxy, v reflect.Value, l label) error {
 		return nil
 	}
 	if e.tokens.Cap()-e.tokens.Len() < tokenLength {
-		size := min(2*e.tokens.Cap()+4*tokenLength, 4096)
 		e.tokens.Reset()
-		e.tokens.Grow(size)
+		e.tokens.Grow(4096)
 	}
-	token := e.codec.encode(&e.block, l, sqltype.ID(id.Int()))
+	var token [tokenLength]byte
+	e.codec.encode(&token, &e.block, l, sqltype.ID(id.Int()))
 	e.tokens.Write(token[:])
 	allocate(proxy).SetString(e.tokens.String()[e.tokens.Len()-tokenLength:])
 	return nil
@@ -125,13 +134,20 @@ func (e *encoder) fillMap(proxy, v reflect.Value, p *plan, l label) error {
 		return nil
 	}
 	proxy.Set(reflect.MakeMapWithSize(p.out, v.Len()))
-	item := reflect.New(p.elem.out).Elem()
-	for entries := v.MapRange(); entries.Next(); item.SetZero() {
-		if err := e.fill(item, entries.Value(), p.elem, l); err != nil {
+	return convertMap(proxy, v, func(dst, src reflect.Value) error { return e.fill(dst, src, p.elem, l) })
+}
+
+func (e *encoder) fillObject(proxy reflect.Value, object map[string]any) (err error) {
+	items := maps.Clone(object)
+	for key, item := range object {
+		if item != nil && isIDName(key) && holdsIntegers(reflect.TypeOf(item)) {
+			return fmt.Errorf("key %q: %w", key, errInteger)
+		}
+		if items[key], err = e.proxyFor(reflect.ValueOf(item)); err != nil {
 			return err
 		}
-		proxy.SetMapIndex(entries.Key(), item)
 	}
+	proxy.Set(reflect.ValueOf(items))
 	return nil
 }
 
@@ -139,7 +155,7 @@ func (e *encoder) fillStruct(proxy, v reflect.Value, p *plan) error {
 	for i := range p.fields {
 		f := &p.fields[i]
 		dst, src := proxy.Field(i), v.Field(f.index)
-		if f.omits(src) {
+		if (f.omitEmpty || f.omitZero) && f.omits(src) {
 			continue
 		}
 		if f.optionalStruct() {
@@ -158,6 +174,21 @@ func allocate(v reflect.Value) reflect.Value {
 		v.Set(reflect.New(v.Type().Elem()))
 	}
 	return reflect.Indirect(v)
+}
+
+// convertMap adds the keys of src to dst, with the values that convert makes from zero ones.
+func convertMap(dst, src reflect.Value, convert func(dst, src reflect.Value) error) error {
+	t := src.Type()
+	key, from, to := reflect.New(t.Key()).Elem(), reflect.New(t.Elem()).Elem(), reflect.New(dst.Type().Elem()).Elem()
+	for entries := src.MapRange(); entries.Next(); to.SetZero() {
+		key.SetIterKey(entries)
+		from.SetIterValue(entries)
+		if err := convert(to, from); err != nil {
+			return err
+		}
+		dst.SetMapIndex(key, to)
+	}
+	return nil
 }
 
 // resize makes v a new slice of n zero elements, which is never nil.

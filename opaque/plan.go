@@ -13,10 +13,18 @@ import (
 // in place of IDs. A proxy type has no methods, so encoding/json never runs the
 // code of a type that holds an ID.
 
-// maxDepth ends a cycle, and bounds the work that nested input can cause.
-const maxDepth = 200
+const (
+	// maxLevels is how many nested structs one proxy covers, since reflect cannot make a
+	// type that contains itself. A value below that gets a proxy of its own, and Unmarshal
+	// reads its JSON again.
+	maxLevels = 8
+
+	// maxDepth bounds nested proxies, which ends a cycle and limits that extra reading.
+	maxDepth = 200
+)
 
 var (
+	errInteger = errors.New(`an integer that is named like an ID would be public as it is: put it in a struct field, as a tagged sqltype.ID, or with opaque:"-" to allow that`)
 	errTooDeep = fmt.Errorf("the value is nested more than %d levels deep, or contains itself", maxDepth)
 	errNoKind  = errors.New(`an ID would be public as it is: put it in a struct field tagged json:"-" opaque:"NAME,kind=KIND", or opaque:"-" to allow that`)
 )
@@ -30,8 +38,9 @@ const (
 	pointerShape
 	listShape
 	mapShape
+	objectShape // a map[string]any, whose keys are checked like the names of fields
 	structShape
-	dynamicShape // planned when a value is found: an interface, or a recursive field
+	dynamicShape // planned when a value is found: an interface, or a field below its proxy
 	refusedShape // an error when a value is found
 )
 
@@ -47,7 +56,9 @@ type plan struct {
 
 var (
 	anyType    = reflect.TypeFor[any]()
+	objectType = reflect.TypeFor[map[string]any]()
 	rawType    = reflect.TypeFor[json.RawMessage]()
+	rawIDType  = reflect.TypeFor[rawID]()
 	stringType = reflect.TypeFor[string]()
 )
 
@@ -65,38 +76,42 @@ func pointerPlan(t reflect.Type, elem *plan) *plan {
 	return &plan{shape: pointerShape, source: t, out: reflect.PointerTo(elem.out), in: reflect.PointerTo(elem.in), elem: elem}
 }
 
-var plans sync.Map // reflect.Type to *plan
+var plans [maxLevels + 1]sync.Map // by levels, then from reflect.Type to *plan
 
-// planFor returns the plan for t, which is inside the enclosing structs, whose
-// own plans are not finished.
-func planFor(t reflect.Type, enclosing ...reflect.Type) *plan {
-	p, ok := plans.Load(t)
+// planFor returns the plan for t whose proxies cover so many levels of structs.
+func planFor(t reflect.Type, levels int) *plan {
+	p, ok := plans[levels].Load(t)
 	if !ok {
-		p, _ = plans.LoadOrStore(t, newPlan(t, enclosing))
+		p, _ = plans[levels].LoadOrStore(t, newPlan(t, levels))
 	}
 	return p.(*plan)
 }
 
-func newPlan(t reflect.Type, enclosing []reflect.Type) *plan {
+func newPlan(t reflect.Type, levels int) *plan {
 	switch {
 	case !mayHoldID(t):
 		return plainPlan(t)
 	case isID(t) && isNullable(t):
-		return &plan{shape: idShape, source: t, out: reflect.PointerTo(stringType), in: rawType}
+		return &plan{shape: idShape, source: t, out: reflect.PointerTo(stringType), in: rawIDType}
 	case isID(t):
-		return &plan{shape: idShape, source: t, out: stringType, in: rawType}
+		return &plan{shape: idShape, source: t, out: stringType, in: rawIDType}
+	case namedLikeID(t):
+		return refusedPlan(t, fmt.Errorf("%s: %w", t, errInteger))
 	case t.Kind() == reflect.Interface:
 		return dynamicPlan(t)
 	case t.Kind() == reflect.Struct:
-		return planStruct(t, structScope{enclosing: enclosing})
+		return planStruct(t, structScope{levels: levels})
 	case encodingMethod(t) != "":
 		return refusedPlan(t, encodesItself(t))
+	case t.ConvertibleTo(objectType):
+		// Unmarshal needs no proxy: encoding/json replaces a map's values, with types of its own.
+		return &plan{shape: objectShape, source: t, out: objectType, in: t}
 	case t.Kind() == reflect.Map && mayHoldID(t.Key()):
 		return refusedPlan(t, fmt.Errorf("the keys of %s would be public as they are: use a slice of structs", t))
 	case hasElem(innermost(t)):
 		return refusedPlan(t, fmt.Errorf("%s contains itself", t))
 	}
-	elem := planFor(t.Elem(), enclosing...)
+	elem := planFor(t.Elem(), levels)
 	switch t.Kind() {
 	case reflect.Pointer:
 		return pointerPlan(t, elem)

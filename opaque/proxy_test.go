@@ -90,6 +90,30 @@ func TestManyRelatedModelsDoNotMakeAHugeProxy(t *testing.T) {
 	}
 }
 
+func TestRecursiveStructsRoundTripAtEveryDepth(t *testing.T) {
+	codec, want := newCodec(t, key), new(basket)
+	for depth := range sqltype.ID(200) {
+		want = &basket{Pair: [2]sqltype.ID{depth}, Next: want}
+		got := new(basket)
+		data, err := codec.Marshal(want)
+		if err != nil || codec.Unmarshal(data, got) != nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("at depth %d: got %.200s, %v", depth, data, err)
+		}
+	}
+}
+
+func TestFreeFormJSONIsReadAndNotChanged(t *testing.T) {
+	type object map[string]any
+	codec, got := newCodec(t, key), struct{ Extra object }{object{"kept": true}}
+	want := object{"kept": true, "list": []any{1.5}}
+	if err := codec.Unmarshal([]byte(`{"Extra":{"list":[1.5]}}`), &got); err != nil || !reflect.DeepEqual(got.Extra, want) {
+		t.Errorf("got %v, %v", got, err)
+	}
+	if data, err := codec.Marshal(got); string(data) != `{"Extra":{"kept":true,"list":[1.5]}}` || !reflect.DeepEqual(got.Extra, want) {
+		t.Errorf("got %s, %v, and the value is now %v", data, err, got)
+	}
+}
+
 func TestMarshalDoesNotAllocateForEachRow(t *testing.T) {
 	codec, rows := newCodec(t, key), make([]Order, 1000)
 	if n := testing.AllocsPerRun(10, func() { _, _ = codec.Marshal(map[string]any{"data": rows}) }); n > 100 {

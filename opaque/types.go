@@ -12,8 +12,11 @@ var nullIDType = reflect.TypeFor[sqltype.NullID]()
 
 // isID reports whether t is one of sqltype's, or a struct that only embeds one.
 func isID(t reflect.Type) bool {
-	return t.Kind() == reflect.Int64 && t.PkgPath() == nullIDType.PkgPath() || t == nullIDType ||
-		t.Kind() == reflect.Struct && t.NumField() == 1 && t.Field(0).Anonymous && isID(t.Field(0).Type)
+	if t.Kind() == reflect.Struct && t.NumField() == 1 {
+		sf := t.Field(0)
+		return sf.Anonymous && (sf.IsExported() || embedsStruct(sf)) && isID(sf.Type) // or reflect could not set it
+	}
+	return t.Kind() == reflect.Int64 && t.PkgPath() == nullIDType.PkgPath() || t == nullIDType
 }
 
 // isNullable reports whether t, which isID, is or embeds a NullID.
@@ -49,11 +52,28 @@ func hasElem(t reflect.Type) bool {
 // onlyIDs reports whether t is an ID, perhaps within pointers, slices and maps.
 func onlyIDs(t reflect.Type) bool { return isID(innermost(t)) }
 
-// namedLikeID reports whether sf may hold IDs in plain integers, as gorm.Model's ID does.
-func namedLikeID(sf reflect.StructField) bool {
-	t := innermost(sf.Type)
-	wide := slices.Contains([]reflect.Kind{reflect.Int, reflect.Int64, reflect.Uint, reflect.Uint64}, t.Kind())
-	return wide && !isID(t) && strings.HasSuffix(strings.TrimSuffix(sf.Name, "s"), "ID")
+// isIDName reports whether name is like id, UserID, userId or tag_ids.
+func isIDName(name string) bool {
+	name = strings.TrimSuffix(name, "s")
+	return name == "id" || strings.HasSuffix(name, "ID") || strings.HasSuffix(name, "Id") || strings.HasSuffix(name, "_id")
+}
+
+// holdsIntegers reports whether t is a 64-bit integer that is not one of sqltype's, or
+// is like sql.NullInt64, perhaps within pointers, slices and maps.
+func holdsIntegers(t reflect.Type) bool {
+	if t = innermost(t); t.Kind() == reflect.Struct && t.NumField() == 2 && t.Field(1).Name == "Valid" {
+		t = t.Field(0).Type
+	}
+	return slices.Contains([]reflect.Kind{reflect.Int, reflect.Int64, reflect.Uint, reflect.Uint64}, t.Kind()) && !isID(t)
+}
+
+// namedLikeID reports whether t may hold IDs in plain integers, as "type UserID sqltype.ID" does.
+func namedLikeID(t reflect.Type) bool { return isIDName(t.Name()) && holdsIntegers(t) }
+
+// fieldNamedLikeID reports the same of a field, such as gorm.Model's ID.
+func fieldNamedLikeID(sf reflect.StructField) bool {
+	jsonName, _, _ := strings.Cut(sf.Tag.Get("json"), ",")
+	return (isIDName(sf.Name) || isIDName(jsonName) || isIDName(innermost(sf.Type).Name())) && holdsIntegers(sf.Type)
 }
 
 func innermost(t reflect.Type) reflect.Type {
@@ -64,26 +84,30 @@ func innermost(t reflect.Type) reflect.Type {
 }
 
 // mayHoldID reports whether the JSON for some value of t could need the codec.
-func mayHoldID(t reflect.Type) bool { return reachesID(t, map[reflect.Type]bool{}) }
+func mayHoldID(t reflect.Type) bool { return reachesID(t, false, map[visit]bool{}) }
 
-func reachesID(t reflect.Type, seen map[reflect.Type]bool) bool {
-	if seen[t] {
+type visit struct {
+	t            reflect.Type
+	belowEncoder bool
+}
+
+// reachesID looks at every field in or below a type with an encoding method, which can write any.
+func reachesID(t reflect.Type, belowEncoder bool, seen map[visit]bool) bool {
+	if seen[visit{t, belowEncoder}] {
 		return false
 	}
-	seen[t] = true
-	switch {
-	case isID(t) || t.Kind() == reflect.Interface:
+	seen[visit{t, belowEncoder}] = true
+	if isID(t) || namedLikeID(t) || t.Kind() == reflect.Interface {
 		return true
-	case hasElem(t):
-		return reachesID(t.Elem(), seen) || t.Kind() == reflect.Map && reachesID(t.Key(), seen)
-	case t.Kind() == reflect.Struct:
-		hasEncoder := encodingMethod(t) != "" // which can write any field
-		for i := range t.NumField() {
-			sf := t.Field(i)
-			written := appears(sf) || hasEncoder
-			if tagged(sf) || written && (namedLikeID(sf) || reachesID(sf.Type, seen)) {
-				return true
-			}
+	}
+	belowEncoder = belowEncoder || encodingMethod(t) != ""
+	if hasElem(t) {
+		return reachesID(t.Elem(), belowEncoder, seen) || t.Kind() == reflect.Map && reachesID(t.Key(), belowEncoder, seen)
+	}
+	for i := 0; t.Kind() == reflect.Struct && i < t.NumField(); i++ {
+		sf := t.Field(i)
+		if tagged(sf) || (appears(sf) || belowEncoder) && (fieldNamedLikeID(sf) || reachesID(sf.Type, belowEncoder, seen)) {
+			return true
 		}
 	}
 	return false

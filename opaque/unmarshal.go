@@ -36,8 +36,8 @@ type decoder struct {
 
 // decode reads one JSON value into v, which is addressable.
 func (d *decoder) decode(data []byte, v reflect.Value) error {
-	p := planFor(v.Type())
-	if p.shape == plainShape {
+	p := planFor(v.Type(), maxLevels)
+	if p.in == p.source {
 		return json.Unmarshal(data, v.Addr().Interface())
 	}
 	if d.depth++; d.depth > maxDepth {
@@ -60,7 +60,7 @@ func (d *decoder) decode(data []byte, v reflect.Value) error {
 // value. What is nil in the proxy afterwards was nil in v, or null in the input.
 func prefill(proxy, v reflect.Value, p *plan) {
 	switch {
-	case p.shape == plainShape:
+	case p.in == p.source:
 		proxy.Set(v)
 	case p.shape == structShape:
 		for i := range p.fields {
@@ -78,9 +78,11 @@ func prefill(proxy, v reflect.Value, p *plan) {
 // read fills v from its proxy.
 func (d *decoder) read(proxy, v reflect.Value, p *plan, l label) error {
 	switch {
-	case p.shape == plainShape:
+	case p.in == p.source:
 		v.Set(proxy)
 		return nil
+	case p.shape == idShape:
+		return d.readID(proxy.Addr().Interface().(*rawID), v, l)
 	case p.shape == structShape:
 		return d.readStruct(proxy, v, p)
 	case proxy.IsNil():
@@ -90,8 +92,6 @@ func (d *decoder) read(proxy, v reflect.Value, p *plan, l label) error {
 		return nil
 	}
 	switch p.shape {
-	case idShape:
-		return d.readID(proxy.Bytes(), v, l)
 	case pointerShape:
 		return d.readPointer(proxy, v, p, l)
 	case listShape:
@@ -104,39 +104,52 @@ func (d *decoder) read(proxy, v reflect.Value, p *plan, l label) error {
 	return p.err
 }
 
-func (d *decoder) readID(data []byte, v reflect.Value, l label) (err error) {
-	if l.kind == "" {
-		return errNoKind
+// A rawID is an ID's proxy. Unlike a json.RawMessage, it does not allocate.
+type rawID struct {
+	text        [tokenLength + 7]byte // cut short if it is too long for a token
+	size        uint8
+	given, null bool
+}
+
+func (r *rawID) UnmarshalJSON(data []byte) error {
+	*r = rawID{given: true, null: string(data) == "null"}
+	if !r.null {
+		r.size = uint8(copy(r.text[:], bytes.TrimSpace(unquote(data))))
 	}
-	token, ok := unquote(data)
-	if !ok {
-		return l.refuse(data)
+	return nil
+}
+
+// unquote returns the text of a JSON string, and any other JSON as it stands.
+func unquote(data []byte) []byte {
+	if data[0] == '"' && bytes.IndexByte(data, '\\') < 0 {
+		return data[1 : len(data)-1]
 	}
+	if text := ""; json.Unmarshal(data, &text) == nil {
+		return []byte(text)
+	}
+	return data
+}
+
+func (d *decoder) readID(raw *rawID, v reflect.Value, l label) (err error) {
 	var id sqltype.ID
-	present := len(bytes.TrimSpace(token)) > 0
-	if present {
-		if id, err = d.codec.decode(&d.block, l, token); err != nil {
+	switch {
+	case !raw.given:
+		return nil
+	case l.kind == "":
+		return errNoKind
+	case raw.size > 0:
+		if id, err = d.codec.decode(&d.block, l, raw.text[:raw.size]); err != nil {
 			return err
 		}
 	}
 	number, valid := idFields(v)
 	if valid.IsValid() {
-		valid.SetBool(present)
-	} else if string(data) == "null" {
+		valid.SetBool(raw.size > 0)
+	} else if raw.null {
 		return nil
 	}
 	number.SetInt(int64(id))
 	return nil
-}
-
-// unquote returns the text of data, which is valid JSON, if it is a string or null.
-func unquote(data []byte) (text []byte, ok bool) {
-	if data[0] == '"' && bytes.IndexByte(data, '\\') < 0 {
-		return data[1 : len(data)-1], true
-	}
-	var s string
-	err := json.Unmarshal(data, &s)
-	return []byte(s), err == nil
 }
 
 func (d *decoder) readPointer(proxy, v reflect.Value, p *plan, l label) error {
@@ -173,14 +186,7 @@ func (d *decoder) readMap(items, v reflect.Value, p *plan, l label) error {
 	if v.IsNil() {
 		v.Set(reflect.MakeMapWithSize(v.Type(), items.Len()))
 	}
-	elem := reflect.New(v.Type().Elem()).Elem()
-	for entries := items.MapRange(); entries.Next(); elem.SetZero() {
-		if err := d.read(entries.Value(), elem, p.elem, l); err != nil {
-			return err
-		}
-		v.SetMapIndex(entries.Key(), elem)
-	}
-	return nil
+	return convertMap(v, items, func(dst, src reflect.Value) error { return d.read(src, dst, p.elem, l) })
 }
 
 func (d *decoder) readStruct(proxy, v reflect.Value, p *plan) error {
