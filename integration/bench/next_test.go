@@ -167,23 +167,28 @@ func cpuTime(b *testing.B) time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-// The median time of a call that comes a millisecond after the last, less the cost
-// of timing it.
+// The median time of a call that comes after a rest of 4 ms, less the cost of timing it.
+// Most of it is cache misses, whose cost can change threefold between two seconds. So
+// the implementations take turns in one loop, and the sub-benchmarks only report it.
 func BenchmarkQuietNext(b *testing.B) {
-	for _, s := range snowflakes {
-		b.Run(s.name, func(b *testing.B) {
-			take := s.open(b, snowflake.Twitter())
-			var took [2][]time.Duration // for no ID and for one
-			for b.Loop() {
-				for n := range took {
-					time.Sleep(time.Millisecond)
-					start := time.Now()
-					take(n)
-					took[n] = append(took[n], time.Since(start))
-				}
+	takers := make([]taker, len(snowflakes))
+	for i, s := range snowflakes {
+		takers[i] = s.open(b, snowflake.Twitter())
+	}
+	took := make([][2][]time.Duration, len(takers)) // for no ID and for one
+	for range 1000 {
+		for i, take := range takers {
+			for n := range took[i] {
+				time.Sleep(time.Millisecond)
+				start := time.Now()
+				take(n)
+				elapsed := time.Since(start)
+				took[i][n] = append(took[i][n], elapsed)
 			}
-			b.ReportMetric(median(took[1])-median(took[0]), "ns/op")
-		})
+		}
+	}
+	for i, s := range snowflakes {
+		b.Run(s.name, func(b *testing.B) { b.ReportMetric(median(took[i][1])-median(took[i][0]), "ns/op") })
 	}
 }
 
