@@ -34,9 +34,11 @@ func parseBase58(text []byte) (ID, error) {
 	if len(text) > base58.Width {
 		return 0, invalid(text, "is longer than the 11 characters of a Base58 ID")
 	}
-	padded := [base58.Width]byte([]byte(base58.Zero))
-	copy(padded[base58.Width-len(text):], text)
-	if n, ok := base58.Decode(&padded); ok {
+	padded := text
+	if len(text) < base58.Width {
+		padded = append([]byte(base58.Zero)[:base58.Width-len(text)], text...)
+	}
+	if n, ok := base58.Decode((*[base58.Width]byte)(padded)); ok {
 		return fromInt(int64(n))
 	}
 	if len(bytes.Trim(text, base58.Alphabet)) > 0 {

@@ -3,6 +3,7 @@ package sqltype
 import (
 	"bytes"
 	"errors"
+	"math"
 	"regexp"
 	"strconv"
 	"sync"
@@ -20,18 +21,39 @@ func parseDecimal(text []byte) (ID, error) {
 		return 0, invalid(text, isTooLong)
 	}
 	text = bytes.TrimSpace(text)
-	n, err := strconv.ParseInt(string(text), 10, 64)
-	switch {
-	case err == nil:
-		return fromInt(n)
-	case len(text) == 0:
-		return 0, invalid(text, isEmpty)
-	case floatSyntax().MatchString(string(text)):
-		return 0, invalid(text, "has a fraction or an exponent: "+wasRounded)
-	case errors.Is(err, strconv.ErrRange):
-		return 0, invalid(text, overflows)
+	digits, sign := text, ID(1)
+	if len(text) > 1 && (text[0] == '-' || text[0] == '+') {
+		if digits = text[1:]; text[0] == '-' {
+			sign = -1
+		}
 	}
-	return 0, invalid(text, "is not a decimal integer")
+	// strconv.ParseInt takes twice as long, for every ID in every request.
+	var n uint64
+	for _, c := range digits {
+		if c-'0' > 9 || n > math.MaxInt64/10 {
+			return 0, notDecimal(text)
+		}
+		n = n*10 + uint64(c-'0')
+	}
+	if len(text) == 0 || n > math.MaxInt64 {
+		return 0, notDecimal(text)
+	}
+	return sign * ID(n), nil
+}
+
+// notDecimal says why parseDecimal refused text.
+func notDecimal(text []byte) error {
+	switch _, err := strconv.ParseInt(string(text), 10, 64); {
+	case err == nil:
+		return invalid(text, isReserved)
+	case len(text) == 0:
+		return invalid(text, isEmpty)
+	case floatSyntax().MatchString(string(text)):
+		return invalid(text, "has a fraction or an exponent: "+wasRounded)
+	case errors.Is(err, strconv.ErrRange):
+		return invalid(text, overflows)
+	}
+	return invalid(text, "is not a decimal integer")
 }
 
 // parseColumn also takes the "42.00" of a DECIMAL column that has a scale.
