@@ -23,7 +23,7 @@ type decoder struct {
 	json, base58 bool
 	layout       snowflake.Layout
 	zone         *time.Location
-	now          time.Time
+	now, end     time.Time // end is the layout's
 
 	in                       pasted.Lines
 	splitter                 pasted.Splitter
@@ -80,7 +80,7 @@ With --from or --to, show the range of IDs in a time span instead.`,
 }
 
 func (d *decoder) run(args []string) (err error) {
-	d.out, d.splitter.Base58 = bufio.NewWriterSize(os.Stdout, 64<<10), d.base58
+	d.out, d.splitter.Base58, d.end = bufio.NewWriterSize(os.Stdout, 64<<10), d.base58, d.layout.End()
 	for i, arg := range args {
 		d.decodeLine("argument", i+1, arg)
 	}
@@ -159,7 +159,7 @@ func (d *decoder) decode(text string) error {
 		return err
 	}
 	p := d.layout.Decode(id)
-	if id < 0 || !p.Time.Before(d.layout.End()) {
+	if id < 0 || !p.Time.Before(d.end) {
 		return fmt.Errorf("%d is not an ID of the layout %v", id, d.layout)
 	}
 
@@ -175,20 +175,28 @@ func (d *decoder) decode(text string) error {
 		return nil
 	}
 
-	// The columns have fixed widths so that rows can be streamed.
-	const tableRow = "%-19v  %-*s  %-10v  %-7v  %-8v  %s%s\n"
-	width := len(timeFormat)
-	if d.zone == time.UTC {
-		width -= len("07:00")
-	}
 	if first {
-		fmt.Fprintf(d.out, tableRow, "ID", width, "TIME", "DATACENTER", "WORKER", "SEQUENCE", "BASE58", "")
+		d.printRow("ID", "TIME", "DATACENTER", "WORKER", "SEQUENCE", "BASE58")
 	}
 	if note != "" {
 		note = "  # " + note
 	}
-	fmt.Fprintf(d.out, tableRow, int64(id), width, at, p.Datacenter, p.Worker, p.Sequence, id.Base58(), note)
+	d.printRow(id.String(), at, strconv.Itoa(p.Datacenter), strconv.Itoa(p.Worker), strconv.Itoa(p.Sequence), id.Base58()+note)
 	return nil
+}
+
+// printRow gives the columns fixed widths, so that rows can be streamed.
+func (d *decoder) printRow(cells ...string) {
+	const spaces = "                                "
+	widths := [...]int{19, len(timeFormat), 10, 7, 8}
+	if d.zone == time.UTC {
+		widths[1] -= len("07:00")
+	}
+	row := d.out.AvailableBuffer()
+	for i, width := range widths {
+		row = append(append(row, cells[i]...), spaces[:max(width-len(cells[i]), 0)+2]...)
+	}
+	_, _ = d.out.Write(append(append(row, cells[len(widths)]...), '\n')) // An error stays in d.out.
 }
 
 // note says why an ID's parts may mean nothing. Any number decodes to something.

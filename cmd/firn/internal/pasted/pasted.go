@@ -36,7 +36,7 @@ type Splitter struct {
 // so that the caller reports it: "2,139,262" is one damaged number, not a list.
 func (s *Splitter) Split(line string) []string {
 	line = strings.TrimFunc(line, func(r rune) bool { return r != '\t' && isSpace(r) })
-	if s.table != nil && s.table.open != "" {
+	if s.Unfinished() {
 		return s.table.ids(line, s.isID)
 	}
 	pieces := strings.FieldsFunc(line, isPunctuation)
@@ -54,12 +54,20 @@ func (s *Splitter) Split(line string) []string {
 		return s.table.ids(line, s.isID)
 	}
 
-	ids := slices.DeleteFunc(slices.Clone(pieces), func(piece string) bool { return !s.isID(piece) })
-	switch {
-	case len(pieces) == 0:
+	if len(pieces) == 0 {
 		return nil
+	}
+	ids, short := pieces[:0], false
+	for _, piece := range pieces {
+		if s.isID(piece) {
+			ids = append(ids, piece)
+		} else if isInteger(piece) {
+			short = true
+		}
+	}
+	switch {
 	case len(ids) > 0:
-		s.SkippedNumbers = s.SkippedNumbers || slices.ContainsFunc(pieces, func(p string) bool { return !s.isID(p) && isInteger(p) })
+		s.SkippedNumbers = s.SkippedNumbers || short
 	case !s.started && !s.Base58 && title.MatchString(line):
 		return nil
 	default:
@@ -70,7 +78,7 @@ func (s *Splitter) Split(line string) []string {
 }
 
 // Unfinished reports whether the text so far ends inside a quoted cell.
-func (s *Splitter) Unfinished() bool { return s.table != nil && s.table.open != "" }
+func (s *Splitter) Unfinished() bool { return s.table != nil && s.table.open != nil }
 
 func (s *Splitter) isID(text string) bool {
 	if s.Base58 {
@@ -79,10 +87,12 @@ func (s *Splitter) isID(text string) bool {
 	return len(text) >= 8 && isInteger(text) || longNumber.MatchString(text)
 }
 
-func isInteger(text string) bool { return text != "" && strings.TrimLeft(text, "0123456789") == "" }
+func isInteger(text string) bool { return text != "" && !strings.ContainsFunc(text, notDigit) }
+
+func notDigit(r rune) bool { return r < '0' || r > '9' }
 
 func isSpace(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) }
 
 func isPunctuation(r rune) bool {
-	return (r < '0' || r > '9') && (isSpace(r) || strings.ContainsRune("\"'`“”‘’,，、;；:：=|│[](){}", r))
+	return notDigit(r) && (isSpace(r) || strings.ContainsRune("\"'`“”‘’,，、;；:：=|│[](){}", r))
 }

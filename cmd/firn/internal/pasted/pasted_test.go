@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"io"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -37,6 +38,7 @@ func TestFindsTheIDsInExports(t *testing.T) {
 		"two ID columns":  "id,userId,session_id\n<A>,<B>,f81d4fae-7dec\n",
 		"empty cell":      "name\tuser_id\n\t<A>\nGrace\t\nAlan\tNULL\nAda\t<B>\n",
 		"quoted":          "\"note\",\"id\"\n\"one, \"\"two\"\"\n12345678901\",\"<A>\"\n\"\",\"<B>\"\n",
+		"two long cells":  "a,b,id\n\"x\n\n\"\"y\n\",\"z\n<B>\n\",<A>\n,,<B>\n",
 		"title":           "sep=;\nOrders for March 2026\n\nid;total\n<A>;12,50\n;\n<B>;3\n",
 		"kept as text":    "id,name\n=\"<A>\",Ada\n'<B>,Grace\n",
 		"mysql":           "+----+------+\n| id | note |\n+----+------+\n| <A> | 5\" disk |\n| <B> | \"x |\n+----+------+\n2 rows in set (0.00 sec)\n",
@@ -50,6 +52,18 @@ func TestFindsTheIDsInExports(t *testing.T) {
 		if got := split(t, s, text); got != "A / B" || s.SkippedNumbers || s.Unfinished() {
 			t.Errorf("%s: got %q, and %+v", name, got, s)
 		}
+	}
+}
+
+func TestACellOfManyLinesIsNotReadAgainForEachLine(t *testing.T) {
+	const lines = 2000
+	text := "id,note\n<A>,\"" + strings.Repeat("a line\n", lines) + "\"\n"
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	got := split(t, new(pasted.Splitter), text)
+	runtime.ReadMemStats(&after)
+	if perLine := (after.TotalAlloc - before.TotalAlloc) / lines; got != "A" || perLine > 4096 {
+		t.Errorf("got %q, with %d bytes allocated for each line", got, perLine)
 	}
 }
 

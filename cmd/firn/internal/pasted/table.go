@@ -1,6 +1,7 @@
 package pasted
 
 import (
+	"bufio"
 	"encoding/csv"
 	"errors"
 	"regexp"
@@ -18,7 +19,8 @@ var idName = regexp.MustCompile(`(?i:(^|[^a-z])id$)|[a-z]I[dD]$`)
 type table struct {
 	separator rune
 	columns   []int
-	open      string // the start of a row that ends inside a quoted cell
+	open      []byte       // the start of a row that ends inside a quoted cell
+	reader    bufio.Reader // or csv would make a buffer for each row
 }
 
 // heading reports whether line names a column of IDs. With one column there is no table.
@@ -44,11 +46,19 @@ func heading(line string) (*table, bool) {
 // ids returns the row's values in the columns of IDs. If some are IDs, it leaves out the
 // text in the others, such as a UUID under session_id.
 func (t *table) ids(line string, isID func(string) bool) (ids []string) {
-	row := t.open + line
-	cells, closed := t.cells(row)
-	if t.open = ""; !closed && len(row) < MaxLine {
-		t.open = row + "\n"
+	start := ""
+	if t.open != nil {
+		start = `"` // stands for the earlier lines, which are read only once more, at the row's end
+	}
+	cells, closed := t.cells(start + line)
+	if !closed && len(t.open)+len(line) < MaxLine {
+		t.open = append(append(t.open, line...), '\n')
 		return nil
+	}
+	row := line
+	if t.open != nil {
+		row, t.open = string(t.open)+line, nil
+		cells, closed = t.cells(row)
 	}
 	if !closed || len(cells) <= t.columns[0] {
 		return []string{row}
@@ -70,7 +80,8 @@ func (t *table) ids(line string, isID func(string) bool) (ids []string) {
 func (t *table) cells(row string) (cells []string, closed bool) {
 	cells = strings.Split(row, string(t.separator))
 	if strings.Contains(row, `"`) && t.separator != '|' && t.separator != '│' {
-		r := csv.NewReader(strings.NewReader(row))
+		t.reader.Reset(strings.NewReader(row))
+		r := csv.NewReader(&t.reader)
 		r.Comma, r.TrimLeadingSpace = t.separator, t.separator == ',' || t.separator == ';'
 		switch quoted, err := r.Read(); {
 		case err == nil:
