@@ -24,7 +24,7 @@ func checks(t *testing.T, flags ...string) string {
 }
 
 func TestFindings(t *testing.T) {
-	analysistest.Run(t, checks(t), analyzer.Analyzer, "./json", "./flows", "./narrow", "./foreignkey", "./condition", "./plugin", "./restored")
+	analysistest.Run(t, checks(t), analyzer.Analyzer, "./json", "./flows", "./narrow", "./foreignkey", "./condition", "./plugin", "./copies", "./restored")
 }
 
 func TestFixesWithinAPackage(t *testing.T) {

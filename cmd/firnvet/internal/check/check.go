@@ -37,6 +37,7 @@ func Graph(pkg flow.Package) *flow.Graph {
 	c.pluginSetup()
 	c.rawInserts()
 	c.sessions()
+	c.copies()
 	c.entHooks()
 	c.entUpsertIDs()
 	c.entEdgeSchemas()

@@ -26,9 +26,6 @@ func (c *checker) libraries() {
 		}
 	}
 	for _, call := range c.calls {
-		if call.path == "github.com/jinzhu/copier" && len(call.Args) >= 2 {
-			c.copyFields(modelOf(c.Info.TypeOf(call.Args[1])), modelOf(c.Info.TypeOf(call.Args[0])))
-		}
 		if encoding(call) != 0 || readsAnyInteger.MatchString(call.path) {
 			continue
 		}

@@ -7,6 +7,7 @@ require (
 	github.com/firnid/firn v0.0.0
 	github.com/gin-gonic/gin v0.0.0
 	gorm.io v0.0.0
+	github.com/jinzhu/copier v0.0.0
 	gorm.io/gorm v0.0.0
 )
 
@@ -15,5 +16,6 @@ replace (
 	github.com/firnid/firn => ../stubs/firn
 	github.com/gin-gonic/gin => ../stubs/gin
 	gorm.io => ../stubs/gormio
+	github.com/jinzhu/copier => ../stubs/copier
 	gorm.io/gorm => ../stubs/gorm
 )
