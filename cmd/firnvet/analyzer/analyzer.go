@@ -8,6 +8,9 @@
 package analyzer
 
 import (
+	"bytes"
+	"encoding/gob"
+	"fmt"
 	"go/token"
 	"maps"
 	"slices"
@@ -33,9 +36,10 @@ var options flow.Options
 func init() { options.Register(&Analyzer.Flags) }
 
 // A summary covers a package and all that it imports, since go vet passes on
-// only the facts of direct imports.
+// only the facts of direct imports. Each graph stays in the gob that its own
+// package made, so it is decoded once however many imports repeat it.
 type summary struct {
-	Graphs   map[string]*flow.Graph
+	Graphs   map[string][]byte
 	Reported map[token.Position]bool
 }
 
@@ -47,7 +51,7 @@ func run(pass *analysis.Pass) (any, error) {
 	if pass.Module == nil || pass.Module.Path == "" || pass.Module.Path == "std" || pass.Module.Version != "" || check.IsLibrary(pass.Pkg.Path()) {
 		return nil, nil // a dependency
 	}
-	all := &summary{Graphs: map[string]*flow.Graph{}, Reported: map[token.Position]bool{}}
+	all := &summary{Graphs: map[string][]byte{}, Reported: map[token.Position]bool{}}
 	for _, pkg := range pass.Pkg.Imports() {
 		if imported := new(summary); pass.ImportPackageFact(pkg, imported) {
 			maps.Copy(all.Graphs, imported.Graphs)
@@ -62,7 +66,11 @@ func run(pass *analysis.Pass) (any, error) {
 	})
 	graphs := []*flow.Graph{graph}
 	for _, path := range slices.Sorted(maps.Keys(all.Graphs)) {
-		graphs = append(graphs, all.Graphs[path])
+		imported := new(flow.Graph)
+		if err := gob.NewDecoder(bytes.NewReader(all.Graphs[path])).Decode(imported); err != nil {
+			return nil, fmt.Errorf("read the summary of %s: %w", path, err)
+		}
+		graphs = append(graphs, imported)
 	}
 	result := flow.Solve(graphs)
 	for _, f := range result.Findings {
@@ -71,7 +79,11 @@ func run(pass *analysis.Pass) (any, error) {
 			pass.Report(diagnostic(pass, result, f))
 		}
 	}
-	all.Graphs[graph.Path] = graph.Summary()
+	var own bytes.Buffer
+	if err := gob.NewEncoder(&own).Encode(graph.Summary(all.Reported)); err != nil {
+		return nil, fmt.Errorf("write the summary of %s: %w", graph.Path, err)
+	}
+	all.Graphs[graph.Path] = own.Bytes()
 	pass.ExportPackageFact(all)
 	return nil, nil
 }

@@ -132,9 +132,15 @@ type Graph struct {
 	rewrites []rewrite
 }
 
-// Summary returns g as another package sees it, where nothing can be edited.
-func (g *Graph) Summary() *Graph {
-	s := &Graph{Path: g.Path, Names: g.Names, Edges: g.Edges, Candidates: g.Candidates}
+// Summary returns g as another package sees it, where nothing can be edited,
+// without the candidates at positions that have been reported.
+func (g *Graph) Summary(reported map[token.Position]bool) *Graph {
+	s := &Graph{Path: g.Path, Names: g.Names, Edges: g.Edges}
+	for _, c := range g.Candidates {
+		if !reported[c.Position] {
+			s.Candidates = append(s.Candidates, c)
+		}
+	}
 	for _, m := range g.Marks {
 		s.Marks = append(s.Marks, m|Pinned)
 	}
