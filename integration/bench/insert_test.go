@@ -3,6 +3,8 @@ package bench
 import (
 	"database/sql"
 	"fmt"
+	"math"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"testing"
@@ -43,8 +45,8 @@ var writes = []write{
 type writer func(w write, names []string, key func() sqltype.ID) error
 
 // BenchmarkInsert times real writes with keys that Firn fills, and with preset keys
-// and no Firn at all. The two take turns on one table, and "%added" compares their
-// medians, since the difference is far smaller than the drift of a database.
+// and no Firn at all. The two take turns on one table, since their difference is far
+// smaller than the drift of a database. "±%" is the standard error of "%added".
 func BenchmarkInsert(b *testing.B) {
 	for _, orm := range []struct {
 		name string
@@ -65,9 +67,10 @@ func BenchmarkInsert(b *testing.B) {
 func takeTurns(b *testing.B, w write, ids sqltype.Source, writers [2]writer) {
 	var took [2][]time.Duration
 	names, keys, serial := make([]string, w.parents), make([]sqltype.ID, w.parents*(1+w.children)), 0
-	for round := 0; b.Loop(); round++ {
-		for turn := range 2 {
-			who := (round + turn) % 2
+	// In a fixed order, periodic work such as garbage collection can always fall on one side.
+	order := rand.New(rand.NewPCG(1, 1))
+	for b.Loop() {
+		for _, who := range order.Perm(2) {
 			for i := range names {
 				if serial++; names[i] == "" || !w.upsert || i%2 == 0 {
 					names[i] = strconv.Itoa(1e9 + serial)
@@ -82,9 +85,28 @@ func takeTurns(b *testing.B, w write, ids sqltype.Source, writers [2]writer) {
 			must(b, err)
 		}
 	}
-	preset, firn := median(took[0]), median(took[1])
-	b.ReportMetric(firn, "ns/op")
-	b.ReportMetric(100*(firn/preset-1), "%added")
+	added, standardError := percentAdded(took[0], took[1])
+	b.ReportMetric(median(took[1]), "ns/op")
+	b.ReportMetric(added, "%added")
+	b.ReportMetric(standardError, "±%")
+}
+
+// percentAdded is the geometric mean of the turns' ratios. Unlike a median, it counts
+// garbage collection. A stall counts only as much as the 5th or 95th percentile.
+func percentAdded(base, took []time.Duration) (added, standardError float64) {
+	logs := make([]float64, len(took))
+	for i := range logs {
+		logs[i] = math.Log(float64(took[i]) / float64(base[i]))
+	}
+	slices.Sort(logs)
+	var sum, squares float64
+	n, outliers := float64(len(logs)), len(logs)/20
+	for _, l := range logs {
+		l = min(max(l, logs[outliers]), logs[len(logs)-1-outliers])
+		sum, squares = sum+l, squares+l*l
+	}
+	mean := sum / n
+	return 100 * math.Expm1(mean), 100 * math.Sqrt((squares/n-mean*mean)/n) / 0.9
 }
 
 func median(took []time.Duration) float64 {
