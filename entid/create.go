@@ -16,10 +16,12 @@ import (
 // In a bulk create, Ent passes the driver only the context of the last row.
 type create struct {
 	context.Context
+	owner    *mutator
 	schema   *schemaHook
 	mutation ent.Mutation // nil if the key is not Firn's
 
 	filled bool  // whether the hook set the key
+	ended  bool  // whether a later hook of Firn's has corrected it
 	before int64 // what the key was until then
 
 	upsert atomic.Pointer[upsert] // the latest, set by the driver
@@ -70,16 +72,7 @@ func (c *create) end(value ent.Value, err error) {
 		return
 	}
 	s := c.schema
-	if u := c.upsert.Load(); u != nil && err == nil && u.sent[len(u.sent)-1] == c.key() {
-		s.conflicts.add(u)
-	}
-	var (
-		stored     int64
-		conflicted bool
-	)
-	if s.conflicts.count.Load() > 0 {
-		stored, conflicted = s.conflicts.take(c.key())
-	}
+	stored, conflicted := c.takeConflict(err == nil)
 	switch {
 	case !c.filled:
 	case err != nil:
@@ -90,6 +83,22 @@ func (c *create) end(value ent.Value, err error) {
 			setNumber(row.Elem().FieldByName("ID"), stored)
 		}
 	}
+}
+
+// takeConflict returns, once, the stored key of a row that did not take its own.
+func (c *create) takeConflict(succeeded bool) (stored int64, found bool) {
+	if c.ended {
+		return 0, false
+	}
+	c.ended = true
+	conflicts := &c.schema.conflicts
+	if u := c.upsert.Load(); u != nil && succeeded && u.sent[len(u.sent)-1] == c.key() {
+		conflicts.add(u)
+	}
+	if conflicts.count.Load() == 0 {
+		return 0, false
+	}
+	return conflicts.take(c.key())
 }
 
 // conflicts passes the results of a bulk upsert from the hook of its last row to

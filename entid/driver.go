@@ -24,7 +24,8 @@ func OpenDB(dialectName string, db *sql.DB) dialect.Driver {
 // fails before it runs.
 //
 // Tracing and caching drivers may be inside or outside this one. It adds a query
-// only to a bulk upsert with edges on MySQL. It is safe for concurrent use.
+// only to a bulk upsert on MySQL that has edges or other hooks. It is safe for
+// concurrent use.
 func Wrap(drv dialect.Driver) dialect.Driver { return &poolDriver{conn{drv, drv}} }
 
 type poolDriver struct{ conn }

@@ -3,8 +3,6 @@ package entid
 import (
 	"cmp"
 	"reflect"
-	"slices"
-	"strings"
 
 	"entgo.io/ent"
 )
@@ -16,7 +14,7 @@ type entity struct {
 	column  string
 
 	structType  reflect.Type // such as *ent.User; nil for a mutation that Ent did not generate
-	jsonNumber  bool         // whether JSON clients may round a large key
+	jsonNumber  string       // the field in which JSON clients may round a large key, if any
 	needsDriver bool
 	driverField []int // where a mutation holds its client's driver
 }
@@ -32,7 +30,8 @@ func inspect(m ent.Mutation) entity {
 		e   = entity{integer: !isKey(keyType)}
 		tag reflect.StructTag
 	)
-	if builder := createBuilder(mutation, m.Type()); builder != nil {
+	client := resultOf(mutation.MethodByName("Client"))
+	if builder := createBuilder(client, m.Type()); builder != nil {
 		_, canUpsert := builder.MethodByName("OnConflict")
 		e.needsDriver = canUpsert || e.integer
 		e.driverField = fieldOf(mutation, "driver").Index
@@ -44,17 +43,19 @@ func inspect(m ent.Mutation) entity {
 		return entity{}
 	}
 	e.firn, e.column = true, cmp.Or(column, keyName)
-	e.jsonNumber = e.integer && isJSONNumber(tag)
+	if e.integer {
+		e.jsonNumber = jsonNumberOf(e.structType, client)
+	}
 	return e
 }
 
-// createBuilder returns the type of m.Client().<name>.Create(), or nil.
-func createBuilder(mutation reflect.Type, name string) reflect.Type {
-	client := fieldOf(resultOf(mutation.MethodByName("Client")), name).Type
-	if client == nil {
+// createBuilder returns the type of client.<name>.Create(), or nil.
+func createBuilder(client reflect.Type, name string) reflect.Type {
+	schema := fieldOf(client, name).Type
+	if schema == nil {
 		return nil
 	}
-	return resultOf(client.MethodByName("Create"))
+	return resultOf(schema.MethodByName("Create"))
 }
 
 // resultOf takes the results of MethodByName, whose argument must be a constant:
@@ -72,11 +73,4 @@ func fieldOf(pointer reflect.Type, name string) (field reflect.StructField) {
 		field, _ = pointer.Elem().FieldByName(name)
 	}
 	return field
-}
-
-// isJSONNumber reports whether an integer key with this tag is a number in JSON,
-// for clients that are not known to read 64 bits.
-func isJSONNumber(tag reflect.StructTag) bool {
-	_, options, _ := strings.Cut(tag.Get("json"), ",")
-	return tag.Get("json") != "-" && !slices.Contains(strings.Split(options, ","), "string") && tag.Get("firn") != "fill"
 }

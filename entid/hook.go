@@ -1,6 +1,7 @@
 package entid
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,8 +30,8 @@ type Option func(*hook) error
 
 // WithLargeNumbers says that clients read 64-bit JSON numbers exactly, or never
 // see a key. Without it, an ID above 2^53 is refused for an [IntMixin] key that
-// is a number in JSON, because JavaScript would round it. The struct tag
-// firn:"fill" says the same for one key.
+// is a number in JSON, or has an edge field that is, because JavaScript would
+// round it. The struct tag firn:"fill" says the same for one key.
 func WithLargeNumbers() Option {
 	return func(h *hook) error {
 		h.largeNumbers = true
@@ -55,6 +56,19 @@ func Hook(src sqltype.Source, opts ...Option) ent.Hook {
 
 // HookOf is [Hook] for keys of type K. A client needs one for each key type.
 func HookOf[K Key](src sqltype.Source) ent.Hook { return newHook(src, accessOf[K]{}).wrap }
+
+// StoredKeys is a hook that gives the hooks before it the stored keys of a bulk
+// upsert, or zero where the database does not report one. Ent itself leaves a row
+// that already existed with its proposed key, and only the last hook can correct
+// that in time.
+//
+// So a bulk upsert fails before it runs if another hook follows [Hook] and this
+// one does not. Put it at the end of the schema's Hooks, or at the end of
+// client.Use if the schema and its mixins have none. Privacy policies, and hooks
+// that hook.On limits to other operations, do not need it.
+func StoredKeys(next ent.Mutator) ent.Mutator { return withoutKeys.wrap(next) }
+
+var withoutKeys hook
 
 type hook struct {
 	src          sqltype.Source
@@ -112,10 +126,20 @@ func (w *mutator) Mutate(ctx context.Context, m ent.Mutation) (ent.Value, error)
 	if err != nil {
 		return nil, err
 	}
-	if c == nil {
+	var value ent.Value
+	switch {
+	case c == nil:
 		return w.next.Mutate(ctx, m)
+	case c.owner != w: // An earlier hook of Firn's began it, and will end it.
+		if value, err = w.next.Mutate(ctx, m); err == nil {
+			c.end(value, nil)
+		}
+		return value, err
+	case c.filled:
+		value, err = withNewKey(c, w.next, m)
+	default:
+		value, err = w.next.Mutate(c, m)
 	}
-	value, err := w.next.Mutate(c, m)
 	c.end(value, err)
 	return value, err
 }
@@ -127,13 +151,13 @@ func (w *mutator) begin(ctx context.Context, m ent.Mutation) (*create, error) {
 	}
 	s := w.hook.schemaOf(m)
 	if s.firn && s.key == nil {
-		return nil, nil
+		return begun(ctx, m), nil
 	}
 	c := &w.first
 	if w.used.Swap(true) {
 		c = new(create)
 	}
-	c.Context, c.schema = ctx, s
+	c.Context, c.owner, c.schema = ctx, w, s
 	if !s.firn {
 		return c, nil // The driver then leaves it alone too.
 	}
@@ -142,11 +166,17 @@ func (w *mutator) begin(ctx context.Context, m ent.Mutation) (*create, error) {
 		return nil, fmt.Errorf("entid: create %s: %w", m.Type(), err)
 	}
 	if !c.filled {
-		if outer := createOf(ctx); outer != nil && outer.mutation == m { // The hook is installed twice.
-			return nil, nil
-		}
+		return cmp.Or(begun(ctx, m), c), nil // The hook may be installed twice.
 	}
 	return c, nil
+}
+
+// begun returns the create that an earlier hook began for m, or nil.
+func begun(ctx context.Context, m ent.Mutation) *create {
+	if c := createOf(ctx); c != nil && c.mutation == m {
+		return c
+	}
+	return nil
 }
 
 // fill gives c's row a key unless it has one.
@@ -181,10 +211,10 @@ func (h *hook) next(ctx context.Context, s *schemaHook) (sqltype.ID, error) {
 		return 0, err
 	case id <= 0:
 		return 0, fmt.Errorf("the source, a %T, gave %d, but a new ID must be positive", h.src, id)
-	case id > maxJSONNumber && s.jsonNumber && !h.largeNumbers:
-		return 0, fmt.Errorf("the key is a number in JSON, and JavaScript would round the ID %d: "+
-			"use the snowflake.JavaScriptSafe layout, or entid.Mixin, or tag the key `json:\"id,string\"`; "+
-			"if every client reads 64-bit numbers, add entid.WithLargeNumbers() or tag the key `firn:\"fill\"`", id)
+	case id > maxJSONNumber && s.jsonNumber != "" && !h.largeNumbers:
+		return 0, fmt.Errorf("%s is a number in JSON, and JavaScript would round the ID %d: "+
+			"use the snowflake.JavaScriptSafe layout, or entid.Mixin, or tag the key `json:\"id,string\"` and its edge fields likewise; "+
+			"if every client reads 64-bit numbers, add entid.WithLargeNumbers() or tag the key `firn:\"fill\"`", s.jsonNumber, id)
 	}
 	return id, nil
 }

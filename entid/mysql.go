@@ -44,6 +44,10 @@ func (c conn) execInsert(ctx context.Context, w *write, out *sql.Result) error {
 			return err
 		}
 		u.reported = []int64{first}
+	} else if w.hooks.otherHooks {
+		if err := c.lookUp(ctx, u); err != nil {
+			return w.wrap(err)
+		}
 	}
 	*out = result{first, int64(len(w.sent))}
 	for row := range w.sent { // Ent reads a Key from its pointer instead.

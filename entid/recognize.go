@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -17,6 +16,9 @@ import (
 var (
 	errUnreadable = errors.New("the statement is not one that Ent built: if another driver rewrites statements, put it inside entid.Wrap")
 	errNoColumn   = errors.New("cannot tell which column is the key: generate the client again, and install entid.Hook")
+	errHookOrder  = errors.New("a hook that runs after entid.Hook would see keys that a bulk upsert does not store: " +
+		"add entid.StoredKeys to the end of the schema's Hooks, or to the end of client.Use if the schema and its mixins have none")
+	errNewContext = errors.New("a hook replaced the context, so the keys cannot be followed: pass on the hook's context or one derived from it, such as context.WithoutCancel(ctx)")
 )
 
 // A write is an insert of Firn's keys that needs the driver's help.
@@ -27,6 +29,7 @@ type write struct {
 	column int     // the key's
 	sent   []int64 // the key of each row
 	create *create // nil outside the hook
+	hooks  hookChain
 }
 
 // keyArg returns the argument that is a row's key.
@@ -64,12 +67,33 @@ func recognize(ctx context.Context, dialectName, query string, args []any) (*wri
 		return nil, nil
 	}
 	w := &write{Statement: statement, query: query, args: args, create: c}
-	if found, err := w.findKeys(); err != nil {
+	found, err := w.findKeys()
+	if err == nil {
+		err = w.checkHooks(found)
+	}
+	if err != nil {
 		return nil, w.wrap(err)
-	} else if !found {
+	}
+	if !found {
 		return nil, nil
 	}
 	return w, nil
+}
+
+// checkHooks refuses an insert after which a hook or an edge would get a wrong key.
+func (w *write) checkHooks(foundKeys bool) error {
+	if w.create != nil && !w.Upsert {
+		return nil
+	}
+	w.hooks = w.waitingHooks()
+	switch bulkUpsert := w.hooks.bulk && w.Upsert; {
+	case !w.hooks.exposed:
+	case w.create == nil && (bulkUpsert || !foundKeys):
+		return errNewContext
+	case bulkUpsert:
+		return errHookOrder
+	}
+	return nil
 }
 
 // isPlainInsert reports, without parsing, whether query is surely no upsert.
@@ -79,18 +103,6 @@ func isPlainInsert(query string) bool {
 
 func mentions(query, keyword string) bool {
 	return strings.Contains(query, keyword) || strings.Contains(query, strings.ToLower(keyword))
-}
-
-// calledByEnt reports whether Ent's create is among the nearest callers.
-func calledByEnt() bool {
-	var callers [32]uintptr
-	frames := runtime.CallersFrames(callers[:runtime.Callers(0, callers[:])])
-	for {
-		frame, more := frames.Next()
-		if found := strings.HasPrefix(frame.Function, "entgo.io/ent/dialect/sql/sqlgraph."); found || !more {
-			return found
-		}
-	}
 }
 
 func (w *write) wrap(err error) error { return fmt.Errorf("entid: insert into %s: %w", w.Table, err) }

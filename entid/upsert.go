@@ -98,7 +98,7 @@ func (c conn) keyOfRow(ctx context.Context, row int) (int64, error) {
 	}
 	if u.reported == nil {
 		if err := c.lookUp(ctx, u); err != nil {
-			return 0, fmt.Errorf("find the new rows of %s: %w", u.table, err)
+			return 0, err
 		}
 	}
 	key, known := u.storedKey(row)
@@ -116,10 +116,11 @@ func (c conn) lookUp(ctx context.Context, u *upsert) error {
 	}
 	query := "SELECT " + u.column + " FROM " + u.table + " WHERE " + u.column + " IN (?" + strings.Repeat(", ?", len(args)-1) + ")"
 	stored, err := c.queryKeys(ctx, query, args, new(entsql.Rows))
-	if err == nil {
-		u.match(stored)
+	if err != nil {
+		return fmt.Errorf("find the new rows of %s: %w", u.table, err)
 	}
-	return err
+	u.match(stored)
+	return nil
 }
 
 // queryKeys runs a statement whose result is one column of keys, and closes rows.

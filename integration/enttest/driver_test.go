@@ -110,11 +110,19 @@ var driverCases = []testCase{
 		p := e.parent("a").SaveX(ctx)
 		e.parent("a").OnConflict(replaceAll...).ExecX(ctx)
 		equal(t, "key", e.keyOf(ctx, "a"), p.ID)
-		is(t, e.Parent.CreateBulk(e.parent("a").AddChildren(x), e.parent("b")).OnConflictColumns("name").DoNothing().Exec(ctx), entid.ErrNotStored)
-		if err := e.place("a").OnConflict(replaceAll...).Exec(ctx); e.database.Kind.IsMySQL() {
-			mentions(t, err, "which column is the key")
+		e.Parent.Use(entid.StoredKeys)
+		mentions(t, e.Parent.CreateBulk(e.parent("b"), e.parent("a").SetID(p.ID)).OnConflict(replaceAll...).Exec(ctx), "replaced the context")
+		equal(t, "parents", e.Parent.Query().CountX(ctx), 1)
+		is(t, e.Locker.CreateBulk(e.Locker.Create().SetID(1), e.Locker.Create().SetID(2)).OnConflictColumns("id").Ignore().Exec(ctx), nil)
+
+		// These two keys are not in a column named id.
+		placeErr := e.place("a").OnConflict(replaceAll...).Exec(ctx)
+		grantErr := e.Grant.CreateBulk(e.Grant.Create().SetAccount(rows[0]).SetMember(e.member("a").SaveX(ctx))).Exec(ctx)
+		if e.database.Kind.IsMySQL() {
+			mentions(t, placeErr, "which column is the key")
+			mentions(t, grantErr, "replaced the context")
 		} else {
-			is(t, err, nil)
+			is(t, errors.Join(placeErr, grantErr), nil)
 		}
 	}},
 	{"a later hook may set the key, and create rows of other schemas", func(t *testing.T, e env) {

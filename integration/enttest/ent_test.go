@@ -45,7 +45,7 @@ func TestEveryDatabase(t *testing.T) {
 		}
 		db := d.Open(t)
 		enttest.Migrate(t, enttest.Client(d.Kind, db))
-		run(t, d, db, slices.Concat(createCases, mistakeCases, integerCases, driverCases, upsertCases, edgeCases))
+		run(t, d, db, slices.Concat(createCases, mistakeCases, integerCases, driverCases, hookCases, upsertCases, edgeCases))
 		t.Run("without foreign keys", func(t *testing.T) {
 			d := testdb.New(t, d.Kind)
 			db := d.Open(t)
@@ -59,7 +59,7 @@ func run(t *testing.T, d testdb.Database, db *sql.DB, cases []testCase) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
 			e := env{database: d, db: db, driver: entid.OpenDB(enttest.Dialect(d.Kind), db)}
-			e.empty(t, "grants", "account_teams", "place_teams", "seats", "likes", "member_friends", "lockers", "members", "teams", "childs", "parents", "accounts", "places", "tickets")
+			e.empty(t, "badges", "grants", "account_teams", "place_teams", "seats", "likes", "member_friends", "lockers", "members", "teams", "childs", "parents", "accounts", "places", "tickets")
 			e.Client = e.clientWith(firntest.NewCounter(first))
 			c.run(t, e)
 		})

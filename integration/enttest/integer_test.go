@@ -42,6 +42,13 @@ var integerCases = []testCase{
 		equal(t, "key that is a string in JSON", grant.ID, 1<<53+1)
 		equal(t, "upserted key", e.Grant.Create().SetAccount(small).SetMember(member).OnConflictColumns("account_id", "member_id").Ignore().IDX(ctx), grant.ID)
 	}},
+	{"an integer key above 2^53 is refused where an edge field is a number", func(t *testing.T, e env) {
+		client := e.bareClient()
+		client.Use(entid.Hook(firntest.NewCounter(1<<53 - 1)))
+		is(t, client.Badge.Create().SetName("a").Exec(t.Context()), nil)
+		mentions(t, client.Badge.Create().SetName("b").Exec(t.Context()), "the edge field Badge.Replaces is a number in JSON")
+		is(t, e.Badge.Create().SetName("b").Exec(t.Context()), nil)
+	}},
 	{"an integer key that misses the hook is never stored", func(t *testing.T, e env) {
 		ctx := t.Context()
 		bare := e.bareClient()

@@ -1,6 +1,8 @@
 package schema
 
 import (
+	"context"
+
 	"entgo.io/ent"
 	"entgo.io/ent/dialect"
 	"entgo.io/ent/schema/edge"
@@ -74,4 +76,43 @@ func (Grant) Edges() []ent.Edge {
 		edge.To("account", Account.Type).Field("account_id").Unique().Required(),
 		edge.To("member", Member.Type).Field("member_id").Unique().Required(),
 	}
+}
+
+// Badge has a hook of its own. Its key is a string in JSON, but a number in an edge field.
+type Badge struct{ ent.Schema }
+
+// Fields of the Badge.
+func (Badge) Fields() []ent.Field {
+	return []ent.Field{
+		entid.IntKey[uint64]().StructTag(`json:"id,string"`),
+		field.String("name").Unique(),
+		field.Uint64("points").Optional(),
+		field.Uint64("grant_id").Optional().StructTag(`json:"grant_id,string"`),
+		field.Uint64("replaces").Optional().Nillable().StructTag(`json:"previousId"`),
+	}
+}
+
+// Edges of the Badge.
+func (Badge) Edges() []ent.Edge {
+	return []ent.Edge{
+		edge.To("grant", Grant.Type).Field("grant_id").Unique(),
+		edge.To("newer", Badge.Type).From("older_badge").Field("replaces").Unique(),
+	}
+}
+
+// Hooks of the Badge.
+func (Badge) Hooks() []ent.Hook { return []ent.Hook{Audit, entid.StoredKeys} }
+
+// Auditor is the context key of a func(ent.Mutation, ent.Value) that Audit calls.
+type Auditor struct{}
+
+// Audit is a hook that reports each write after it has succeeded.
+func Audit(next ent.Mutator) ent.Mutator {
+	return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {
+		value, err := next.Mutate(ctx, m)
+		if report, ok := ctx.Value(Auditor{}).(func(ent.Mutation, ent.Value)); ok && err == nil {
+			report(m, value)
+		}
+		return value, err
+	})
 }

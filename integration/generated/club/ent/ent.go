@@ -13,6 +13,7 @@ import (
 	"entgo.io/ent/dialect/sql"
 	"entgo.io/ent/dialect/sql/sqlgraph"
 	"github.com/firnid/firn/integration/generated/club/ent/account"
+	"github.com/firnid/firn/integration/generated/club/ent/badge"
 	"github.com/firnid/firn/integration/generated/club/ent/child"
 	"github.com/firnid/firn/integration/generated/club/ent/grant"
 	"github.com/firnid/firn/integration/generated/club/ent/like"
@@ -84,6 +85,7 @@ func checkColumn(t, c string) error {
 	initCheck.Do(func() {
 		columnCheck = sql.NewColumnCheck(map[string]func(string) bool{
 			account.Table: account.ValidColumn,
+			badge.Table:   badge.ValidColumn,
 			child.Table:   child.ValidColumn,
 			grant.Table:   grant.ValidColumn,
 			like.Table:    like.ValidColumn,

@@ -12,6 +12,7 @@ import (
 	"entgo.io/ent/dialect/sql"
 	"github.com/firnid/firn/integration/enttest/keys"
 	"github.com/firnid/firn/integration/generated/club/ent/account"
+	"github.com/firnid/firn/integration/generated/club/ent/badge"
 	"github.com/firnid/firn/integration/generated/club/ent/child"
 	"github.com/firnid/firn/integration/generated/club/ent/grant"
 	"github.com/firnid/firn/integration/generated/club/ent/like"
@@ -35,6 +36,7 @@ const (
 
 	// Node types.
 	TypeAccount = "Account"
+	TypeBadge   = "Badge"
 	TypeChild   = "Child"
 	TypeGrant   = "Grant"
 	TypeLike    = "Like"
@@ -978,6 +980,795 @@ func (m *AccountMutation) ResetEdge(name string) error {
 		return nil
 	}
 	return fmt.Errorf("unknown Account edge %s", name)
+}
+
+// BadgeMutation represents an operation that mutates the Badge nodes in the graph.
+type BadgeMutation struct {
+	config
+	op                 Op
+	typ                string
+	id                 *uint64
+	name               *string
+	points             *uint64
+	addpoints          *int64
+	clearedFields      map[string]struct{}
+	grant              *uint64
+	clearedgrant       bool
+	older_badge        *uint64
+	clearedolder_badge bool
+	newer              map[uint64]struct{}
+	removednewer       map[uint64]struct{}
+	clearednewer       bool
+	done               bool
+	oldValue           func(context.Context) (*Badge, error)
+	predicates         []predicate.Badge
+}
+
+var _ ent.Mutation = (*BadgeMutation)(nil)
+
+// badgeOption allows management of the mutation configuration using functional options.
+type badgeOption func(*BadgeMutation)
+
+// newBadgeMutation creates new mutation for the Badge entity.
+func newBadgeMutation(c config, op Op, opts ...badgeOption) *BadgeMutation {
+	m := &BadgeMutation{
+		config:        c,
+		op:            op,
+		typ:           TypeBadge,
+		clearedFields: make(map[string]struct{}),
+	}
+	for _, opt := range opts {
+		opt(m)
+	}
+	return m
+}
+
+// withBadgeID sets the ID field of the mutation.
+func withBadgeID(id uint64) badgeOption {
+	return func(m *BadgeMutation) {
+		var (
+			err   error
+			once  sync.Once
+			value *Badge
+		)
+		m.oldValue = func(ctx context.Context) (*Badge, error) {
+			once.Do(func() {
+				if m.done {
+					err = errors.New("querying old values post mutation is not allowed")
+				} else {
+					value, err = m.Client().Badge.Get(ctx, id)
+				}
+			})
+			return value, err
+		}
+		m.id = &id
+	}
+}
+
+// withBadge sets the old Badge of the mutation.
+func withBadge(node *Badge) badgeOption {
+	return func(m *BadgeMutation) {
+		m.oldValue = func(context.Context) (*Badge, error) {
+			return node, nil
+		}
+		m.id = &node.ID
+	}
+}
+
+// Client returns a new `ent.Client` from the mutation. If the mutation was
+// executed in a transaction (ent.Tx), a transactional client is returned.
+func (m BadgeMutation) Client() *Client {
+	client := &Client{config: m.config}
+	client.init()
+	return client
+}
+
+// Tx returns an `ent.Tx` for mutations that were executed in transactions;
+// it returns an error otherwise.
+func (m BadgeMutation) Tx() (*Tx, error) {
+	if _, ok := m.driver.(*txDriver); !ok {
+		return nil, errors.New("ent: mutation is not running in a transaction")
+	}
+	tx := &Tx{config: m.config}
+	tx.init()
+	return tx, nil
+}
+
+// SetID sets the value of the id field. Note that this
+// operation is only accepted on creation of Badge entities.
+func (m *BadgeMutation) SetID(id uint64) {
+	m.id = &id
+}
+
+// ID returns the ID value in the mutation. Note that the ID is only available
+// if it was provided to the builder or after it was returned from the database.
+func (m *BadgeMutation) ID() (id uint64, exists bool) {
+	if m.id == nil {
+		return
+	}
+	return *m.id, true
+}
+
+// IDs queries the database and returns the entity ids that match the mutation's predicate.
+// That means, if the mutation is applied within a transaction with an isolation level such
+// as sql.LevelSerializable, the returned ids match the ids of the rows that will be updated
+// or updated by the mutation.
+func (m *BadgeMutation) IDs(ctx context.Context) ([]uint64, error) {
+	switch {
+	case m.op.Is(OpUpdateOne | OpDeleteOne):
+		id, exists := m.ID()
+		if exists {
+			return []uint64{id}, nil
+		}
+		fallthrough
+	case m.op.Is(OpUpdate | OpDelete):
+		return m.Client().Badge.Query().Where(m.predicates...).IDs(ctx)
+	default:
+		return nil, fmt.Errorf("IDs is not allowed on %s operations", m.op)
+	}
+}
+
+// SetName sets the "name" field.
+func (m *BadgeMutation) SetName(s string) {
+	m.name = &s
+}
+
+// Name returns the value of the "name" field in the mutation.
+func (m *BadgeMutation) Name() (r string, exists bool) {
+	v := m.name
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldName returns the old "name" field's value of the Badge entity.
+// If the Badge object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *BadgeMutation) OldName(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldName is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldName requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldName: %w", err)
+	}
+	return oldValue.Name, nil
+}
+
+// ResetName resets all changes to the "name" field.
+func (m *BadgeMutation) ResetName() {
+	m.name = nil
+}
+
+// SetPoints sets the "points" field.
+func (m *BadgeMutation) SetPoints(u uint64) {
+	m.points = &u
+	m.addpoints = nil
+}
+
+// Points returns the value of the "points" field in the mutation.
+func (m *BadgeMutation) Points() (r uint64, exists bool) {
+	v := m.points
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldPoints returns the old "points" field's value of the Badge entity.
+// If the Badge object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *BadgeMutation) OldPoints(ctx context.Context) (v uint64, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldPoints is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldPoints requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldPoints: %w", err)
+	}
+	return oldValue.Points, nil
+}
+
+// AddPoints adds u to the "points" field.
+func (m *BadgeMutation) AddPoints(u int64) {
+	if m.addpoints != nil {
+		*m.addpoints += u
+	} else {
+		m.addpoints = &u
+	}
+}
+
+// AddedPoints returns the value that was added to the "points" field in this mutation.
+func (m *BadgeMutation) AddedPoints() (r int64, exists bool) {
+	v := m.addpoints
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// ClearPoints clears the value of the "points" field.
+func (m *BadgeMutation) ClearPoints() {
+	m.points = nil
+	m.addpoints = nil
+	m.clearedFields[badge.FieldPoints] = struct{}{}
+}
+
+// PointsCleared returns if the "points" field was cleared in this mutation.
+func (m *BadgeMutation) PointsCleared() bool {
+	_, ok := m.clearedFields[badge.FieldPoints]
+	return ok
+}
+
+// ResetPoints resets all changes to the "points" field.
+func (m *BadgeMutation) ResetPoints() {
+	m.points = nil
+	m.addpoints = nil
+	delete(m.clearedFields, badge.FieldPoints)
+}
+
+// SetGrantID sets the "grant_id" field.
+func (m *BadgeMutation) SetGrantID(u uint64) {
+	m.grant = &u
+}
+
+// GrantID returns the value of the "grant_id" field in the mutation.
+func (m *BadgeMutation) GrantID() (r uint64, exists bool) {
+	v := m.grant
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldGrantID returns the old "grant_id" field's value of the Badge entity.
+// If the Badge object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *BadgeMutation) OldGrantID(ctx context.Context) (v uint64, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldGrantID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldGrantID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldGrantID: %w", err)
+	}
+	return oldValue.GrantID, nil
+}
+
+// ClearGrantID clears the value of the "grant_id" field.
+func (m *BadgeMutation) ClearGrantID() {
+	m.grant = nil
+	m.clearedFields[badge.FieldGrantID] = struct{}{}
+}
+
+// GrantIDCleared returns if the "grant_id" field was cleared in this mutation.
+func (m *BadgeMutation) GrantIDCleared() bool {
+	_, ok := m.clearedFields[badge.FieldGrantID]
+	return ok
+}
+
+// ResetGrantID resets all changes to the "grant_id" field.
+func (m *BadgeMutation) ResetGrantID() {
+	m.grant = nil
+	delete(m.clearedFields, badge.FieldGrantID)
+}
+
+// SetReplaces sets the "replaces" field.
+func (m *BadgeMutation) SetReplaces(u uint64) {
+	m.older_badge = &u
+}
+
+// Replaces returns the value of the "replaces" field in the mutation.
+func (m *BadgeMutation) Replaces() (r uint64, exists bool) {
+	v := m.older_badge
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldReplaces returns the old "replaces" field's value of the Badge entity.
+// If the Badge object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *BadgeMutation) OldReplaces(ctx context.Context) (v *uint64, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldReplaces is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldReplaces requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldReplaces: %w", err)
+	}
+	return oldValue.Replaces, nil
+}
+
+// ClearReplaces clears the value of the "replaces" field.
+func (m *BadgeMutation) ClearReplaces() {
+	m.older_badge = nil
+	m.clearedFields[badge.FieldReplaces] = struct{}{}
+}
+
+// ReplacesCleared returns if the "replaces" field was cleared in this mutation.
+func (m *BadgeMutation) ReplacesCleared() bool {
+	_, ok := m.clearedFields[badge.FieldReplaces]
+	return ok
+}
+
+// ResetReplaces resets all changes to the "replaces" field.
+func (m *BadgeMutation) ResetReplaces() {
+	m.older_badge = nil
+	delete(m.clearedFields, badge.FieldReplaces)
+}
+
+// ClearGrant clears the "grant" edge to the Grant entity.
+func (m *BadgeMutation) ClearGrant() {
+	m.clearedgrant = true
+	m.clearedFields[badge.FieldGrantID] = struct{}{}
+}
+
+// GrantCleared reports if the "grant" edge to the Grant entity was cleared.
+func (m *BadgeMutation) GrantCleared() bool {
+	return m.GrantIDCleared() || m.clearedgrant
+}
+
+// GrantIDs returns the "grant" edge IDs in the mutation.
+// Note that IDs always returns len(IDs) <= 1 for unique edges, and you should use
+// GrantID instead. It exists only for internal usage by the builders.
+func (m *BadgeMutation) GrantIDs() (ids []uint64) {
+	if id := m.grant; id != nil {
+		ids = append(ids, *id)
+	}
+	return
+}
+
+// ResetGrant resets all changes to the "grant" edge.
+func (m *BadgeMutation) ResetGrant() {
+	m.grant = nil
+	m.clearedgrant = false
+}
+
+// SetOlderBadgeID sets the "older_badge" edge to the Badge entity by id.
+func (m *BadgeMutation) SetOlderBadgeID(id uint64) {
+	m.older_badge = &id
+}
+
+// ClearOlderBadge clears the "older_badge" edge to the Badge entity.
+func (m *BadgeMutation) ClearOlderBadge() {
+	m.clearedolder_badge = true
+	m.clearedFields[badge.FieldReplaces] = struct{}{}
+}
+
+// OlderBadgeCleared reports if the "older_badge" edge to the Badge entity was cleared.
+func (m *BadgeMutation) OlderBadgeCleared() bool {
+	return m.ReplacesCleared() || m.clearedolder_badge
+}
+
+// OlderBadgeID returns the "older_badge" edge ID in the mutation.
+func (m *BadgeMutation) OlderBadgeID() (id uint64, exists bool) {
+	if m.older_badge != nil {
+		return *m.older_badge, true
+	}
+	return
+}
+
+// OlderBadgeIDs returns the "older_badge" edge IDs in the mutation.
+// Note that IDs always returns len(IDs) <= 1 for unique edges, and you should use
+// OlderBadgeID instead. It exists only for internal usage by the builders.
+func (m *BadgeMutation) OlderBadgeIDs() (ids []uint64) {
+	if id := m.older_badge; id != nil {
+		ids = append(ids, *id)
+	}
+	return
+}
+
+// ResetOlderBadge resets all changes to the "older_badge" edge.
+func (m *BadgeMutation) ResetOlderBadge() {
+	m.older_badge = nil
+	m.clearedolder_badge = false
+}
+
+// AddNewerIDs adds the "newer" edge to the Badge entity by ids.
+func (m *BadgeMutation) AddNewerIDs(ids ...uint64) {
+	if m.newer == nil {
+		m.newer = make(map[uint64]struct{})
+	}
+	for i := range ids {
+		m.newer[ids[i]] = struct{}{}
+	}
+}
+
+// ClearNewer clears the "newer" edge to the Badge entity.
+func (m *BadgeMutation) ClearNewer() {
+	m.clearednewer = true
+}
+
+// NewerCleared reports if the "newer" edge to the Badge entity was cleared.
+func (m *BadgeMutation) NewerCleared() bool {
+	return m.clearednewer
+}
+
+// RemoveNewerIDs removes the "newer" edge to the Badge entity by IDs.
+func (m *BadgeMutation) RemoveNewerIDs(ids ...uint64) {
+	if m.removednewer == nil {
+		m.removednewer = make(map[uint64]struct{})
+	}
+	for i := range ids {
+		delete(m.newer, ids[i])
+		m.removednewer[ids[i]] = struct{}{}
+	}
+}
+
+// RemovedNewer returns the removed IDs of the "newer" edge to the Badge entity.
+func (m *BadgeMutation) RemovedNewerIDs() (ids []uint64) {
+	for id := range m.removednewer {
+		ids = append(ids, id)
+	}
+	return
+}
+
+// NewerIDs returns the "newer" edge IDs in the mutation.
+func (m *BadgeMutation) NewerIDs() (ids []uint64) {
+	for id := range m.newer {
+		ids = append(ids, id)
+	}
+	return
+}
+
+// ResetNewer resets all changes to the "newer" edge.
+func (m *BadgeMutation) ResetNewer() {
+	m.newer = nil
+	m.clearednewer = false
+	m.removednewer = nil
+}
+
+// Where appends a list predicates to the BadgeMutation builder.
+func (m *BadgeMutation) Where(ps ...predicate.Badge) {
+	m.predicates = append(m.predicates, ps...)
+}
+
+// WhereP appends storage-level predicates to the BadgeMutation builder. Using this method,
+// users can use type-assertion to append predicates that do not depend on any generated package.
+func (m *BadgeMutation) WhereP(ps ...func(*sql.Selector)) {
+	p := make([]predicate.Badge, len(ps))
+	for i := range ps {
+		p[i] = ps[i]
+	}
+	m.Where(p...)
+}
+
+// Op returns the operation name.
+func (m *BadgeMutation) Op() Op {
+	return m.op
+}
+
+// SetOp allows setting the mutation operation.
+func (m *BadgeMutation) SetOp(op Op) {
+	m.op = op
+}
+
+// Type returns the node type of this mutation (Badge).
+func (m *BadgeMutation) Type() string {
+	return m.typ
+}
+
+// Fields returns all fields that were changed during this mutation. Note that in
+// order to get all numeric fields that were incremented/decremented, call
+// AddedFields().
+func (m *BadgeMutation) Fields() []string {
+	fields := make([]string, 0, 4)
+	if m.name != nil {
+		fields = append(fields, badge.FieldName)
+	}
+	if m.points != nil {
+		fields = append(fields, badge.FieldPoints)
+	}
+	if m.grant != nil {
+		fields = append(fields, badge.FieldGrantID)
+	}
+	if m.older_badge != nil {
+		fields = append(fields, badge.FieldReplaces)
+	}
+	return fields
+}
+
+// Field returns the value of a field with the given name. The second boolean
+// return value indicates that this field was not set, or was not defined in the
+// schema.
+func (m *BadgeMutation) Field(name string) (ent.Value, bool) {
+	switch name {
+	case badge.FieldName:
+		return m.Name()
+	case badge.FieldPoints:
+		return m.Points()
+	case badge.FieldGrantID:
+		return m.GrantID()
+	case badge.FieldReplaces:
+		return m.Replaces()
+	}
+	return nil, false
+}
+
+// OldField returns the old value of the field from the database. An error is
+// returned if the mutation operation is not UpdateOne, or the query to the
+// database failed.
+func (m *BadgeMutation) OldField(ctx context.Context, name string) (ent.Value, error) {
+	switch name {
+	case badge.FieldName:
+		return m.OldName(ctx)
+	case badge.FieldPoints:
+		return m.OldPoints(ctx)
+	case badge.FieldGrantID:
+		return m.OldGrantID(ctx)
+	case badge.FieldReplaces:
+		return m.OldReplaces(ctx)
+	}
+	return nil, fmt.Errorf("unknown Badge field %s", name)
+}
+
+// SetField sets the value of a field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *BadgeMutation) SetField(name string, value ent.Value) error {
+	switch name {
+	case badge.FieldName:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetName(v)
+		return nil
+	case badge.FieldPoints:
+		v, ok := value.(uint64)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetPoints(v)
+		return nil
+	case badge.FieldGrantID:
+		v, ok := value.(uint64)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetGrantID(v)
+		return nil
+	case badge.FieldReplaces:
+		v, ok := value.(uint64)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetReplaces(v)
+		return nil
+	}
+	return fmt.Errorf("unknown Badge field %s", name)
+}
+
+// AddedFields returns all numeric fields that were incremented/decremented during
+// this mutation.
+func (m *BadgeMutation) AddedFields() []string {
+	var fields []string
+	if m.addpoints != nil {
+		fields = append(fields, badge.FieldPoints)
+	}
+	return fields
+}
+
+// AddedField returns the numeric value that was incremented/decremented on a field
+// with the given name. The second boolean return value indicates that this field
+// was not set, or was not defined in the schema.
+func (m *BadgeMutation) AddedField(name string) (ent.Value, bool) {
+	switch name {
+	case badge.FieldPoints:
+		return m.AddedPoints()
+	}
+	return nil, false
+}
+
+// AddField adds the value to the field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *BadgeMutation) AddField(name string, value ent.Value) error {
+	switch name {
+	case badge.FieldPoints:
+		v, ok := value.(int64)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.AddPoints(v)
+		return nil
+	}
+	return fmt.Errorf("unknown Badge numeric field %s", name)
+}
+
+// ClearedFields returns all nullable fields that were cleared during this
+// mutation.
+func (m *BadgeMutation) ClearedFields() []string {
+	var fields []string
+	if m.FieldCleared(badge.FieldPoints) {
+		fields = append(fields, badge.FieldPoints)
+	}
+	if m.FieldCleared(badge.FieldGrantID) {
+		fields = append(fields, badge.FieldGrantID)
+	}
+	if m.FieldCleared(badge.FieldReplaces) {
+		fields = append(fields, badge.FieldReplaces)
+	}
+	return fields
+}
+
+// FieldCleared returns a boolean indicating if a field with the given name was
+// cleared in this mutation.
+func (m *BadgeMutation) FieldCleared(name string) bool {
+	_, ok := m.clearedFields[name]
+	return ok
+}
+
+// ClearField clears the value of the field with the given name. It returns an
+// error if the field is not defined in the schema.
+func (m *BadgeMutation) ClearField(name string) error {
+	switch name {
+	case badge.FieldPoints:
+		m.ClearPoints()
+		return nil
+	case badge.FieldGrantID:
+		m.ClearGrantID()
+		return nil
+	case badge.FieldReplaces:
+		m.ClearReplaces()
+		return nil
+	}
+	return fmt.Errorf("unknown Badge nullable field %s", name)
+}
+
+// ResetField resets all changes in the mutation for the field with the given name.
+// It returns an error if the field is not defined in the schema.
+func (m *BadgeMutation) ResetField(name string) error {
+	switch name {
+	case badge.FieldName:
+		m.ResetName()
+		return nil
+	case badge.FieldPoints:
+		m.ResetPoints()
+		return nil
+	case badge.FieldGrantID:
+		m.ResetGrantID()
+		return nil
+	case badge.FieldReplaces:
+		m.ResetReplaces()
+		return nil
+	}
+	return fmt.Errorf("unknown Badge field %s", name)
+}
+
+// AddedEdges returns all edge names that were set/added in this mutation.
+func (m *BadgeMutation) AddedEdges() []string {
+	edges := make([]string, 0, 3)
+	if m.grant != nil {
+		edges = append(edges, badge.EdgeGrant)
+	}
+	if m.older_badge != nil {
+		edges = append(edges, badge.EdgeOlderBadge)
+	}
+	if m.newer != nil {
+		edges = append(edges, badge.EdgeNewer)
+	}
+	return edges
+}
+
+// AddedIDs returns all IDs (to other nodes) that were added for the given edge
+// name in this mutation.
+func (m *BadgeMutation) AddedIDs(name string) []ent.Value {
+	switch name {
+	case badge.EdgeGrant:
+		if id := m.grant; id != nil {
+			return []ent.Value{*id}
+		}
+	case badge.EdgeOlderBadge:
+		if id := m.older_badge; id != nil {
+			return []ent.Value{*id}
+		}
+	case badge.EdgeNewer:
+		ids := make([]ent.Value, 0, len(m.newer))
+		for id := range m.newer {
+			ids = append(ids, id)
+		}
+		return ids
+	}
+	return nil
+}
+
+// RemovedEdges returns all edge names that were removed in this mutation.
+func (m *BadgeMutation) RemovedEdges() []string {
+	edges := make([]string, 0, 3)
+	if m.removednewer != nil {
+		edges = append(edges, badge.EdgeNewer)
+	}
+	return edges
+}
+
+// RemovedIDs returns all IDs (to other nodes) that were removed for the edge with
+// the given name in this mutation.
+func (m *BadgeMutation) RemovedIDs(name string) []ent.Value {
+	switch name {
+	case badge.EdgeNewer:
+		ids := make([]ent.Value, 0, len(m.removednewer))
+		for id := range m.removednewer {
+			ids = append(ids, id)
+		}
+		return ids
+	}
+	return nil
+}
+
+// ClearedEdges returns all edge names that were cleared in this mutation.
+func (m *BadgeMutation) ClearedEdges() []string {
+	edges := make([]string, 0, 3)
+	if m.clearedgrant {
+		edges = append(edges, badge.EdgeGrant)
+	}
+	if m.clearedolder_badge {
+		edges = append(edges, badge.EdgeOlderBadge)
+	}
+	if m.clearednewer {
+		edges = append(edges, badge.EdgeNewer)
+	}
+	return edges
+}
+
+// EdgeCleared returns a boolean which indicates if the edge with the given name
+// was cleared in this mutation.
+func (m *BadgeMutation) EdgeCleared(name string) bool {
+	switch name {
+	case badge.EdgeGrant:
+		return m.clearedgrant
+	case badge.EdgeOlderBadge:
+		return m.clearedolder_badge
+	case badge.EdgeNewer:
+		return m.clearednewer
+	}
+	return false
+}
+
+// ClearEdge clears the value of the edge with the given name. It returns an error
+// if that edge is not defined in the schema.
+func (m *BadgeMutation) ClearEdge(name string) error {
+	switch name {
+	case badge.EdgeGrant:
+		m.ClearGrant()
+		return nil
+	case badge.EdgeOlderBadge:
+		m.ClearOlderBadge()
+		return nil
+	}
+	return fmt.Errorf("unknown Badge unique edge %s", name)
+}
+
+// ResetEdge resets all changes to the edge with the given name in this mutation.
+// It returns an error if the edge is not defined in the schema.
+func (m *BadgeMutation) ResetEdge(name string) error {
+	switch name {
+	case badge.EdgeGrant:
+		m.ResetGrant()
+		return nil
+	case badge.EdgeOlderBadge:
+		m.ResetOlderBadge()
+		return nil
+	case badge.EdgeNewer:
+		m.ResetNewer()
+		return nil
+	}
+	return fmt.Errorf("unknown Badge edge %s", name)
 }
 
 // ChildMutation represents an operation that mutates the Child nodes in the graph.

@@ -14,6 +14,8 @@ type Tx struct {
 	config
 	// Account is the client for interacting with the Account builders.
 	Account *AccountClient
+	// Badge is the client for interacting with the Badge builders.
+	Badge *BadgeClient
 	// Child is the client for interacting with the Child builders.
 	Child *ChildClient
 	// Grant is the client for interacting with the Grant builders.
@@ -166,6 +168,7 @@ func (tx *Tx) Client() *Client {
 
 func (tx *Tx) init() {
 	tx.Account = NewAccountClient(tx.config)
+	tx.Badge = NewBadgeClient(tx.config)
 	tx.Child = NewChildClient(tx.config)
 	tx.Grant = NewGrantClient(tx.config)
 	tx.Like = NewLikeClient(tx.config)

@@ -14,17 +14,12 @@ import (
 func setUp(client *ent.Client, ids sqltype.Source) {
 	client.Use(entid.Hook(ids), func(next ent.Mutator) ent.Mutator {
 		return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {
-			_, _ = m.(*ent.MemberMutation).ID()
-			v, err := next.Mutate(context.Background(), m) // found
-			_, _ = m.(*ent.MemberMutation).ID()            // found
-			_, _ = m.(*ent.TeamMutation).ID()
-			return v, err
+			return next.Mutate(context.Background(), m) // found
 		})
 	})
 }
 
 func write(ctx context.Context, client *ent.Client, team *ent.Team, account *ent.Account) {
-	client.Member.CreateBulk().OnConflict()
 	client.Member.Create().OnConflict().IDX(ctx) // found
 	client.Account.Create().OnConflict().IDX(ctx)
 

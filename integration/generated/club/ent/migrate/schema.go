@@ -22,6 +22,34 @@ var (
 		Columns:    AccountsColumns,
 		PrimaryKey: []*schema.Column{AccountsColumns[0]},
 	}
+	// BadgesColumns holds the columns for the "badges" table.
+	BadgesColumns = []*schema.Column{
+		{Name: "id", Type: field.TypeUint64, SchemaType: map[string]string{"sqlite3": "bigint"}},
+		{Name: "name", Type: field.TypeString, Unique: true},
+		{Name: "points", Type: field.TypeUint64, Nullable: true},
+		{Name: "grant_id", Type: field.TypeUint64, Nullable: true, SchemaType: map[string]string{"sqlite3": "bigint"}},
+		{Name: "replaces", Type: field.TypeUint64, Nullable: true, SchemaType: map[string]string{"sqlite3": "bigint"}},
+	}
+	// BadgesTable holds the schema information for the "badges" table.
+	BadgesTable = &schema.Table{
+		Name:       "badges",
+		Columns:    BadgesColumns,
+		PrimaryKey: []*schema.Column{BadgesColumns[0]},
+		ForeignKeys: []*schema.ForeignKey{
+			{
+				Symbol:     "badges_grants_grant",
+				Columns:    []*schema.Column{BadgesColumns[3]},
+				RefColumns: []*schema.Column{GrantsColumns[0]},
+				OnDelete:   schema.SetNull,
+			},
+			{
+				Symbol:     "badges_badges_newer",
+				Columns:    []*schema.Column{BadgesColumns[4]},
+				RefColumns: []*schema.Column{BadgesColumns[0]},
+				OnDelete:   schema.SetNull,
+			},
+		},
+	}
 	// ChildsColumns holds the columns for the "childs" table.
 	ChildsColumns = []*schema.Column{
 		{Name: "id", Type: field.TypeOther, SchemaType: map[string]string{"mysql": "bigint", "postgres": "bigint", "sqlite3": "bigint"}},
@@ -310,6 +338,7 @@ var (
 	// Tables holds all the tables in the schema.
 	Tables = []*schema.Table{
 		AccountsTable,
+		BadgesTable,
 		ChildsTable,
 		GrantsTable,
 		LikesTable,
@@ -327,6 +356,8 @@ var (
 )
 
 func init() {
+	BadgesTable.ForeignKeys[0].RefTable = GrantsTable
+	BadgesTable.ForeignKeys[1].RefTable = BadgesTable
 	ChildsTable.ForeignKeys[0].RefTable = AccountsTable
 	ChildsTable.ForeignKeys[1].RefTable = ParentsTable
 	ChildsTable.ForeignKeys[2].RefTable = PlacesTable

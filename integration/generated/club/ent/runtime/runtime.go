@@ -8,6 +8,7 @@ import (
 	"github.com/firnid/firn/integration/enttest/keys"
 	"github.com/firnid/firn/integration/enttest/schema"
 	"github.com/firnid/firn/integration/generated/club/ent/account"
+	"github.com/firnid/firn/integration/generated/club/ent/badge"
 	"github.com/firnid/firn/integration/generated/club/ent/child"
 	"github.com/firnid/firn/integration/generated/club/ent/grant"
 	"github.com/firnid/firn/integration/generated/club/ent/member"
@@ -36,6 +37,17 @@ func init() {
 	account.DefaultID = accountDescID.Default.(int)
 	// account.IDValidator is a validator for the "id" field. It is called by the builders before save.
 	account.IDValidator = accountDescID.Validators[0].(func(int) error)
+	badgeHooks := schema.Badge{}.Hooks()
+	badge.Hooks[0] = badgeHooks[0]
+	badge.Hooks[1] = badgeHooks[1]
+	badgeFields := schema.Badge{}.Fields()
+	_ = badgeFields
+	// badgeDescID is the schema descriptor for id field.
+	badgeDescID := badgeFields[0].Descriptor()
+	// badge.DefaultID holds the default value on creation for the id field.
+	badge.DefaultID = badgeDescID.Default.(uint64)
+	// badge.IDValidator is a validator for the "id" field. It is called by the builders before save.
+	badge.IDValidator = badgeDescID.Validators[0].(func(uint64) error)
 	childMixin := schema.Child{}.Mixin()
 	childMixinFields0 := childMixin[0].Fields()
 	_ = childMixinFields0

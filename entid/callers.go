@@ -1,0 +1,106 @@
+package entid
+
+import (
+	"context"
+	"path"
+	"reflect"
+	"runtime"
+	"strings"
+
+	"entgo.io/ent"
+)
+
+// Ent tells a driver neither who built a statement nor which hooks wait for its
+// result. The call stack shows both.
+
+const sqlgraph = "entgo.io/ent/dialect/sql/sqlgraph."
+
+var thisPackage = reflect.TypeFor[hook]().PkgPath() + "."
+
+// withNewKey marks the stack of a row whose key the hook filled.
+func withNewKey(ctx context.Context, next ent.Mutator, m ent.Mutation) (ent.Value, error) {
+	return next.Mutate(ctx, m)
+}
+
+// callers yields the call stack from the nearest frame. It reads little more
+// than is asked for, since a bulk create has several frames for each row.
+func callers(yield func(runtime.Frame) bool) {
+	for skip, size := 0, 32; ; skip, size = skip+size, 2*size {
+		pcs := make([]uintptr, size)
+		n := runtime.Callers(skip, pcs)
+		frames := runtime.CallersFrames(pcs[:n])
+		for more := n > 0; more; {
+			var frame runtime.Frame
+			if frame, more = frames.Next(); !yield(frame) {
+				return
+			}
+		}
+		if n < size {
+			return
+		}
+	}
+}
+
+// calledByEnt reports whether Ent's create is among the nearest callers.
+func calledByEnt() bool {
+	left := 32
+	for frame := range callers {
+		if left--; left == 0 || strings.HasPrefix(frame.Function, sqlgraph) {
+			return left > 0
+		}
+	}
+	return false
+}
+
+// A hookChain describes the hooks that wait for an insert.
+type hookChain struct {
+	bulk       bool // whether they belong to a bulk create
+	otherHooks bool // whether any is the program's own
+	exposed    bool // whether one of those gets a filled key back before Firn can correct it
+}
+
+// rowHooks describes the frames of one row, from its innermost hook outwards.
+type rowHooks struct {
+	filled      bool // withNewKey is among them
+	firn, other bool // whose hook is the innermost
+	conditional bool // a hook.If passed this row on, and may not do so for the next
+}
+
+// waitingHooks reads the hooks of w's rows, from the last row. The frames of a
+// row lie between two frames of its generated builder.
+func (w *write) waitingHooks() (chain hookChain) {
+	var (
+		builder, dir string
+		inEnt        bool
+		left         = w.Rows()
+		row          = rowHooks{filled: w.create != nil && w.create.filled}
+	)
+	for frame := range callers {
+		switch {
+		case builder == "" && strings.HasPrefix(frame.Function, sqlgraph):
+			inEnt, chain.bulk = true, frame.Function == sqlgraph+"BatchCreate"
+		case !inEnt: // a driver
+		case builder == "":
+			builder, dir = frame.File, path.Dir(frame.File)
+		case frame.File == builder:
+			sameForAll := !row.other && !row.conditional && (w.create != nil || !row.firn)
+			if left--; left == 0 || sameForAll {
+				return chain
+			}
+			row = rowHooks{}
+		case frame.Function == "entgo.io/ent.MutateFunc.Mutate":
+		case strings.TrimPrefix(frame.File, dir) == "/runtime/runtime.go": // a privacy policy, which ignores the result
+		case strings.TrimPrefix(frame.File, dir) == "/hook/hook.go":
+			row.conditional = row.conditional || !row.firn
+		case strings.HasPrefix(frame.Function, thisPackage):
+			row.firn = !row.other
+			row.filled = row.filled || frame.Function[len(thisPackage):] == "withNewKey"
+		default:
+			chain.otherHooks, row.other = true, !row.firn
+		}
+		if chain.exposed = row.filled && (row.other || w.create == nil); chain.exposed {
+			break
+		}
+	}
+	return chain
+}
