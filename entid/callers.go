@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"runtime"
 	"strings"
+	"sync"
 
 	"entgo.io/ent"
 )
@@ -24,14 +25,12 @@ func withNewKey(ctx context.Context, next ent.Mutator, m ent.Mutation) (ent.Valu
 
 // callers yields the call stack from the nearest frame. It reads little more
 // than is asked for, since a bulk create has several frames for each row.
-func callers(yield func(runtime.Frame) bool) {
-	for skip, size := 0, 32; ; skip, size = skip+size, 2*size {
+func callers(yield func(*runtime.Frame) bool) {
+	for skip, size := 0, 24; ; skip, size = skip+size, 2*size {
 		pcs := make([]uintptr, size)
 		n := runtime.Callers(skip, pcs)
-		frames := runtime.CallersFrames(pcs[:n])
-		for more := n > 0; more; {
-			var frame runtime.Frame
-			if frame, more = frames.Next(); !yield(frame) {
+		for _, pc := range pcs[:n] {
+			if !yield(frameAt(pc)) {
 				return
 			}
 		}
@@ -39,6 +38,17 @@ func callers(yield func(runtime.Frame) bool) {
 			return
 		}
 	}
+}
+
+var frames sync.Map // a program counter to its *runtime.Frame, which is slow to find
+
+func frameAt(pc uintptr) *runtime.Frame {
+	frame, ok := frames.Load(pc)
+	if !ok {
+		found, _ := runtime.CallersFrames([]uintptr{pc}).Next()
+		frame, _ = frames.LoadOrStore(pc, &found)
+	}
+	return frame.(*runtime.Frame)
 }
 
 // calledByEnt reports whether Ent's create is among the nearest callers.

@@ -16,15 +16,15 @@ import (
 // In a bulk create, Ent passes the driver only the context of the last row.
 type create struct {
 	context.Context
-	owner    *mutator
 	schema   *schemaHook
-	mutation ent.Mutation // nil if the key is not Firn's
+	mutation ent.Mutation           // nil if the key is not Firn's
+	upsert   atomic.Pointer[upsert] // the latest, set by the driver
 
-	filled bool  // whether the hook set the key
-	ended  bool  // whether a later hook of Firn's has corrected it
-	before int64 // what the key was until then
-
-	upsert atomic.Pointer[upsert] // the latest, set by the driver
+	// Each row of a bulk create allocates one of these, so the rest share a word.
+	used    atomic.Bool // see mutator
+	filled  bool        // whether the hook set the key
+	wasZero bool        // whether the key was zero until then, and not the mixin's default
+	ended   bool        // whether a later hook of Firn's has corrected it
 }
 
 type createKey struct{}
@@ -75,12 +75,14 @@ func (c *create) end(value ent.Value, err error) {
 	stored, conflicted := c.takeConflict(err == nil)
 	switch {
 	case !c.filled:
+	case err != nil && c.wasZero:
+		s.key.set(c.mutation, 0)
 	case err != nil:
-		s.key.set(c.mutation, c.before)
+		s.key.set(c.mutation, s.unfilled)
 	case conflicted:
 		s.key.set(c.mutation, stored)
 		if row := reflect.ValueOf(value); reflect.TypeOf(value) == s.structType && value != nil && !row.IsNil() {
-			setNumber(row.Elem().FieldByName("ID"), stored)
+			setNumber(row.Elem().FieldByIndex(s.keyField), stored)
 		}
 	}
 }

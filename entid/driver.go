@@ -101,6 +101,9 @@ func (c conn) Query(ctx context.Context, query string, args, v any) error {
 		if w != nil && w.Upsert {
 			return c.queryUpsert(ctx, w, rows)
 		}
+		if w != nil && w.create != nil { // Ent keeps the keys that it sent, so reading them back only takes time.
+			query = strings.TrimSuffix(query, " RETURNING "+quoted(c.pool.Dialect(), w.create.schema.column))
+		}
 	}
 	return c.inner.Query(ctx, query, args, v)
 }

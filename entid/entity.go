@@ -5,15 +5,19 @@ import (
 	"reflect"
 
 	"entgo.io/ent"
+
+	"github.com/firnid/firn/sqltype"
 )
 
 // An entity is what the generated code shows of one schema.
 type entity struct {
-	firn    bool // whether its key is one of Firn's; if not, the rest is zero
-	integer bool // whether the key is an Integer, and not a Key
-	column  string
+	firn     bool // whether its key is one of Firn's; if not, the rest is zero
+	integer  bool // whether the key is an Integer, and not a Key
+	column   string
+	unfilled int64 // the key that the mixin's default sets
 
 	structType  reflect.Type // such as *ent.User; nil for a mutation that Ent did not generate
+	keyField    []int        // where that holds its key
 	jsonNumber  string       // the field in which JSON clients may round a large key, if any
 	needsDriver bool
 	driverField []int // where a mutation holds its client's driver
@@ -36,15 +40,16 @@ func inspect(m ent.Mutation) entity {
 		e.needsDriver = canUpsert || e.integer
 		e.driverField = fieldOf(mutation, "driver").Index
 		e.structType = resultOf(builder.MethodByName("Save"))
-		tag = fieldOf(e.structType, "ID").Tag
+		key := fieldOf(e.structType, "ID")
+		tag, e.keyField = key.Tag, key.Index
 	}
 	column, tagged := tag.Lookup(columnTag)
 	if e.integer && !tagged {
 		return entity{}
 	}
-	e.firn, e.column = true, cmp.Or(column, keyName)
+	e.firn, e.column, e.unfilled = true, cmp.Or(column, keyName), int64(sqltype.Unset)
 	if e.integer {
-		e.jsonNumber = jsonNumberOf(e.structType, client)
+		e.unfilled, e.jsonNumber = unfilledInteger, jsonNumberOf(e.structType, client)
 	}
 	return e
 }

@@ -1,13 +1,11 @@
 package entid
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"reflect"
 	"sync"
-	"sync/atomic"
 
 	"entgo.io/ent"
 
@@ -42,7 +40,7 @@ func WithLargeNumbers() Option {
 // Hook returns a hook for client.Use that gives an ID from src to each new entity
 // whose schema has [Mixin] or an integer mixin. It keeps a nonzero key given with
 // SetID, and leaves other schemas alone. Install it first, so that other hooks
-// see the key.
+// see the key; for bulk upserts, see also [StoredKeys].
 //
 // A create blocks while src does. It fails and stores nothing if src is nil or
 // fails. It also fails if the client does not use the driver from [OpenDB] or
@@ -116,13 +114,12 @@ type mutator struct {
 	hook  *hook
 	next  ent.Mutator
 	first create
-	used  atomic.Bool
 }
 
 // Mutate leaves the work to begin and end, because CreateBulk nests a call for
 // every row, so each byte of this frame counts.
 func (w *mutator) Mutate(ctx context.Context, m ent.Mutation) (ent.Value, error) {
-	c, err := w.begin(ctx, m)
+	c, isOwn, err := w.begin(ctx, m)
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +127,7 @@ func (w *mutator) Mutate(ctx context.Context, m ent.Mutation) (ent.Value, error)
 	switch {
 	case c == nil:
 		return w.next.Mutate(ctx, m)
-	case c.owner != w: // An earlier hook of Firn's began it, and will end it.
+	case !isOwn: // An earlier hook of Firn's began it, and will end it.
 		if value, err = w.next.Mutate(ctx, m); err == nil {
 			c.end(value, nil)
 		}
@@ -144,31 +141,33 @@ func (w *mutator) Mutate(ctx context.Context, m ent.Mutation) (ent.Value, error)
 	return value, err
 }
 
-// begin fills the key of a create. It returns nil for a mutation that it leaves to others.
-func (w *mutator) begin(ctx context.Context, m ent.Mutation) (*create, error) {
+// begin fills the key of a create. For a mutation that it leaves to others, it
+// returns nil or the create of an earlier hook.
+func (w *mutator) begin(ctx context.Context, m ent.Mutation) (c *create, isOwn bool, err error) {
 	if !m.Op().Is(ent.OpCreate) {
-		return nil, nil
+		return nil, false, nil
 	}
 	s := w.hook.schemaOf(m)
 	if s.firn && s.key == nil {
-		return begun(ctx, m), nil
+		return begun(ctx, m), false, nil
 	}
-	c := &w.first
-	if w.used.Swap(true) {
+	if c = &w.first; c.used.Swap(true) {
 		c = new(create)
 	}
-	c.Context, c.owner, c.schema = ctx, w, s
+	c.Context, c.schema = ctx, s
 	if !s.firn {
-		return c, nil // The driver then leaves it alone too.
+		return c, true, nil // The driver then leaves it alone too.
 	}
 	c.mutation = m
 	if err := w.hook.fill(c); err != nil {
-		return nil, fmt.Errorf("entid: create %s: %w", m.Type(), err)
+		return nil, false, fmt.Errorf("entid: create %s: %w", m.Type(), err)
 	}
 	if !c.filled {
-		return cmp.Or(begun(ctx, m), c), nil // The hook may be installed twice.
+		if earlier := begun(ctx, m); earlier != nil { // The hook is installed twice.
+			return earlier, false, nil
+		}
 	}
-	return c, nil
+	return c, true, nil
 }
 
 // begun returns the create that an earlier hook began for m, or nil.
@@ -197,7 +196,7 @@ func (h *hook) fill(c *create) error {
 		return err
 	}
 	s.key.set(c.mutation, int64(id))
-	c.filled, c.before = true, before
+	c.filled, c.wasZero = true, before == 0
 	return nil
 }
 

@@ -26,8 +26,6 @@ type Key interface {
 // Integer lists the types that a plain integer key can have.
 type Integer interface{ int | int64 | uint64 }
 
-var sqltypePath = reflect.TypeFor[sqltype.ID]().PkgPath()
-
 // isKey reports whether t has the form that [Key] describes.
 func isKey(t reflect.Type) bool {
 	if t.Kind() == reflect.Struct && t.NumField() == 1 {
@@ -37,7 +35,7 @@ func isKey(t reflect.Type) bool {
 		}
 		t = field.Type
 	}
-	return t.Kind() == reflect.Int64 && t.PkgPath() == sqltypePath
+	return t == reflect.TypeFor[sqltype.ID]() || t == reflect.TypeFor[sqltype.Base58ID]()
 }
 
 func errNotAKey(t reflect.Type) error {

@@ -53,8 +53,13 @@ func recognize(ctx context.Context, dialectName, query string, args []any) (*wri
 	}
 	// Of plain inserts, only MySQL's of integer keys go wrong.
 	plainIsSafe := dialectName != dialect.MySQL || c != nil && !c.schema.integer
-	if plainIsSafe && isPlainInsert(query) {
-		return nil, nil
+	if isPlainInsert(query) {
+		if c.isInsertedBy(args) && hasColumn(dialectName, query, c.schema.column) && calledByEnt() {
+			return &write{Statement: new(insert.Statement), query: query, args: args, create: c}, nil // Its rows need no reading.
+		}
+		if plainIsSafe {
+			return nil, nil
+		}
 	}
 	if !c.isInsertedBy(args) && !calledByEnt() { // the program's own SQL
 		return nil, nil
@@ -99,6 +104,20 @@ func (w *write) checkHooks(foundKeys bool) error {
 // isPlainInsert reports, without parsing, whether query is surely no upsert.
 func isPlainInsert(query string) bool {
 	return strings.HasPrefix(query, "INSERT INTO ") && !mentions(query, "CONFLICT") && !mentions(query, "DUPLICATE")
+}
+
+// hasColumn reports whether a plain insert sets the column.
+func hasColumn(dialectName, query, column string) bool {
+	_, columns, _ := strings.Cut(query, " (")
+	columns, _, _ = strings.Cut(columns, ")")
+	return strings.Contains(columns, quoted(dialectName, column))
+}
+
+func quoted(dialectName, name string) string {
+	if dialectName == dialect.Postgres {
+		return `"` + name + `"`
+	}
+	return "`" + name + "`"
 }
 
 func mentions(query, keyword string) bool {

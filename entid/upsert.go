@@ -128,9 +128,15 @@ func (c conn) queryKeys(ctx context.Context, query string, args []any, rows *ent
 	if err := c.inner.Query(ignored(ctx), query, args, rows); err != nil {
 		return nil, err
 	}
-	var keys []int64
-	err := entsql.ScanSlice(rows, &keys)
-	return keys, errors.Join(err, rows.Close())
+	var (
+		keys []int64
+		key  int64
+		err  error
+	)
+	for dest := []any{&key}; err == nil && rows.Next(); keys = append(keys, key) {
+		err = rows.Scan(dest...)
+	}
+	return keys, errors.Join(err, rows.Err(), rows.Close())
 }
 
 // keepKey returns w's statement without what sql.ResolveWithNewValues does to the

@@ -1,14 +1,21 @@
 package bench
 
 import (
+	"context"
+	"database/sql"
 	"fmt"
+	"reflect"
 	"testing"
 
+	"entgo.io/ent/dialect"
 	entsql "entgo.io/ent/dialect/sql"
 
 	"github.com/firnid/firn/entid"
+	"github.com/firnid/firn/firntest"
 	"github.com/firnid/firn/integration/enttest"
+	"github.com/firnid/firn/integration/enttest/schema"
 	"github.com/firnid/firn/integration/generated/club/ent"
+	"github.com/firnid/firn/integration/generated/club/ent/hook"
 	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/snowflake"
 	"github.com/firnid/firn/sqltype"
@@ -53,3 +60,87 @@ func accountWriter(b *testing.B, client *ent.Client) writer {
 		return bulk.Exec(b.Context())
 	}
 }
+
+// BenchmarkEntScale times Ent with and without Firn on a driver that stores nothing,
+// to show what the hook and the driver cost for each row as a batch grows.
+func BenchmarkEntScale(b *testing.B) {
+	for _, name := range []string{dialect.MySQL, dialect.Postgres} {
+		for _, call := range []string{"create", "upsert", "upsert-with-hooks"} {
+			for _, rows := range []int{1, 10, 1000, 10000} {
+				for _, impl := range []string{"preset", "firn"} {
+					b.Run(fmt.Sprintf("dialect=%s/%s/rows=%d/impl=%s", name, call, rows, impl), func(b *testing.B) {
+						benchmarkEntScale(b, echoDriver{name}, call, rows, impl == "preset")
+					})
+				}
+			}
+		}
+	}
+}
+
+func benchmarkEntScale(b *testing.B, driver dialect.Driver, call string, rows int, preset bool) {
+	client := ent.NewClient(ent.Driver(driver))
+	if !preset {
+		client = ent.NewClient(ent.Driver(entid.Wrap(driver)))
+		client.Use(entid.Hook(firntest.NewCounter(1 << 40)))
+	}
+	if call == "upsert-with-hooks" { // The driver must then read the stack of every row.
+		client.Use(hook.On(schema.Audit, ent.OpDelete))
+	}
+	b.ReportAllocs()
+	for b.Loop() {
+		bulk := client.Account.MapCreateBulk(make([]struct{}, rows), func(c *ent.AccountCreate, i int) {
+			if preset {
+				c.SetID(1<<40 + i)
+			}
+			c.SetName("name").AddChildIDs(1).AddTeamIDs(1)
+		})
+		if call != "create" {
+			bulk.OnConflictColumns("name").UpdateNewValues()
+		}
+		must(b, bulk.Exec(b.Context()))
+	}
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rows), "ns/row")
+}
+
+// An echoDriver answers as if each row were new.
+type echoDriver struct{ name string }
+
+func (d echoDriver) Dialect() string                        { return d.name }
+func (d echoDriver) Close() error                           { return nil }
+func (d echoDriver) Tx(context.Context) (dialect.Tx, error) { return dialect.NopTx(d), nil }
+func (d echoDriver) LastInsertId() (int64, error)           { return 0, nil }
+func (d echoDriver) RowsAffected() (int64, error)           { return 1, nil }
+
+func (d echoDriver) Exec(_ context.Context, _ string, _, v any) error {
+	if result, ok := v.(*sql.Result); ok {
+		*result = d
+	}
+	return nil
+}
+
+func (d echoDriver) Query(_ context.Context, _ string, args, v any) error {
+	v.(*entsql.Rows).ColumnScanner = &echoRows{args: args.([]any)}
+	return nil
+}
+
+// echoRows returns each integer among a statement's arguments.
+type echoRows struct {
+	entsql.ColumnScanner
+	args []any
+	key  int64
+}
+
+func (r *echoRows) Next() bool {
+	for len(r.args) > 0 {
+		arg := reflect.ValueOf(r.args[0])
+		if r.args = r.args[1:]; arg.CanInt() {
+			r.key = arg.Int()
+			return true
+		}
+	}
+	return false
+}
+
+func (r *echoRows) Scan(dest ...any) error { *dest[0].(*int64) = r.key; return nil }
+func (r *echoRows) Err() error             { return nil }
+func (r *echoRows) Close() error           { return nil }

@@ -64,13 +64,18 @@ func BenchmarkInsert(b *testing.B) {
 	}
 }
 
+var garbage []byte
+
 func takeTurns(b *testing.B, w write, ids sqltype.Source, writers [2]writer) {
 	var took [2][]time.Duration
 	names, keys, serial := make([]string, w.parents), make([]sqltype.ID, w.parents*(1+w.children)), 0
-	// In a fixed order, periodic work such as garbage collection can always fall on one side.
-	order := rand.New(rand.NewPCG(1, 1))
+	// Garbage collection is periodic. Without a random order and a random amount of
+	// garbage between the turns, it falls mostly on one side.
+	random := rand.New(rand.NewPCG(1, 1))
 	for b.Loop() {
-		for _, who := range order.Perm(2) {
+		for _, who := range random.Perm(2) {
+			garbage = make([]byte, random.IntN(1+4096*len(keys)))
+			garbage = nil
 			for i := range names {
 				if serial++; names[i] == "" || !w.upsert || i%2 == 0 {
 					names[i] = strconv.Itoa(1e9 + serial)

@@ -12,6 +12,8 @@ import (
 	"entgo.io/ent/dialect"
 	entsql "entgo.io/ent/dialect/sql"
 	"entgo.io/ent/dialect/sql/schema"
+	"entgo.io/ent/dialect/sql/sqlgraph"
+	"entgo.io/ent/schema/field"
 
 	"github.com/firnid/firn/entid"
 	"github.com/firnid/firn/integration/enttest"
@@ -77,6 +79,30 @@ var driverCases = []testCase{
 			is(t, tx.Rollback(), nil)
 			is(t, e.Locker.Create().Exec(ctx), nil)
 		}
+	}},
+	{"a bulk create does not read back Firn's keys, and still reads the database's", func(t *testing.T, e env) {
+		ctx, returning := t.Context(), 0
+		e = e.through(entid.Wrap(rewriter{e.entDriver(), func(query string) string {
+			returning += strings.Count(query, "RETURNING")
+			return query
+		}}))
+		rows := e.Account.CreateBulk(e.account("a"), e.account("b")).SaveX(ctx)
+		e.Place.CreateBulk(e.place("a"), e.place("b")).ExecX(ctx)
+		equal(t, "statements with RETURNING", returning, 0)
+		equal(t, "name", e.Account.GetX(ctx, rows[1].ID).Name, "b")
+
+		// This insert has the context of a create, and its key among the values.
+		owner := e.member("a").SaveX(ctx)
+		e.Account.Use(func(next entgo.Mutator) entgo.Mutator {
+			return entgo.MutateFunc(func(ctx context.Context, m entgo.Mutation) (entgo.Value, error) {
+				locker := sqlgraph.NewCreateSpec("lockers", sqlgraph.NewFieldSpec("id", field.TypeInt64))
+				locker.SetField("member_locker", field.TypeInt64, int64(owner.ID.ID))
+				is(t, sqlgraph.BatchCreate(ctx, e.driver, &sqlgraph.BatchCreateSpec{Nodes: []*sqlgraph.CreateSpec{locker}}), nil)
+				equal[any](t, "auto-increment key", locker.ID.Value, owner.QueryLocker().OnlyIDX(ctx))
+				return next.Mutate(ctx, m)
+			})
+		})
+		e.account("c").SetID(int(owner.ID.ID)).ExecX(ctx)
 	}},
 	{"Firn's driver is found inside others", func(t *testing.T, e env) {
 		for _, driver := range []dialect.Driver{splitter{Driver: e.driver}, &splitter{commenting(e.driver), e.driver}} {
