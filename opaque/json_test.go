@@ -182,7 +182,7 @@ func TestAnIDThatWouldLeakIsAnError(t *testing.T) {
 		{[]struct{ Model }{{}}, "Model.ID: an integer"},
 		{struct{ UserID *redefinedID }{}, ".UserID: an integer"},
 		{struct{ TagIDs []int64 }{}, ".TagIDs: an integer"},
-		{struct{ UserId uint64 }{}, ".UserId: an integer"}, //nolint:staticcheck // as protobuf names it
+		{struct{ UserId uint64 }{}, ".UserId: an integer"}, //nolint:revive // as protobuf names it
 		{struct{ ParentID sql.NullInt64 }{}, ".ParentID: an integer"},
 		{struct{ Owner redefinedID }{}, ".Owner: an integer"},
 		{[]any{redefinedID(1)}, "redefinedID: an integer"},

@@ -28,7 +28,7 @@ import (
 // which is then written as encoding/json writes it.
 func (c *Codec) Marshal(v any) ([]byte, error) {
 	e := encoders.Get().(*encoder)
-	e.codec = c
+	e.codec, e.depth = c, 0
 	proxy, err := e.proxyFor(reflect.ValueOf(v))
 	encoders.Put(e)
 	if err != nil {

@@ -102,6 +102,17 @@ func TestRecursiveStructsRoundTripAtEveryDepth(t *testing.T) {
 	}
 }
 
+func TestErrorsDoNotAffectLaterCalls(t *testing.T) {
+	codec, cycle := newCodec(t, key), []any{nil}
+	cycle[0] = cycle
+	for range 300 {
+		_, cycleErr := codec.Marshal(cycle)
+		if _, err := codec.Marshal(base{}); err != nil || cycleErr == nil {
+			t.Fatalf("got %v, after %v for a cycle", err, cycleErr)
+		}
+	}
+}
+
 func TestFreeFormJSONIsReadAndNotChanged(t *testing.T) {
 	type object map[string]any
 	codec, got := newCodec(t, key), struct{ Extra object }{object{"kept": true}}
