@@ -47,7 +47,13 @@ func (u *upsert) storedKeys() ([][]lookup.Key, error) {
 	if len(pending) == 0 {
 		return stored, nil
 	}
-	found, err := u.desc.Find(pending)
+	newIDs := make(map[sqltype.ID]int, len(u.newIDs))
+	for i, sent := range slices.Backward(u.sent) {
+		if u.newIDs[sent[0].ID] {
+			newIDs[sent[0].ID] = i
+		}
+	}
+	found, err := u.desc.Find(pending, newIDs)
 	if err != nil {
 		return nil, err
 	}

@@ -52,7 +52,7 @@ func TestEveryWritePath(t *testing.T) {
 			setup.ok(setup.db.Exec("CREATE UNIQUE INDEX hidden_code ON hiddens (code)"))
 			setup.ok(setup.db.Exec("CREATE UNIQUE INDEX hidden_alias ON hiddens (alias)"))
 
-			for _, cases := range []table{createCases, keyCases, associationCases, upsertCases, failureCases, setupCases, pluginCases, hookCases, mapCases, valueCases, migrateCases, auditCases, resultCases, lookupCases} {
+			for _, cases := range []table{createCases, keyCases, associationCases, upsertCases, failureCases, setupCases, pluginCases, hookCases, mapCases, valueCases, migrateCases, auditCases, resultCases, lookupCases, catalogCases} {
 				for _, name := range slices.Sorted(maps.Keys(cases)) {
 					t.Run(name, func(t *testing.T) {
 						e := newEnv(t, database, pool)

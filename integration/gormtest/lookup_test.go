@@ -6,7 +6,6 @@ import (
 	"context"
 	"database/sql"
 	"slices"
-	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -158,44 +157,6 @@ var lookupCases = table{
 
 		e.ok(e.db.Clauses(clause.OnConflict{Columns: columns("code"), DoNothing: true}).Create(&parent))
 		e.stored(parent.Notes[0].ID, "notes", "hidden_id = ?", firstID)
-	},
-	"an index that only a migration knows": func(e *env) {
-		type Entry struct {
-			ID         sqltype.ID
-			Shop, Code string
-			Live       int
-		}
-		indexes := map[string]string{"(code)": "Go", "(shop, code DESC)": "Go"} // with a code that conflicts with "Go"
-		switch e.Kind {
-		case testdb.SQLite:
-			indexes["(code COLLATE NOCASE)"], indexes["(code) where\n(live = 1) -- not the deleted"] = "gO", "Go"
-		case testdb.Postgres:
-			indexes["(shop, lower(code)) INCLUDE (live)"], indexes["(code) WHERE live = 1 AND code <> '?'"] = "gO", "Go"
-		default:
-			indexes["(code(1))"] = "gO"
-		}
-		e.table("entries", "id BIGINT PRIMARY KEY, shop VARCHAR(9), code VARCHAR(9), live INT, other VARCHAR(9)")
-		e.ok(e.db.Exec("CREATE UNIQUE INDEX on_other ON entries (other, code)"))
-		if !e.Kind.IsMySQL() {
-			e.ok(e.db.Exec("CREATE UNIQUE INDEX from_other ON entries ((other || code))"))
-		}
-		names := map[testdb.Kind][]string{testdb.SQLite: {"main.entries"}, testdb.Postgres: {"public.entries", "entries AS e"}}
-		for index, code := range indexes {
-			old := []Entry{{Shop: "a", Code: "Go", Live: 1}}
-			if strings.Contains(index, "live =") {
-				old = append(old, Entry{Shop: "a", Code: "Go"})
-			}
-			e.ok(e.db.Exec("CREATE UNIQUE INDEX undeclared ON entries " + index))
-			e.ok(e.db.Create(&old))
-			for _, table := range append(names[e.Kind], "entries") {
-				rows := []Entry{{Shop: "a", Code: "new", Live: 1}, {Shop: "a", Code: code, Live: 1}}
-				e.ok(e.db.Table(table).Clauses(doNothing).Create(&rows))
-				e.stored(rows[0].ID, "entries", "code = 'new'")
-				equal(e, table+" "+index, rows[1].ID, old[0].ID)
-			}
-			e.ok(e.db.Exec("DELETE FROM entries"))
-			e.must(e.db.Migrator().DropIndex(&Entry{}, "undeclared"))
-		}
 	},
 	"a row newer than the snapshot is found": func(e *env) {
 		if e.Kind == testdb.SQLite {

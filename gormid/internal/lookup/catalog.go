@@ -9,76 +9,113 @@ import (
 	"gorm.io/gorm/clause"
 )
 
-// Each query lists the terms of a table's unique indexes, but for its primary key: the index,
-// the term, whether that is an expression, its collation, and the index's condition.
-// The term is NULL if a lookup cannot use it.
-const (
-	mysqlIndexes = `SELECT index_name, column_name, FALSE, '', '' FROM information_schema.statistics
-WHERE table_schema = COALESCE(NULLIF(@schema, ''), DATABASE()) AND table_name = @table AND non_unique = 0 AND index_name <> 'PRIMARY'
-ORDER BY index_name, seq_in_index`
+// Each query lists the terms of a table's indexes in order, under the names of MySQL's SHOW INDEX.
+// A term that a lookup cannot use has no column_name.
+var indexQueries = map[string]string{
+	"mysql": `SHOW INDEX FROM @table`,
 
-	sqliteIndexes = `SELECT i.name, CASE WHEN NOT i.partial OR m.sql IS NOT NULL THEN t.name END, FALSE, '"' || t.coll || '"', CASE WHEN i.partial THEN coalesce(m.sql, '') ELSE '' END
-FROM pragma_index_list(@table) AS i JOIN pragma_index_xinfo(i.name) AS t LEFT JOIN sqlite_master AS m ON m.type = 'index' AND m.name = i.name
-WHERE i."unique" AND i.origin <> 'pk' AND t.key ORDER BY i.name, t.seqno`
+	"sqlite": `SELECT i.name AS key_name, NOT i."unique" OR i.origin = 'pk' AS non_unique, t.coll AS collated,
+	CASE WHEN NOT i.partial OR m.sql IS NOT NULL THEN t.name END AS column_name, CASE WHEN i.partial THEN m.sql END AS definition
+FROM pragma_index_list(@name, @schema) AS i JOIN pragma_index_xinfo(i.name, @schema) AS t
+LEFT JOIN sqlite_master AS m ON m.type = 'index' AND m.name = i.name AND coalesce(@schema, 'main') = 'main'
+WHERE t.key ORDER BY i.name, t.seqno`,
 
-	// An expression is of use only if the model has the columns that it reads.
-	postgresIndexes = `SELECT c.relname, coalesce(t.attname::text, CASE WHEN NOT EXISTS (
-	SELECT FROM pg_depend JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid
-	WHERE classid = 'pg_class'::regclass AND objid = i.indexrelid AND attname NOT IN @columns
-) THEN pg_get_indexdef(i.indexrelid, n, false) END), t.attname IS NULL, '', coalesce(pg_get_expr(i.indpred, i.indrelid), '')
+	"postgres": `SELECT c.relname AS key_name, (NOT i.indisunique OR i.indisprimary)::int AS non_unique,
+	CASE WHEN t.attcollation = i.indcollation[n - 1] THEN t.attname END AS column_name,
+	pg_get_indexdef(i.indexrelid, n, false) AS term, pg_get_expr(i.indpred, i.indrelid) AS predicate
 FROM pg_index AS i JOIN pg_class AS c ON c.oid = i.indexrelid CROSS JOIN generate_series(1, i.indnkeyatts) AS n
 LEFT JOIN pg_attribute AS t ON t.attrelid = i.indrelid AND t.attnum = i.indkey[n - 1]
-WHERE i.indrelid = to_regclass(@quoted) AND i.indisunique AND NOT i.indisprimary ORDER BY c.relname, n`
-)
+WHERE i.indrelid = to_regclass(@quoted) AND i.indisvalid AND has_table_privilege(i.indrelid, 'SELECT') ORDER BY c.relname, n`,
+}
+
+const quoted = "\"[^\"]*\"|`[^`]*`"
 
 var (
-	withoutAlias = regexp.MustCompile("^(\"[^\"]*\"|`[^`]*`|\\S)+")
-	sqliteWhere  = regexp.MustCompile(`(?is)^.*?\)\s*WHERE\b`)
-	unquote      = strings.NewReplacer("`", "", `"`, "")
+	withoutAlias = regexp.MustCompile(`^(` + quoted + `|\S)+`)
+	beforeWhere  = regexp.MustCompile(`(?is)^(` + quoted + `|'[^']*'|\[[^]]*]|--[^\n]*|/\*.*?\*/|.)*?\bWHERE\b`)
+	// Other expressions may fail on a row that is outside their index.
+	foldsCase = regexp.MustCompile(`^(lower|upper)\((\("?\w+"?\)::text|"?\w+"?)\)$`)
+	unquote   = strings.NewReplacer("`", "", `"`, "")
 )
 
-// readUniques asks the database for the table's unique indexes, since a migration
-// may have made some that the model does not declare.
+// readUniques asks the database for the table's unique indexes, since a migration may have
+// made some that the model does not declare. It leaves out those that a lookup cannot use.
 func (u *Upsert) readUniques() (uniques []Unique, err error) {
-	dialect, usable := u.stmt.Name(), map[string]bool{}
-	text := map[string]string{"mysql": mysqlIndexes, "sqlite": sqliteIndexes, "postgres": postgresIndexes}[dialect]
-	if text == "" {
+	text, known := indexQueries[u.stmt.Name()]
+	if !known {
 		return nil, nil
 	}
-	q := u.newQuery()
-	q.write(clause.NamedExpr{SQL: text, Vars: u.catalogArgs()})
+	q, unusable := u.newQuery(), map[string]bool{}
+	q.write(clause.NamedExpr{SQL: text, Vars: u.tableNames()})
 	err = q.each(func(rows *sql.Rows) error {
-		var name, where string
-		var source sql.NullString
-		var t term
-		if err := rows.Scan(&name, &source, &t.Raw, &t.collate, &where); err != nil {
+		row, err := scanByName(rows)
+		name := row["key_name"]
+		if err != nil || row["non_unique"] != "0" || name == "PRIMARY" {
 			return err
 		}
-		if _, seen := usable[name]; !seen {
-			usable[name], uniques = true, append(uniques, Unique{name: name})
+		if len(uniques) == 0 || uniques[len(uniques)-1].name != name {
+			uniques = append(uniques, Unique{name: name, where: conditionIn(row)})
 		}
-		index := &uniques[len(uniques)-1]
-		t.Name, usable[name] = source.String, usable[name] && source.Valid
+		index, t := &uniques[len(uniques)-1], termIn(row)
 		index.terms = append(index.terms, t)
-		if dialect == "sqlite" { // which keeps only the whole statement
-			where = sqliteWhere.ReplaceAllString(where, "")
-		}
-		if where != "" {
-			index.where = verbatim(where + "\n") // it may end in a comment
+		// MySQL would scan the table for want of a visible B-tree, and lock all of it.
+		scans := u.MySQL && (row["index_type"] != "BTREE" || row["visible"] == "NO" || row["ignored"] == "YES")
+		if scans || t.Name == "" || t.Raw && len(columnsIn(t.Name, u.Schema)) == 0 || u.changes(*index) {
+			unusable[name] = true
 		}
 		return nil
 	})
-	return slices.DeleteFunc(uniques, func(index Unique) bool { return !usable[index.name] }), err
+	if len(unusable) > 0 && !u.OnlySkips() {
+		return nil, err // another index may lead to a row that conflicted too, but was not the one updated
+	}
+	return slices.DeleteFunc(uniques, func(index Unique) bool { return unusable[index.name] }), err
 }
 
-// catalogArgs names the upsert's table in the ways that the queries need.
-func (u *Upsert) catalogArgs() []any {
+func termIn(row map[string]string) term {
+	if foldsCase.MatchString(row["term"]) {
+		return term{Column: clause.Column{Name: row["term"], Raw: true}}
+	}
+	return term{clause.Column{Name: row["column_name"]}, row["collated"]}
+}
+
+// conditionIn returns the condition of a partial index, or nil.
+func conditionIn(row map[string]string) clause.Expression {
+	where := row["predicate"] + beforeWhere.ReplaceAllString(row["definition"], "")
+	if where == "" {
+		return nil
+	}
+	return verbatim(where + "\n") // it may end in a comment
+}
+
+// scanByName reads a row as text, by the lower-case names of its columns. NULL is empty.
+func scanByName(rows *sql.Rows) (map[string]string, error) {
+	names, err := rows.Columns()
+	if err != nil {
+		return nil, err
+	}
+	values, dest := make([]sql.NullString, len(names)), make([]any, len(names))
+	for i := range values {
+		dest[i] = &values[i]
+	}
+	err = rows.Scan(dest...)
+	row := make(map[string]string, len(names))
+	for i, name := range names {
+		row[strings.ToLower(name)] = values[i].String
+	}
+	return row, err
+}
+
+// tableNames names the upsert's table in each of the ways that the queries need.
+func (u *Upsert) tableNames() []any {
 	q := u.newQuery()
 	q.write(q.table)
-	quoted := withoutAlias.FindString(q.SQL.String())
-	schema, table, qualified := strings.Cut(unquote.Replace(quoted), ".")
+	table := withoutAlias.FindString(q.SQL.String())
+	schema, name, qualified := strings.Cut(unquote.Replace(table), ".")
 	if !qualified {
-		schema, table = "", schema
+		name = schema
 	}
-	return []any{sql.Named("quoted", quoted), sql.Named("schema", schema), sql.Named("table", table), sql.Named("columns", u.Schema.DBNames)}
+	return []any{
+		sql.Named("table", verbatim(table)), sql.Named("quoted", table),
+		sql.Named("schema", sql.NullString{String: schema, Valid: qualified}), sql.Named("name", name),
+	}
 }

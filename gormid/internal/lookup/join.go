@@ -24,7 +24,8 @@ type join struct {
 	*Upsert
 	values sentValues
 	index  Unique
-	inputs []string // the columns that the index is computed from
+	inputs []string // the sent columns that the index is computed from
+	tested []string // those of them that a partial index's condition reads
 	wanted []int    // indexes of sent rows
 	noLock bool
 }
@@ -44,7 +45,9 @@ func (u *Upsert) newJoin(index Unique, rows []int, noLock bool) join {
 	wanted := slices.DeleteFunc(slices.Clone(rows), func(row int) bool {
 		return slices.ContainsFunc(inputs, func(name string) bool { return sent.value(row, name) == nil })
 	})
-	return join{u, sent, index, inputs, wanted, noLock}
+	condition, _ := index.where.(verbatim)
+	tested := slices.DeleteFunc(columnsIn(string(condition), u.Schema), func(name string) bool { return sent.index(name) < 0 })
+	return join{u, sent, index, distinct(append(inputs, tested...)), tested, wanted, noLock}
 }
 
 // run reports each match.
@@ -83,6 +86,9 @@ func (j join) build() (query, error) {
 	for i, t := range j.index.terms {
 		q.write(", ", t, " AS firn_", i)
 	}
+	for i, name := range j.tested {
+		q.write(", ", clause.Column{Name: name}, " AS firn_tested_", i)
+	}
 	q.write(" FROM (")
 	if !j.MySQL {
 		j.writeValues(q)
@@ -104,6 +110,13 @@ func (j join) build() (query, error) {
 	}
 	if j.index.where != nil {
 		q.write(" AND (", j.index.where, ")")
+	}
+	if len(j.tested) > 0 { // a row outside a partial index does not conflict with its like inside
+		q.write(" AND EXISTS (SELECT 1 FROM (SELECT 1 AS firn_one")
+		for i, name := range j.tested {
+			q.write(", firn_tested_", i, " AS ", clause.Column{Name: name})
+		}
+		q.write(") AS firn_new WHERE ", j.index.where, ")")
 	}
 	if postgres {
 		q.write(" OFFSET 0) AS firn_stored") // or the planner would make a join of it

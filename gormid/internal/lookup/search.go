@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"gorm.io/gorm/clause"
+
+	"github.com/firnid/firn/sqltype"
 )
 
 // A Row is a row of the INSERT whose stored row is wanted.
@@ -23,7 +25,11 @@ type search struct {
 
 // Find returns the values of the filled columns in each row's stored row, by
 // the row's index. They are nil for a row that matches none, or several.
-func (u *Upsert) Find(rows []Row) ([][]Key, error) {
+// newIDs gives the index of the row that each new ID was sent with.
+func (u *Upsert) Find(rows []Row, newIDs map[sqltype.ID]int) ([][]Key, error) {
+	if !u.RewritesKeys() {
+		u.newIDs = newIDs
+	}
 	found := make([][]Key, len(u.sent().Values))
 	if err := u.find(found, rows, u.searches()); err != nil {
 		return nil, err
@@ -35,7 +41,7 @@ func (u *Upsert) Find(rows []Row) ([][]Key, error) {
 	if err != nil {
 		return nil, err
 	}
-	u.Uniques = slices.Concat(u.Uniques, slices.DeleteFunc(actual, u.changes))
+	u.Uniques = slices.Concat(u.Uniques, actual)
 	return found, u.find(found, rows, u.searches())
 }
 
@@ -84,7 +90,7 @@ func (u *Upsert) target() (target Unique, named bool) {
 		if at := slices.IndexFunc(u.Uniques, func(u Unique) bool { return u.name == name }); at >= 0 {
 			return u.Uniques[at], true
 		}
-		return target, false
+		return target, true
 	}
 	if u.targetsKey() || len(u.Conflict.Columns) == 0 {
 		return target, len(u.Conflict.Columns) > 0
@@ -114,6 +120,9 @@ func (u *Upsert) find(found [][]Key, rows []Row, searches []search) error {
 		}
 		for _, index := range s.uniques {
 			err := u.newJoin(index, wanted, s.noLock).run(func(row int, keys []Key) {
+				if u.newIDs[keys[0].ID] > row {
+					return // it was inserted later, so row met another
+				}
 				if found[row] != nil && !slices.Equal(found[row], keys) {
 					ambiguous = append(ambiguous, row)
 				}

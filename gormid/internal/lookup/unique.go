@@ -63,7 +63,7 @@ func UniquesOf(s *schema.Schema) (uniques []Unique) {
 	return uniques
 }
 
-// verbatim is SQL from a tag, in which a question mark is not a parameter.
+// verbatim is SQL from a tag or the catalog, in which a question mark is not a parameter.
 type verbatim string
 
 func (v verbatim) Build(b clause.Builder) { _, _ = b.WriteString(string(v)) }
@@ -77,18 +77,24 @@ func (u Unique) and(columns ...string) Unique {
 // inputs lists the columns that u's terms are computed from.
 func (u Unique) inputs(s *schema.Schema) (columns []string) {
 	for _, t := range u.terms {
-		if !t.Raw {
+		if t.Raw {
+			columns = append(columns, columnsIn(t.Name, s)...)
+		} else {
 			columns = append(columns, t.Name)
-			continue
-		}
-		for word := range strings.FieldsFuncSeq(t.Name, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-			if s.FieldsByDBName[word] != nil {
-				columns = append(columns, word)
-			}
 		}
 	}
-	slices.Sort(columns)
-	return slices.Compact(columns)
+	return distinct(columns)
+}
+
+// columnsIn lists the model's columns that some SQL mentions.
+func columnsIn(sql string, s *schema.Schema) []string {
+	words := strings.FieldsFunc(sql, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return distinct(slices.DeleteFunc(words, func(word string) bool { return s.FieldsByDBName[word] == nil }))
+}
+
+func distinct(names []string) []string {
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func (t term) Build(b clause.Builder) {
