@@ -36,8 +36,7 @@ func parseBase58(text []byte) (ID, error) {
 	}
 	padded := text
 	if len(text) < base58.Width {
-		padded = []byte(base58.Zero)
-		copy(padded[base58.Width-len(text):], text)
+		padded = append([]byte(base58.Zero[len(text):]), text...)
 	}
 	if n, ok := base58.Decode((*[base58.Width]byte)(padded)); ok {
 		return fromInt(int64(n))

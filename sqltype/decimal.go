@@ -27,7 +27,7 @@ func parseDecimal(text []byte) (ID, error) {
 			sign = -1
 		}
 	}
-	// strconv.ParseInt takes twice as long, for every ID in every request.
+	// This runs for every ID in every request, and strconv.ParseInt is slower.
 	var n uint64
 	for _, c := range digits {
 		if c-'0' > 9 || n > math.MaxInt64/10 {
