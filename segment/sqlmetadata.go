@@ -50,18 +50,27 @@ func encodeDaily(c Counter) []Counter {
 	return []Counter{{Name: zonePrefix + c.Zone, Last: c.Remainder}, c}
 }
 
-// decodeDaily is the inverse of encodeDaily.
-func (t *sqlTable) decodeDaily(ctx context.Context, tx sqldb.Tx, c *Counter) error {
-	if c.Stride >= 0 {
-		return nil
+// decodeDaily is the inverse of encodeDaily. It reads each zone's row once.
+func (t *sqlTable) decodeDaily(ctx context.Context, tx sqldb.Tx, counters []Counter) error {
+	rows := map[int64]string{}
+	for i := range counters {
+		c := &counters[i]
+		if c.Stride >= 0 {
+			continue
+		}
+		row, known := rows[c.Remainder]
+		if !known {
+			err := tx.QueryRow(ctx, "SELECT name FROM "+t.quoted()+" WHERE last_granted = ? AND name LIKE ?", c.Remainder, zonePrefix+"%").Scan(&row)
+			if errors.Is(err, sql.ErrNoRows) {
+				return fmt.Errorf("%w: counter %q is damaged: the row %q of its zone is missing", ErrMismatch, c.Name, zonePrefix+"…")
+			} else if err != nil {
+				return err
+			}
+			rows[c.Remainder] = row
+		}
+		c.Stride, c.Remainder, c.Digits, c.Zone = 1, 0, int(-c.Stride), strings.TrimPrefix(row, zonePrefix)
 	}
-	var row string
-	err := tx.QueryRow(ctx, "SELECT name FROM "+t.quoted()+" WHERE last_granted = ? AND name LIKE ?", c.Remainder, zonePrefix+"%").Scan(&row)
-	if errors.Is(err, sql.ErrNoRows) {
-		return fmt.Errorf("%w: counter %q is damaged: the row %q of its zone is missing", ErrMismatch, c.Name, zonePrefix+"…")
-	}
-	c.Stride, c.Remainder, c.Digits, c.Zone = 1, 0, int(-c.Stride), strings.TrimPrefix(row, zonePrefix)
-	return err
+	return nil
 }
 
 // serverTable is a Jumper in Firn's own table on a database server.

@@ -75,8 +75,8 @@ func (t *sqlTable) query(ctx context.Context, tx sqldb.Tx, where string, args ..
 		counters = append(counters, c)
 		return nil
 	}, "SELECT "+t.columns()+" FROM "+t.quoted()+where, args...)
-	for i := 0; i < len(counters) && err == nil && !t.foreign; i++ {
-		err = t.decodeDaily(ctx, tx, &counters[i])
+	if err == nil && !t.foreign {
+		err = t.decodeDaily(ctx, tx, counters)
 	}
 	return counters, err
 }
