@@ -58,9 +58,16 @@ type foreignKey struct {
 	dropped bool   // by a script that did not finish
 }
 
+// A place is a column's or a foreign key's full name.
+type place struct {
+	table table
+	name  string
+}
+
 type catalog struct {
 	columns     []*column
 	foreignKeys []*foreignKey
+	columnsOf   map[table][]*column // once addTrigger has needed it
 }
 
 // link adds a foreign key's next pair of columns.
@@ -110,10 +117,11 @@ func where(columns []*column, test func(*column) bool) []*column {
 
 // byTable groups columns, keeping their order.
 func byTable(columns []*column) (groups [][]*column) {
+	positions := map[table]int{}
 	for _, c := range columns {
-		i := slices.IndexFunc(groups, func(g []*column) bool { return g[0].table == c.table })
-		if i < 0 {
-			i, groups = len(groups), append(groups, nil)
+		i, found := positions[c.table]
+		if !found {
+			i, positions[c.table], groups = len(groups), len(groups), append(groups, nil)
 		}
 		groups[i] = append(groups[i], c)
 	}

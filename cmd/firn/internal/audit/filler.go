@@ -43,9 +43,15 @@ var (
 
 // addTrigger notes the columns that a trigger sets before a row is inserted in t.
 func (c *catalog) addTrigger(t table, name, body string) {
+	if c.columnsOf == nil {
+		c.columnsOf = map[table][]*column{}
+		for _, columns := range byTable(c.columns) {
+			c.columnsOf[columns[0].table] = columns
+		}
+	}
 	for _, match := range assignment.FindAllStringSubmatch(sqlComment.ReplaceAllString(body, " "), -1) {
-		for _, col := range c.columns {
-			if col.table == t && strings.EqualFold(col.name, match[1]+match[2]) {
+		for _, col := range c.columnsOf[t] {
+			if strings.EqualFold(col.name, match[1]+match[2]) {
 				col.trigger = name
 			}
 		}

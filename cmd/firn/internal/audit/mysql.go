@@ -85,6 +85,10 @@ func (m *mysql) modify(ctx context.Context, c *column, autoIncrement bool) (stri
 // back unchecked, which is quick and cannot fail on an orphan that was already there.
 func (m *mysql) widen(ctx context.Context, g group) (Finding, error) {
 	var tables, drops, changes, adds []string
+	keysOf := map[table][]*foreignKey{}
+	for _, key := range g.foreignKeys {
+		keysOf[key.child] = append(keysOf[key.child], key)
+	}
 	for _, columns := range byTable(g.columns) {
 		var clauses []string
 		for _, c := range columns {
@@ -95,7 +99,7 @@ func (m *mysql) widen(ctx context.Context, g group) (Finding, error) {
 			clauses = append(clauses, clause)
 		}
 		name := quoteTable(my, columns[0].table)
-		clauses = append(clauses, m.keepIndexes(columns[0].table, g.foreignKeys)...)
+		clauses = append(clauses, m.keepIndexes(columns[0].table, keysOf[columns[0].table])...)
 		tables, changes = append(tables, name+" WRITE"), append(changes, "ALTER TABLE "+name+" "+strings.Join(clauses, ", "))
 	}
 	keys := slices.DeleteFunc(slices.Clone(g.foreignKeys), func(key *foreignKey) bool { return key.dropped })
@@ -135,7 +139,7 @@ func (m *mysql) keepIndexes(t table, keys []*foreignKey) (clauses []string) {
 	for _, key := range keys {
 		list := " " + columnList(key.from)
 		index := regexp.MustCompile("\n  KEY ((?:`[^`]*`)+)" + regexp.QuoteMeta(list) + ",?\n").FindStringSubmatch(m.created[t])
-		if key.child == t && index != nil && index[1] != my.Quote(key.name) {
+		if index != nil && index[1] != my.Quote(key.name) {
 			if clause := "DROP KEY " + index[1] + ", ADD KEY " + index[1] + list; !slices.Contains(clauses, clause) {
 				clauses = append(clauses, clause)
 			}

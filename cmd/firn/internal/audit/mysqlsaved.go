@@ -10,7 +10,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -71,14 +70,18 @@ func (m *mysql) readSavedKeys(ctx context.Context, c *catalog) error {
 	if err != nil {
 		return err
 	}
+	known := map[place]bool{}
+	for _, key := range c.foreignKeys {
+		known[place{key.child, key.name}] = true
+	}
 	for _, name := range m.saved {
 		keys, err := m.readKeys(ctx, "SELECT "+keyColumns+", rules FROM "+my.Quote(name)+" ORDER BY n")
 		if err != nil {
 			return err
 		}
 		for _, key := range keys {
-			if !slices.ContainsFunc(c.foreignKeys, func(k *foreignKey) bool { return k.name == key.name && k.child == key.child }) {
-				key.dropped, c.foreignKeys = true, append(c.foreignKeys, key)
+			if at := (place{key.child, key.name}); !known[at] {
+				known[at], key.dropped, c.foreignKeys = true, true, append(c.foreignKeys, key)
 			}
 		}
 	}

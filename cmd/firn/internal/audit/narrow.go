@@ -19,7 +19,7 @@ type group struct {
 func (a *audit) narrow(ctx context.Context) (findings []Finding, err error) {
 	links, seen := a.links(), map[*column]bool{}
 	certain := slices.Concat(a.keys, where(a.columns, links.halfWidened))
-	for i, seed := range slices.Concat(certain, where(a.columns, a.namedLikeReference)) {
+	for i, seed := range slices.Concat(certain, a.namedLikeReferences()) {
 		g := links.group(seed, seen)
 		if len(g.columns) == 0 {
 			continue
@@ -44,23 +44,35 @@ func (a *audit) narrow(ctx context.Context) (findings []Finding, err error) {
 
 var referenceName = regexp.MustCompile(`^(.+?)(?:_id|_ID|Id|ID|_by|By)$`)
 
-// namedLikeReference finds foreign keys in the many schemas that declare none. A name
+// namedLikeReferences finds foreign keys in the many schemas that declare none. A name
 // that suggests no table counts only if Firn may fill any.
-func (a *audit) namedLikeReference(c *column) bool {
-	match := referenceName.FindStringSubmatch(c.name)
-	if !c.narrow || match == nil || c.isKey() || !a.isApplications(c.table) || a.declared(c) || slices.ContainsFunc(a.Except, c.isCalled) {
-		return false
+func (a *audit) namedLikeReferences() []*column {
+	declared := map[place]bool{}
+	for _, key := range a.foreignKeys {
+		for _, name := range key.from {
+			declared[place{key.child, name}] = true
+		}
 	}
-	stem := strings.ToLower(match[1])
-	tables := []string{stem, stem + "s", stem + "es", strings.TrimSuffix(stem, "y") + "ies"}
-	suggested := func(other *column) bool {
-		return stem == "parent" && other.table == c.table || slices.Contains(tables, strings.ToLower(other.table.name))
-	}
-	return slices.ContainsFunc(a.keys, suggested) || len(a.Tables) == 0 && !slices.ContainsFunc(a.excepted, suggested)
+	audited, excepted := suggests(a.keys), suggests(a.excepted)
+	return where(a.columns, func(c *column) bool {
+		match := referenceName.FindStringSubmatch(c.name)
+		if !c.narrow || match == nil || c.isKey() || !a.isApplications(c.table) || declared[place{c.table, c.name}] || slices.ContainsFunc(a.Except, c.isCalled) {
+			return false
+		}
+		stem := strings.ToLower(match[1])
+		return audited(c.table, stem) || len(a.Tables) == 0 && !excepted(c.table, stem)
+	})
 }
 
-func (c *catalog) declared(col *column) bool {
-	return slices.ContainsFunc(c.foreignKeys, func(k *foreignKey) bool { return k.child == col.table && slices.Contains(k.from, col.name) })
+// suggests returns a test of whether the stem of a column's name in t means the table of one of keys.
+func suggests(keys []*column) func(t table, stem string) bool {
+	tables, names := map[table]bool{}, map[string]bool{}
+	for _, key := range keys {
+		tables[key.table], names[strings.ToLower(key.table.name)] = true, true
+	}
+	return func(t table, stem string) bool {
+		return stem == "parent" && tables[t] || names[stem] || names[stem+"s"] || names[stem+"es"] || names[strings.TrimSuffix(stem, "y")+"ies"]
+	}
 }
 
 // links has, for each column, the other ends of its foreign keys.
@@ -72,10 +84,6 @@ type link struct {
 }
 
 func (c *catalog) links() links {
-	type place struct {
-		table table
-		name  string
-	}
 	columns := map[place]*column{}
 	for _, col := range c.columns {
 		columns[place{col.table, col.name}] = col
@@ -100,6 +108,7 @@ func (l links) halfWidened(c *column) bool {
 // group returns the narrow columns that seed is linked to, however remotely, unless it
 // has been seen.
 func (l links) group(seed *column, seen map[*column]bool) (g group) {
+	added := map[*foreignKey]bool{}
 	for queue := []*column{seed}; len(queue) > 0; queue = queue[1:] {
 		c := queue[0]
 		if seen[c] {
@@ -111,8 +120,8 @@ func (l links) group(seed *column, seen map[*column]bool) (g group) {
 		}
 		for _, link := range l[c] {
 			queue = append(queue, link.other)
-			if !slices.Contains(g.foreignKeys, link.key) {
-				g.foreignKeys = append(g.foreignKeys, link.key)
+			if !added[link.key] {
+				added[link.key], g.foreignKeys = true, append(g.foreignKeys, link.key)
 			}
 		}
 	}

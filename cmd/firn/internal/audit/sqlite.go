@@ -28,7 +28,7 @@ func (s sqlite) catalog(ctx context.Context) (*catalog, error) {
 	return c, s.each(ctx, `
 		SELECT t.name, c.name, c.type, c.type NOT LIKE '%int%', (SELECT max(pk) FROM pragma_table_info(t.name)), COALESCE(c.dflt_value, ''),
 			NOT EXISTS (SELECT 1 FROM pragma_index_list(t.name) WHERE origin = 'pk'),
-			EXISTS (SELECT 1 FROM sqlite_master WHERE type = 'trigger' AND name = ? || t.name)
+			? || t.name IN (SELECT name FROM sqlite_master WHERE type = 'trigger')
 		FROM pragma_table_list t, pragma_table_info(t.name) c
 		WHERE t.schema = 'main' AND t.type = 'table' AND c.pk > 0 AND (c.type LIKE '%int%' OR c.type LIKE '%char%' OR c.type LIKE '%text%')
 		ORDER BY t.name, c.cid`,
