@@ -31,11 +31,11 @@ func saveKeys(keys []*foreignKey) (save []string, forget string) {
 	var rows []string
 	for _, key := range keys {
 		for i := range key.from {
-			row := fmt.Sprint(len(rows))
+			row := []string{fmt.Sprint(len(rows))}
 			for _, text := range []string{key.name, key.child.schema, key.child.name, key.from[i], key.parent.schema, key.parent.name, key.to[i], key.rules} {
-				row += ", '" + textEscape.Replace(text) + "'"
+				row = append(row, "'"+textEscape.Replace(text)+"'")
 			}
-			rows = append(rows, "("+row+")")
+			rows = append(rows, "("+strings.Join(row, ", ")+")")
 		}
 	}
 	values := strings.Join(rows, ", ")
