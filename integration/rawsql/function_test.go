@@ -227,7 +227,9 @@ func TestNoDuplicateWhateverTheClockDoesOrAcrossACrash(t *testing.T) {
 	if ahead := scalar[int](t, db, "SELECT (max(id) >> 16) + 1288834974657 FROM orders") - int(time.Now().UnixMilli()); ahead < 30_000 {
 		t.Errorf("IDs are %d ms ahead, so they did not follow the clock", ahead)
 	}
+	stop() // A pg_sleep that is under way would last until the clock had caught up.
 	clock.Shift(t, -time.Hour)
+	stop = write(t, db)
 	moreRows(t, db)
 	for range 2 {
 		server.Kill()
