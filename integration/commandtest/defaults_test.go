@@ -35,7 +35,9 @@ func TestNoCommandTakesAWorkerThatTheApplicationHasGivenUp(t *testing.T) {
 			t.Cleanup(func() { app.Close() })
 			return app
 		}
-		first, later := start(), start(assigner.WithWorkers(512, 1023))
+		first := start()
+		sh.ok("new")
+		later := start(assigner.WithWorkers(512, 1023))
 		sh.fails("kept to workers 512-1023", "new")
 		must(t, first.Close())
 		must(t, later.Close())
