@@ -25,7 +25,7 @@ simulate:
 
 # Times Firn beside its peers, into bench.txt. It needs a quiet machine, wrk and GNU time.
 BENCH = go -C integration test ./bench -run '^$$' -timeout 0
-SLOW = ^Benchmark(Insert|Load|Open|Command|Serve|Sustained|SegmentUncached|Keys|Function|BesideAutoIncrement)
+SLOW = ^Benchmark(Insert|Load|Open|Command|Serve|Sustained|SegmentUncached|Keys|Function|BesideAutoIncrement|EntScale)
 bench:
 	$(BENCH) -bench . -skip '$(SLOW)' -benchtime 200ms -count 4 >bench.txt
 	$(BENCH) -bench '$(SLOW)' -skip Keys -benchtime 1s >>bench.txt
