@@ -51,15 +51,21 @@ func frameAt(pc uintptr) *runtime.Frame {
 	return frame.(*runtime.Frame)
 }
 
-// calledByEnt reports whether Ent's create is among the nearest callers.
-func calledByEnt() bool {
-	left := 32
+// builderFile returns the generated file, such as user_create.go, whose builder has
+// had Ent run a statement. It is empty unless Ent is among the nearest callers.
+func builderFile() string {
+	left, inEnt := 32, false
 	for frame := range callers {
-		if left--; left == 0 || strings.HasPrefix(frame.Function, sqlgraph) {
-			return left > 0
+		switch left--; {
+		case strings.HasPrefix(frame.Function, sqlgraph):
+			inEnt = true
+		case inEnt:
+			return path.Base(frame.File)
+		case left == 0:
+			return ""
 		}
 	}
-	return false
+	return ""
 }
 
 // A hookChain describes the hooks that wait for an insert.
@@ -101,7 +107,7 @@ func (w *write) waitingHooks() (chain hookChain) {
 		case frame.Function == "entgo.io/ent.MutateFunc.Mutate":
 		case strings.TrimPrefix(frame.File, dir) == "/runtime/runtime.go": // a privacy policy, which ignores the result
 		case strings.TrimPrefix(frame.File, dir) == "/hook/hook.go":
-			row.conditional = row.conditional || !row.firn
+			row.conditional = true
 		case strings.HasPrefix(frame.Function, thisPackage):
 			row.firn = !row.other
 			row.filled = row.filled || frame.Function[len(thisPackage):] == "withNewKey"

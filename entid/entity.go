@@ -3,11 +3,15 @@ package entid
 import (
 	"cmp"
 	"reflect"
+	"strings"
 
 	"entgo.io/ent"
 
 	"github.com/firnid/firn/sqltype"
 )
+
+// createFile ends the name of the file that Ent generates for a schema's create builders.
+const createFile = "_create.go"
 
 // An entity is what the generated code shows of one schema.
 type entity struct {
@@ -19,6 +23,7 @@ type entity struct {
 	structType  reflect.Type // such as *ent.User; nil for a mutation that Ent did not generate
 	keyField    []int        // where that holds its key
 	jsonNumber  string       // the field in which JSON clients may round a large key, if any
+	builderFile string       // such as user_create.go
 	needsDriver bool
 	driverField []int // where a mutation holds its client's driver
 }
@@ -48,6 +53,7 @@ func inspect(m ent.Mutation) entity {
 		return entity{}
 	}
 	e.firn, e.column, e.unfilled = true, cmp.Or(column, keyName), int64(sqltype.Unset)
+	e.builderFile = strings.ToLower(m.Type()) + createFile
 	if e.integer {
 		e.unfilled, e.jsonNumber = unfilledInteger, jsonNumberOf(e.structType, client)
 	}

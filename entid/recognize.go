@@ -51,17 +51,23 @@ func recognize(ctx context.Context, dialectName, query string, args []any) (*wri
 	if c != nil && c.mutation == nil {
 		return nil, nil
 	}
+	var builder string
+	if c != nil {
+		if builder = builderFile(); strings.HasSuffix(builder, createFile) && builder != c.schema.builderFile {
+			c = nil // The row's hook is creating a row of another schema.
+		}
+	}
 	// Of plain inserts, only MySQL's of integer keys go wrong.
 	plainIsSafe := dialectName != dialect.MySQL || c != nil && !c.schema.integer
 	if isPlainInsert(query) {
-		if c.isInsertedBy(args) && hasColumn(dialectName, query, c.schema.column) && calledByEnt() {
+		if builder != "" && c.isInsertedBy(args) && hasColumn(dialectName, query, c.schema.column) {
 			return &write{Statement: new(insert.Statement), query: query, args: args, create: c}, nil // Its rows need no reading.
 		}
 		if plainIsSafe {
 			return nil, nil
 		}
 	}
-	if !c.isInsertedBy(args) && !calledByEnt() { // the program's own SQL
+	if !c.isInsertedBy(args) && builder == "" && builderFile() == "" { // the program's own SQL
 		return nil, nil
 	}
 	statement, err := insert.Parse(dialectName, query, len(args))

@@ -10,6 +10,7 @@ import (
 	entsql "entgo.io/ent/dialect/sql"
 
 	"github.com/firnid/firn/entid"
+	"github.com/firnid/firn/firntest"
 	"github.com/firnid/firn/integration/enttest/schema"
 	"github.com/firnid/firn/integration/generated/club/ent"
 	"github.com/firnid/firn/integration/generated/club/ent/hook"
@@ -47,6 +48,25 @@ var hookCases = []testCase{
 			}
 			equal(t, name+": rows", e.Parent.Query().CountX(t.Context()), 0)
 		}
+	}},
+	{"a hook on the first row only sees its new key", func(t *testing.T, e env) {
+		e.Use(hook.If(schema.Audit, hook.HasFields("age")), entid.StoredKeys)
+		var seen any
+		ctx := context.WithValue(t.Context(), schema.Auditor{}, func(_ entgo.Mutation, v entgo.Value) { seen = v.(*ent.Parent).ID })
+		is(t, e.Parent.CreateBulk(e.parent("a").SetAge(1), e.parent("b")).OnConflict(replaceAll...).Exec(ctx), nil)
+		equal[any](t, "key", seen, e.keyOf(ctx, "a"))
+	}},
+	{"a create inside a hook is not taken for the hook's own row", func(t *testing.T, e env) {
+		client := e.bareClient()
+		client.Locker.Use(schema.Audit)
+		client.Parent.Use(entid.Hook(firntest.NewCounter(first)), func(next ent.Mutator) ent.Mutator {
+			return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {
+				is(t, client.Locker.CreateBulk(client.Locker.Create().SetID(5), client.Locker.Create().SetID(6)).OnConflictColumns("id").Ignore().Exec(ctx), nil)
+				return next.Mutate(ctx, m)
+			})
+		})
+		is(t, client.Parent.Create().SetName("a").Exec(t.Context()), nil)
+		equal(t, "lockers", e.Locker.Query().CountX(t.Context()), 2)
 	}},
 	{"hooks that get no proposed key need no StoredKeys", func(t *testing.T, e env) {
 		ctx := t.Context()
