@@ -20,7 +20,8 @@ type field struct {
 	name                string // in JSON, if it has a label
 	label               label  // of the IDs in it, if it is tagged
 	embedded            bool
-	omitEmpty, omitZero bool // for Marshal to apply, as the proxy lacks the field's methods
+	idName              string // its name, if that is like an ID's and only its value can show what it holds
+	omitEmpty, omitZero bool   // for Marshal to apply, as the proxy lacks the field's methods
 }
 
 // A structScope is the place where a struct was found.
@@ -88,7 +89,9 @@ func planField(sf reflect.StructField, scope structScope) (field, error) {
 		return f, errNoKind
 	}
 	f.setOptions(strings.Split(options, ","))
-	f.plan = dynamicPlan(sf.Type)
+	if f.plan = dynamicPlan(sf.Type); hasIDName(sf) {
+		f.idName = sf.Name
+	}
 	for levels := 1; levels < scope.levels; levels++ {
 		p := planFor(sf.Type, levels)
 		if len(p.in.String()) > maxTypeName {

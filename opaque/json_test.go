@@ -188,6 +188,8 @@ func TestAnIDThatWouldLeakIsAnError(t *testing.T) {
 		{[]any{redefinedID(1)}, "redefinedID: an integer"},
 		{map[redefinedID]string{}, "keys"},
 		{[]map[string]any{{"user_id": int64(orderID)}}, `key "user_id": an integer`}, // as GORM reads a row
+		{map[string]any{"ids": []any{"x", int64(orderID)}}, `key "ids": an integer`},
+		{struct{ UserID any }{int64(orderID)}, "UserID: an integer"},
 		{struct {
 			Owner int64 `json:"owner_id"`
 		}{}, ".Owner: an integer"},

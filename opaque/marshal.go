@@ -140,7 +140,7 @@ func (e *encoder) fillMap(proxy, v reflect.Value, p *plan, l label) error {
 func (e *encoder) fillObject(proxy reflect.Value, object map[string]any) (err error) {
 	items := maps.Clone(object)
 	for key, item := range object {
-		if item != nil && isIDName(key) && holdsIntegers(reflect.TypeOf(item)) {
+		if isIDName(key) && hasIntegers(reflect.ValueOf(item)) {
 			return fmt.Errorf("key %q: %w", key, errInteger)
 		}
 		if items[key], err = e.proxyFor(reflect.ValueOf(item)); err != nil {
@@ -157,6 +157,9 @@ func (e *encoder) fillStruct(proxy, v reflect.Value, p *plan) error {
 		dst, src := proxy.Field(i), v.Field(f.index)
 		if (f.omitEmpty || f.omitZero) && f.omits(src) {
 			continue
+		}
+		if f.idName != "" && hasIntegers(src) {
+			return fmt.Errorf("%s.%s: %w", p.source, f.idName, errInteger)
 		}
 		if f.optionalStruct() {
 			dst = allocate(dst)

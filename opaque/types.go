@@ -67,13 +67,31 @@ func holdsIntegers(t reflect.Type) bool {
 	return slices.Contains([]reflect.Kind{reflect.Int, reflect.Int64, reflect.Uint, reflect.Uint64}, t.Kind()) && !isID(t)
 }
 
+// hasIntegers is holdsIntegers for a value, which may be an interface or a list of them.
+func hasIntegers(v reflect.Value) bool {
+	if v.Kind() == reflect.Interface {
+		v = v.Elem()
+	}
+	if !v.IsValid() {
+		return false
+	}
+	if list, ok := v.Interface().([]any); ok {
+		return slices.ContainsFunc(list, func(item any) bool { return item != nil && holdsIntegers(reflect.TypeOf(item)) })
+	}
+	return holdsIntegers(v.Type())
+}
+
 // namedLikeID reports whether t may hold IDs in plain integers, as "type UserID sqltype.ID" does.
 func namedLikeID(t reflect.Type) bool { return isIDName(t.Name()) && holdsIntegers(t) }
 
 // fieldNamedLikeID reports the same of a field, such as gorm.Model's ID.
 func fieldNamedLikeID(sf reflect.StructField) bool {
+	return (hasIDName(sf) || isIDName(innermost(sf.Type).Name())) && holdsIntegers(sf.Type)
+}
+
+func hasIDName(sf reflect.StructField) bool {
 	jsonName, _, _ := strings.Cut(sf.Tag.Get("json"), ",")
-	return (isIDName(sf.Name) || isIDName(jsonName) || isIDName(innermost(sf.Type).Name())) && holdsIntegers(sf.Type)
+	return isIDName(sf.Name) || isIDName(jsonName)
 }
 
 func innermost(t reflect.Type) reflect.Type {
