@@ -1,6 +1,7 @@
 package commandtest_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -54,5 +55,26 @@ func TestCheckFinishesAScriptThatStoppedAtAnyStatement(t *testing.T) {
 				t.Errorf("after a stop at %s, the schema is\n%s\nwant\n%s", statement, got, want)
 			}
 		}
+	})
+}
+
+func TestCheckFinishesAScriptAfterTheSchemaHasChanged(t *testing.T) {
+	each(t, mysqlKinds, func(t *testing.T, d testdb.Database, sh shell) {
+		db := d.Open(t)
+		testdb.Exec(t, db, "CREATE TABLE users (id INT PRIMARY KEY)",
+			"CREATE TABLE orders (a INT, b INT, c INT, FOREIGN KEY (a) REFERENCES users (id), FOREIGN KEY (b) REFERENCES users (id), FOREIGN KEY (c) REFERENCES users (id))")
+		script := sh.check().Before
+		runScript(t, d, script[:slices.IndexFunc(script, func(s string) bool { return strings.Contains(s, "MODIFY") })])
+		// The server gives the new key the name that a's had.
+		testdb.Exec(t, db, "ALTER TABLE orders ADD FOREIGN KEY (b) REFERENCES users (id)", "ALTER TABLE orders RENAME COLUMN c TO d")
+
+		runScript(t, d, sh.check().Before)
+		var columns string
+		must(t, db.QueryRow(`SELECT GROUP_CONCAT(column_name ORDER BY column_name) FROM information_schema.key_column_usage
+			WHERE table_schema = DATABASE() AND referenced_table_name = 'users'`).Scan(&columns))
+		equal(t, columns, "a,b")
+		findings := sh.check().Findings
+		equal(t, len(findings), 1)
+		contains(t, findings[0].Problem, "FOREIGN KEY (`c`)")
 	})
 }

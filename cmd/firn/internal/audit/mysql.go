@@ -16,9 +16,10 @@ const my = sqldb.MySQL
 // TABLE, because MODIFY forgets every attribute that it is not told again.
 type mysql struct {
 	reader
-	home      string   // the open database
-	schemas   []string // that one, and those that foreign keys reach
-	saved     []string // the tables of saved keys
+	home      string         // the open database
+	schemas   []string       // that one, and those that foreign keys reach
+	saved     []string       // the tables of saved keys
+	exists    map[place]bool // every column, of any type
 	links     links
 	versioned bool // MariaDB keeps the history of some table
 	created   map[table]string

@@ -18,7 +18,7 @@ func (m *mysql) catalog(ctx context.Context) (*catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.schemas = []string{m.home}
+	m.schemas, m.exists = []string{m.home}, map[place]bool{}
 	c := new(catalog)
 	c.foreignKeys, err = m.readKeys(ctx, "SELECT "+keyColumns+`, '' FROM information_schema.key_column_usage
 		WHERE referenced_table_name IS NOT NULL AND DATABASE() IN (table_schema, referenced_table_schema)
@@ -95,7 +95,7 @@ func (m *mysql) readColumns(ctx context.Context, c *catalog, schema string) erro
 			case col.text && !strings.Contains(fallback, "("): // MySQL does not quote a constant.
 				col.filler = nobody
 			}
-			if isTable[name] && (integer || col.text) {
+			if m.exists[place{col.table, col.name}] = true; isTable[name] && (integer || col.text) {
 				columns = append(columns, new(col))
 			}
 		})

@@ -70,9 +70,11 @@ func (m *mysql) readSavedKeys(ctx context.Context, c *catalog) error {
 	if err != nil {
 		return err
 	}
-	known := map[place]bool{}
+	// Someone may have added a key again by hand, under any name.
+	known, taken := map[string]bool{}, map[string]bool{}
+	ends := func(key *foreignKey) string { return fmt.Sprintf("%q", []any{key.child, key.from, key.parent, key.to}) }
 	for _, key := range c.foreignKeys {
-		known[place{key.child, key.name}] = true
+		known[ends(key)], taken[key.child.schema+"."+key.name] = true, true
 	}
 	for _, name := range m.saved {
 		keys, err := m.readKeys(ctx, "SELECT "+keyColumns+", rules FROM "+my.Quote(name)+" ORDER BY n")
@@ -80,12 +82,25 @@ func (m *mysql) readSavedKeys(ctx context.Context, c *catalog) error {
 			return err
 		}
 		for _, key := range keys {
-			if at := (place{key.child, key.name}); !known[at] {
-				known[at], key.dropped, c.foreignKeys = true, true, append(c.foreignKeys, key)
+			if taken[key.child.schema+"."+key.name] {
+				key.name = ""
+			}
+			if !known[ends(key)] {
+				known[ends(key)], key.dropped, c.foreignKeys = true, true, append(c.foreignKeys, key)
 			}
 		}
 	}
 	return nil
+}
+
+// hasColumns reports whether the columns at both ends of a key still exist.
+func (m *mysql) hasColumns(key *foreignKey) bool {
+	for i := range key.from {
+		if !m.exists[place{key.child, key.from[i]}] || !m.exists[place{key.parent, key.to[i]}] {
+			return false
+		}
+	}
+	return true
 }
 
 // addKey returns the statement that adds a foreign key again.
@@ -94,8 +109,12 @@ func (m *mysql) addKey(key *foreignKey) string {
 	if key.child.schema != "" { // A bare name would be in the child's database.
 		parent.schema = cmp.Or(parent.schema, m.home)
 	}
-	return fmt.Sprintf("ALTER TABLE %s ADD CONSTRAINT %s FOREIGN KEY %s REFERENCES %s %s%s",
-		quoteTable(my, key.child), my.Quote(key.name), columnList(key.from), quoteTable(my, parent), columnList(key.to), key.rules)
+	var constraint string
+	if key.name != "" {
+		constraint = " CONSTRAINT " + my.Quote(key.name)
+	}
+	return fmt.Sprintf("ALTER TABLE %s ADD%s FOREIGN KEY %s REFERENCES %s %s%s",
+		quoteTable(my, key.child), constraint, columnList(key.from), quoteTable(my, parent), columnList(key.to), key.rules)
 }
 
 // unfinished reports a script that stopped halfway. Its statements must follow those that widen.
@@ -104,19 +123,30 @@ func (a *audit) unfinished(context.Context) ([]Finding, error) {
 	if !ok || len(m.saved) == 0 {
 		return nil, nil
 	}
-	var adds, forget []string
+	var adds, impossible []string
 	for _, key := range a.foreignKeys {
-		if key.dropped {
+		switch {
+		case !key.dropped:
+		case m.hasColumns(key):
 			adds = append(adds, m.addKey(key))
+		default:
+			impossible = append(impossible, m.addKey(key))
 		}
 	}
-	for _, name := range m.saved {
-		forget = append(forget, "DROP TABLE IF EXISTS "+my.Quote(name))
-	}
-	return []Finding{{
+	saved := strings.Join(m.saved, ", ")
+	finding := Finding{
 		Kind:    Unfinished,
-		Problem: fmt.Sprintf("An earlier script has not finished. Of the foreign keys that it saved in %s, %d are off.", strings.Join(m.saved, ", "), len(adds)),
+		Problem: fmt.Sprintf("An earlier script has not finished. Of the foreign keys that it saved in %s, %d are off.", saved, len(adds)+len(impossible)),
 		Advice:  "Unless it is still running, run the first script now. That adds the keys again.",
-		before:  append(unchecked(adds...), forget...),
-	}}, nil
+		before:  unchecked(adds...),
+	}
+	if len(impossible) > 0 {
+		finding.Problem += " These name a table or a column that is gone: " + strings.Join(impossible, "; ") + "."
+		finding.Advice += " Then add those that you still need yourself, and drop " + saved + "."
+		return []Finding{finding}, nil
+	}
+	for _, name := range m.saved {
+		finding.before = append(finding.before, "DROP TABLE IF EXISTS "+my.Quote(name))
+	}
+	return []Finding{finding}, nil
 }
