@@ -45,19 +45,27 @@ func (l *limitedListener) Accept() (net.Conn, error) {
 	}
 }
 
-// refuse reads the request if it can, because closing on unread bytes resets the
-// connection, and the client may then miss the answer.
+// refuse answers only once the request has begun, or Go's client takes the answer for a stray
+// one. It then reads the rest, because closing on unread bytes resets the connection.
+// When too many are waiting, it answers at once.
 func (l *limitedListener) refuse(conn net.Conn) {
-	_ = conn.SetDeadline(time.Now().Add(250 * time.Millisecond))
-	_, _ = io.WriteString(conn, tooManyConnections)
+	const wait = 250 * time.Millisecond
+	answer := func() {
+		_ = conn.SetDeadline(time.Now().Add(wait))
+		_, _ = io.WriteString(conn, tooManyConnections)
+	}
 	select {
 	case l.refusing <- struct{}{}:
 		go func() {
+			_ = conn.SetDeadline(time.Now().Add(wait))
+			_, _ = io.CopyN(io.Discard, conn, 1)
+			answer()
 			_, _ = io.CopyN(io.Discard, conn, maxHeader+maxForm)
 			conn.Close()
 			<-l.refusing
 		}()
 	default:
+		answer()
 		conn.Close()
 	}
 }
