@@ -4,7 +4,6 @@ package faults
 
 import (
 	"database/sql"
-	"fmt"
 	"strings"
 	"sync"
 	"testing"
@@ -78,14 +77,12 @@ func (s setting) pool(t *testing.T, d testdb.Database) *sql.DB {
 func TestTheLeaseWorksUnderUsersSettings(t *testing.T) {
 	eachKind(t, testdb.Kinds, func(t *testing.T, d testdb.Database) {
 		t.Run("a wrapped driver", func(t *testing.T) { checkLease(t, wrapper{}.pool(t, addressOf(d)), d.Open(t)) })
-		for i, s := range settings[d.Kind] {
+		for _, s := range settings[d.Kind] {
 			t.Run(s.name, func(t *testing.T) {
-				d := d
-				if d.Kind == testdb.SQLite { // The journal mode belongs to the file.
-					d = testdb.New(t, d.Kind)
-				}
+				// SQLite's journal mode belongs to the file, and on MySQL a new table beside old ones sets a fence.
+				d := testdb.New(t, d.Kind)
 				// Two SQLite libraries in one process do not see each other's locks.
-				checkLease(t, s.pool(t, d), setting{client: s.client}.pool(t, d), assigner.WithTable(fmt.Sprint("workers", i)))
+				checkLease(t, s.pool(t, d), setting{client: s.client}.pool(t, d))
 			})
 		}
 	})
@@ -93,10 +90,10 @@ func TestTheLeaseWorksUnderUsersSettings(t *testing.T) {
 
 // checkLease takes leases through db, starting from no tables, and watches through
 // the plain pool, which sees only what has been committed.
-func checkLease(t *testing.T, db, plain *sql.DB, common ...assigner.Option) {
+func checkLease(t *testing.T, db, plain *sql.DB) {
 	const racers = 8
 	with := func(opts ...assigner.Option) []assigner.Option {
-		return append(append(opts, assigner.WithNamespace("Zürich's")), common...)
+		return append(opts, assigner.WithNamespace("Zürich's"))
 	}
 	worker := func(n int) assigner.Worker {
 		roster, err := assigner.Workers(t.Context(), plain, with()...)
