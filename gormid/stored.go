@@ -111,8 +111,10 @@ func (u *upsert) apply(stored [][]lookup.Key) (err error) {
 			case was == key:
 			case !writable(row):
 				settled = settled && at > 0
+			case at == 0 && u.newIDs[was.ID]:
+				u.set(col, row, key) // the journal has the zero that was there before
 			default:
-				if u.replace(col, row, was, key); col == u.model.key && !u.newIDs[was.ID] {
+				if u.replace(col, row, was, key); col == u.model.key {
 					moved[was] = key
 				}
 			}
