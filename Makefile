@@ -25,10 +25,12 @@ simulate:
 
 # Times Firn beside its peers, into bench.txt. It needs a quiet machine, wrk and GNU time.
 BENCH = go -C integration test ./bench -run '^$$' -timeout 0
-SLOW = ^Benchmark(Insert|Load|Open|Command|Serve|Sustained|SegmentUncached|Keys|Function|BesideAutoIncrement|EntScale)
+SLOW = ^Benchmark(Load|Open|Command|Serve|Sustained|SegmentUncached|GORMCalls|EntScale)
+RATIOS = ^Benchmark(Insert|Function|BesideAutoIncrement)
 bench:
-	$(BENCH) -bench . -skip '$(SLOW)' -benchtime 200ms -count 4 >bench.txt
-	$(BENCH) -bench '$(SLOW)' -skip Keys -benchtime 1s >>bench.txt
+	$(BENCH) -bench . -skip '$(SLOW)|$(RATIOS)|^BenchmarkKeys' -benchtime 200ms -count 4 >bench.txt
+	$(BENCH) -bench '$(SLOW)' -benchtime 1s >>bench.txt
+	$(BENCH) -bench '$(RATIOS)' -benchtime 5s >>bench.txt
 	go -C integration tool benchstat -table .config -col /impl ../bench.txt
 	go -C integration run ./bench/chart <bench.txt >docs/speed.svg
 

@@ -79,8 +79,8 @@ func labels(n int) []label {
 	return rows
 }
 
-// BenchmarkBesideAutoIncrementCalls shows how the plugin's cost grows. It uses SQLite, where that cost shows most.
-func BenchmarkBesideAutoIncrementCalls(b *testing.B) {
+// BenchmarkGORMCalls shows how the plugin's cost grows. It uses SQLite, where that cost shows most.
+func BenchmarkGORMCalls(b *testing.B) {
 	for _, call := range gormCalls {
 		for _, n := range []int{1, 1000, 10_000} {
 			b.Run(fmt.Sprintf("%s-%d", call.name, n), func(b *testing.B) {
