@@ -67,7 +67,10 @@ func recognize(ctx context.Context, dialectName, query string, args []any) (*wri
 			return nil, nil
 		}
 	}
-	if !c.isInsertedBy(args) && builder == "" && builderFile() == "" { // the program's own SQL
+	if c == nil && builder == "" { // The stack has not been read yet.
+		builder = builderFile()
+	}
+	if builder == "" && !c.isInsertedBy(args) { // the program's own SQL
 		return nil, nil
 	}
 	statement, err := insert.Parse(dialectName, query, len(args))

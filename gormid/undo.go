@@ -62,24 +62,31 @@ func (c *call) unlink(unstored map[sqltype.ID]bool) {
 	}
 	for again := true; again; { // a cleared foreign key may be the key that others refer to
 		again = false
-		c.walk(c.model, c.rows, selection{}, func(l link) {
-			for _, ref := range l.References {
-				for _, to := range l.to {
-					parent, child := to, l.from
-					if ref.OwnPrimaryKey {
-						parent, child = child, parent
-					}
-					if l.JoinTable != nil || ref.PrimaryKey == nil || !child.CanSet() {
-						continue
-					}
-					if id := c.idIn(child, ref.ForeignKey); unstored[id] && c.idIn(parent, ref.PrimaryKey) != id {
-						ref.ForeignKey.ReflectValueOf(c.stmt.Context, child).SetZero()
-						again = true
-					}
-				}
-			}
-		})
+		c.walk(c.model, c.rows, selection{}, func(l link) { again = c.clearForeignKeys(l, unstored) || again })
 	}
+}
+
+// clearForeignKeys zeroes a link's copies of unstored IDs, and reports whether it had any.
+func (c *call) clearForeignKeys(l link, unstored map[sqltype.ID]bool) (cleared bool) {
+	for _, ref := range l.References {
+		if l.JoinTable != nil || ref.PrimaryKey == nil {
+			continue
+		}
+		for _, to := range l.to {
+			parent, child := to, l.from
+			if ref.OwnPrimaryKey {
+				parent, child = child, parent
+			}
+			if !child.CanSet() {
+				continue
+			}
+			if id := c.idIn(child, ref.ForeignKey); unstored[id] && c.idIn(parent, ref.PrimaryKey) != id {
+				ref.ForeignKey.ReflectValueOf(c.stmt.Context, child).SetZero()
+				cleared = true
+			}
+		}
+	}
+	return cleared
 }
 
 // idIn returns the integer in a struct's field, or zero if it holds none.

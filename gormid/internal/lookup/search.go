@@ -27,22 +27,22 @@ type search struct {
 // the row's index. They are nil for a row that matches none, or several.
 // newIDs gives the index of the row that each new ID was sent with.
 func (u *Upsert) Find(rows []Row, newIDs map[sqltype.ID]int) ([][]Key, error) {
-	if !u.RewritesKeys() {
-		u.newIDs = newIDs
+	if u.RewritesKeys() {
+		newIDs = nil // a later row may have given its key to an earlier one
 	}
 	found := make([][]Key, len(u.sent().Values))
-	if err := u.find(found, rows, u.searches()); err != nil {
+	if err := u.find(found, rows, u.searches(), newIDs); err != nil {
 		return nil, err
 	}
 	if !slices.ContainsFunc(rows, func(r Row) bool { return found[r.Index] == nil }) {
 		return found, nil
 	}
 	actual, err := u.readUniques()
-	if err != nil {
-		return nil, err
+	if err != nil || len(actual) == 0 {
+		return found, err
 	}
 	u.Uniques = slices.Concat(u.Uniques, actual)
-	return found, u.find(found, rows, u.searches())
+	return found, u.find(found, rows, u.searches(), newIDs)
 }
 
 // FindBefore is Find for an upsert that is built but has not run.
@@ -53,7 +53,7 @@ func (u *Upsert) FindBefore() ([][]Key, error) {
 	}
 	target, _ := u.target()
 	found := make([][]Key, len(rows))
-	return found, u.find(found, rows, []search{{uniques: []Unique{target}, noLock: true}, {uniques: u.Uniques, noLock: true}})
+	return found, u.find(found, rows, []search{{uniques: []Unique{target}, noLock: true}, {uniques: u.Uniques, noLock: true}}, nil)
 }
 
 // searches lists the ways to a row's stored row, the surest first.
@@ -110,7 +110,7 @@ func (u *Upsert) target() (target Unique, named bool) {
 }
 
 // find looks for the rows that are not yet in found.
-func (u *Upsert) find(found [][]Key, rows []Row, searches []search) error {
+func (u *Upsert) find(found [][]Key, rows []Row, searches []search, newIDs map[sqltype.ID]int) error {
 	for _, s := range searches {
 		var wanted, ambiguous []int
 		for _, r := range rows {
@@ -120,7 +120,7 @@ func (u *Upsert) find(found [][]Key, rows []Row, searches []search) error {
 		}
 		for _, index := range s.uniques {
 			err := u.newJoin(index, wanted, s.noLock).run(func(row int, keys []Key) {
-				if u.newIDs[keys[0].ID] > row {
+				if newIDs[keys[0].ID] > row {
 					return // it was inserted later, so row met another
 				}
 				if found[row] != nil && !slices.Equal(found[row], keys) {

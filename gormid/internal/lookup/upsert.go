@@ -12,8 +12,6 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 	"gorm.io/gorm/schema"
-
-	"github.com/firnid/firn/sqltype"
 )
 
 // A Table is what a lookup needs to know of a model.
@@ -32,7 +30,6 @@ type Upsert struct {
 	Replaces bool // INSERT OR REPLACE
 	MySQL    bool // or MariaDB, or TiDB
 	stmt     *gorm.Statement
-	newIDs   map[sqltype.ID]int // see Find
 }
 
 // UpsertOf describes an INSERT before it is built. It returns nil unless that is an upsert.
