@@ -69,6 +69,19 @@ func TestBackgroundWritesFindEveryGap(t *testing.T) {
 	}
 }
 
+// A request that is made late misses the moment between two transactions.
+func TestABackgroundWriteQueuesForEveryBusyConnection(t *testing.T) {
+	pool, _ := Open(t, "sqlite3", "WAL")
+	write, done := writer(t, pool), make(chan error, 1)
+	busy := []*sql.Conn{keep(t, pool), keep(t, pool), keep(t, pool)}
+	go func() { done <- write(background(t)) }()
+	testdb.Await(t, "a request for each connection", func() bool { return pool.Stats().WaitCount >= int64(len(busy)) })
+	for _, conn := range busy {
+		check(t, conn.Close())
+	}
+	check(t, <-done)
+}
+
 func TestABackgroundWriteSleepsThroughALongTransaction(t *testing.T) {
 	pool, _ := Open(t, "sqlite3", "WAL")
 	write, done := writer(t, pool), make(chan error, 1)

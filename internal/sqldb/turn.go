@@ -14,6 +14,8 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -98,7 +100,9 @@ type gate struct {
 	maxOpen, maxIdle int // to put back
 	held             []*sql.Conn
 	waits            int64 // the pool's WaitCount when the gate closed
-	queued           bool  // whether one of those since is taken to be the gate's own
+
+	pending atomic.Int64 // the gate's own requests that have not returned
+	queued  atomic.Int64 // those of its requests that found no idle connection
 }
 
 func (db *DB) closeGate() *gate {
@@ -139,26 +143,38 @@ func (g *gate) drain(interval time.Duration, expired func() bool) bool {
 			case <-ctx.Done():
 				return
 			case <-poll.C:
-				if g.waited() > 1 || expired() {
+				if g.waited() > int(g.pending.Load()) || expired() {
 					cancel()
 				}
 			}
 		}
 	}()
-	queues := false
-	for len(g.held) < g.size {
-		queues = g.pool.Stats().Idle == 0
-		conn, err := g.pool.Conn(ctx)
-		if err != nil { // A broken pool fails again without the gate.
-			return false
-		}
-		g.held = append(g.held, conn)
+	g.held = g.take(ctx, g.size)
+	for _, conn := range g.held {
 		Tx{conn, g.DB}.ensureBusyTimeout(context.WithoutCancel(ctx))
 	}
-	// Nobody now holds a connection and needs another, so a low guess is safe. It spares
-	// a program with one connection a second, which would lack its PRAGMAs.
-	g.queued = queues
-	return g.pool.Stats().OpenConnections == g.size
+	return len(g.held) == g.size && g.pool.Stats().OpenConnections == g.size
+}
+
+// take returns n connections, or fewer if ctx ends or the pool is broken. It queues for
+// all the busy ones at once. One at a time, the application could end a transaction
+// and begin the next before the request for that connection was made.
+func (g *gate) take(ctx context.Context, n int) []*sql.Conn {
+	if n == 0 {
+		return nil
+	}
+	others := sync.OnceValue(func() []*sql.Conn { return g.take(ctx, n-1) })
+	if g.pool.Stats().Idle == 0 {
+		g.queued.Add(1)
+		go others()
+	}
+	g.pending.Add(1)
+	conn, err := g.pool.Conn(ctx)
+	g.pending.Add(-1)
+	if err != nil {
+		return others()
+	}
+	return append([]*sql.Conn{conn}, others()...)
 }
 
 // open puts the pool back as it was, unless the application has set a limit meanwhile.
@@ -170,8 +186,10 @@ func (g *gate) open() {
 		g.pool.SetMaxIdleConns(g.maxIdle)
 	}
 	waiting := g.waited() - len(g.held)
-	if g.queued {
-		waiting--
+	if len(g.held) == g.size {
+		// Nobody holds a connection and needs another, so a low guess is safe. It spares
+		// a program with one connection a second, which would lack its PRAGMAs.
+		waiting -= int(g.queued.Load())
 	}
 	for _, conn := range slices.Backward(g.held) { // so that the application gets its own again
 		conn.Close()
