@@ -92,6 +92,20 @@ var lookupCases = table{
 			equal(e, "key", again[2-i].ID, slots[i].ID)
 		}
 	},
+	"a number in a text column is not confused with its neighbours": func(e *env) {
+		if !e.Kind.IsMySQL() {
+			return // which compares the two as floats
+		}
+		type Card struct {
+			ID     sqltype.ID
+			Number int64 `gorm:"uniqueIndex"`
+		}
+		e.table("cards", "id BIGINT PRIMARY KEY, number VARCHAR(20) UNIQUE")
+		e.ok(e.db.Create([]Card{{1, 1 << 60}, {2, 1<<60 + 1}}))
+		cards := []Card{{Number: 1<<60 + 1}, {Number: 1 << 60}}
+		e.ok(e.db.Clauses(doNothing).Create(&cards))
+		equal(e, "keys", [2]sqltype.ID{cards[0].ID, cards[1].ID}, [2]sqltype.ID{2, 1})
+	},
 	"a time that is finer than its column": func(e *env) {
 		type Visit struct {
 			ID  sqltype.ID

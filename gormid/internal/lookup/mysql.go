@@ -65,7 +65,8 @@ func (j join) writeLists(q query) error {
 // with a number, text would be read as a float, which confuses neighbouring IDs.
 func (j join) conversion(name string) (conversion string, err error) {
 	const integer = "CONVERT(?, DECIMAL(20))" // signed or not
-	if field := j.Schema.FieldsByDBName[name]; field != nil && field.TagSettings["TYPE"] == "" && field.Serializer == nil {
+	// Only a key is taken at its word. Other integers, such as phone numbers, are often stored as text.
+	if field := j.Schema.FieldsByDBName[name]; field != nil && field.PrimaryKey && field.TagSettings["TYPE"] == "" && field.Serializer == nil {
 		if t := field.GORMDataType; t == schema.Int || t == schema.Uint || t == "bigint" {
 			return integer, nil
 		}
