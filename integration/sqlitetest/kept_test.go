@@ -1,12 +1,16 @@
 package sqlitetest
 
 import (
+	"context"
 	"database/sql"
+	"errors"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/firnid/firn/assigner"
 	"github.com/firnid/firn/integration/internal/testdb"
+	"github.com/firnid/firn/internal/sqldb"
 	"github.com/firnid/firn/segment"
 	"github.com/firnid/firn/sqltype"
 )
@@ -34,6 +38,20 @@ func TestALeaseIsRenewedBesideAKeptConnection(t *testing.T) {
 		check(t, kept.QueryRowContext(t.Context(), wasRenewed).Scan(&renewed))
 		return renewed
 	})
+}
+
+// The renewer stops waiting just when its call runs out of time, so either can come first.
+func TestAWriteThatRunsOutOfTimeInTheQueueIsOnlyPutOff(t *testing.T) {
+	pool, _ := Open(t, "sqlite3", "WAL")
+	write := writer(t, pool)
+	keep(t, pool)
+	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	var asked atomic.Bool
+	err := write(sqldb.Deferrable(ctx, func() bool { return !asked.Swap(true) || ctx.Err() == nil }))
+	if !errors.Is(err, sqldb.ErrDeferred) {
+		t.Errorf("got %v", err)
+	}
 }
 
 // A refill that waited for an empty buffer could meet the caller's own transaction.

@@ -164,12 +164,27 @@ func TestTheIdleLimitIsPutBack(t *testing.T) {
 	}
 }
 
-// modernc's connections have no busy timeout until Firn gives them one.
+// modernc's have none, and would fail at once on the lock of Firn in another process.
+func TestOpenConnectionsGetABusyTimeout(t *testing.T) {
+	pool, _ := Open(t, "sqlite", "WAL")
+	first, second := keep(t, pool), keep(t, pool)
+	check(t, errors.Join(first.Close(), second.Close()))
+	check(t, writer(t, pool)(background(t)))
+	for range 2 {
+		var timeout int
+		check(t, keep(t, pool).QueryRowContext(t.Context(), "PRAGMA busy_timeout").Scan(&timeout))
+		if timeout != 5000 {
+			t.Errorf("a connection's busy timeout is %d ms", timeout)
+		}
+	}
+}
+
 func TestAReleasedProcessSharesTheFile(t *testing.T) {
 	released := testdb.BuildReleased(t, "testdata/released")
 	for _, journal := range []string{"DELETE", "WAL"} {
 		ctx := t.Context()
 		pool, file := Open(t, "sqlite", journal)
+		pool.SetMaxOpenConns(1) // Another connection would have no busy timeout until Firn next writes.
 		leased, err := assigner.Open(ctx, pool, assigner.WithLease(time.Second))
 		check(t, err)
 		counter, err := segment.Open(ctx, pool, "orders", segment.WithoutCache())

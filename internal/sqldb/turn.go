@@ -26,8 +26,8 @@ const (
 	skipTurnsFor = time.Second            // by such calls, after one has waited in vain
 )
 
-// ErrDeferred means that a call was still waiting for the application, as [Deferrable]
-// allows, when its context ended. Nothing is wrong with the database.
+// ErrDeferred means that a call used up its time in waiting for the application, as
+// [Deferrable] allows. Nothing is wrong with the database.
 var ErrDeferred = errors.New("the application is using SQLite")
 
 type canWaitKey struct{}
@@ -55,7 +55,7 @@ func (db *DB) inTurn(ctx context.Context, retry bool, f func(Tx) error) error {
 		return db.onConn(ctx, run)
 	}
 
-	began := time.Now()
+	began, couldWait := time.Now(), canWait(ctx)
 	expired := func() bool { return ctx.Err() != nil || time.Since(began) > urgentWait && !canWait(ctx) }
 	for poll, delayed := firstPoll, time.Duration(0); delayed < maxDelay && s.lockTurn(expired); {
 		g := db.closeGate()
@@ -73,13 +73,16 @@ func (db *DB) inTurn(ctx context.Context, retry bool, f func(Tx) error) error {
 		delayed += poll
 		poll = max(time.Millisecond, (delayed-maxDelay/2)/4)
 	}
-	if ctx.Err() != nil && canWait(ctx) {
-		return fmt.Errorf("%w: %w", ErrDeferred, ctx.Err())
+	if ctx.Err() == nil {
+		s.mu.Lock()
+		s.gaveUp = time.Now()
+		s.mu.Unlock()
 	}
-	s.mu.Lock()
-	s.gaveUp = time.Now()
-	s.mu.Unlock()
-	return db.onConn(ctx, run)
+	err := db.onConn(ctx, run)
+	if err != nil && ctx.Err() != nil && couldWait {
+		return fmt.Errorf("%w: %w", ErrDeferred, err)
+	}
+	return err
 }
 
 func (s *poolState) lockTurn(expired func() bool) bool {
@@ -178,29 +181,30 @@ func (g *gate) take(ctx context.Context, n int) []*sql.Conn {
 }
 
 // open puts the pool back as it was, unless the application has set a limit meanwhile.
+// The connections go back first. A new one would lack the application's PRAGMAs.
 func (g *gate) open() {
+	own := 0
+	if len(g.held) == g.size { // Nobody holds a connection and needs another, so a high guess is safe.
+		own = int(g.queued.Load())
+	}
+	served := min(g.waited()-own, len(g.held))
+	for _, conn := range slices.Backward(g.held) { // so that the application gets its own again
+		conn.Close()
+	}
 	if g.pool.Stats().MaxOpenConnections == g.size {
 		g.pool.SetMaxOpenConns(g.maxOpen)
 	}
 	if g.maxIdle > g.size {
 		g.pool.SetMaxIdleConns(g.maxIdle)
 	}
-	waiting := g.waited() - len(g.held)
-	if len(g.held) == g.size {
-		// Nobody holds a connection and needs another, so a low guess is safe. It spares
-		// a program with one connection a second, which would lack its PRAGMAs.
-		waiting -= int(g.queued.Load())
-	}
-	for _, conn := range slices.Backward(g.held) { // so that the application gets its own again
-		conn.Close()
-	}
 	// A higher limit wakes nobody. Only a returned connection does.
-	for ; waiting > 0; waiting-- {
+	for waiting := g.waited() - own - served; waiting > 0; waiting-- {
 		if s := g.pool.Stats(); s.Idle > 0 || s.OpenConnections == s.MaxOpenConnections {
 			return
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), maxDelay)
 		if conn, err := g.pool.Conn(ctx); err == nil {
+			Tx{conn, g.DB}.ensureBusyTimeout(ctx)
 			conn.Close()
 		}
 		cancel()
