@@ -28,6 +28,8 @@ type renewer struct {
 	stuck  int    // the worker of a claim that has just failed, or noWorker
 	skew   error  // why the last sample of the store's clock was ignored
 
+	missing time.Duration // when the attempts began to find a table missing, or zero
+
 	failing, lost, skewed, early health.Alarm
 }
 
@@ -49,7 +51,10 @@ func (r *renewer) run(ctx context.Context) {
 		}
 		if errors.Is(err, sqldb.ErrDeferred) {
 			pause = 0
-		} else if failures := r.report(err); failures > 0 {
+			continue
+		}
+		failures := r.report(err)
+		if r.replaceTables(ctx, err); failures > 0 {
 			pause = r.backoff(failures) - (r.sys.now().mono - began)
 		} else {
 			pause = r.untilRenewal()

@@ -15,6 +15,7 @@ import (
 // so each call goes through package await.
 type sqlStore struct {
 	db               *sqldb.DB
+	opts             sqldb.Options
 	workers, layouts string    // the tables, quoted
 	identity         string    // an expression for Server.ID
 	recreated        time.Time // for Server.Started
@@ -37,10 +38,8 @@ func newSQLStore(ctx context.Context, db *sqldb.DB, opts sqldb.Options) (Store, 
 	if db.InMemory() {
 		return sqldb.Shared(db, workers.name, newMemoryStore), nil
 	}
-	for _, t := range []table{workers, layouts} {
-		if err := db.Require(ctx, t.name, t.columns, t.ddl, opts.MustExist); err != nil {
-			return nil, fmt.Errorf("%w (assigner.Schema returns the tables' DDL)", err)
-		}
+	if err := requireTables(ctx, db, opts); err != nil {
+		return nil, err
 	}
 	identity, err := db.Identity(ctx, workers.name)
 	if err != nil {
@@ -50,7 +49,17 @@ func newSQLStore(ctx context.Context, db *sqldb.DB, opts sqldb.Options) (Store, 
 	if err != nil {
 		return nil, err
 	}
-	return &sqlStore{db, db.QuoteTable(workers.name), db.QuoteTable(layouts.name), identity, recreated}, nil
+	return &sqlStore{db, opts, db.QuoteTable(workers.name), db.QuoteTable(layouts.name), identity, recreated}, nil
+}
+
+func requireTables(ctx context.Context, db *sqldb.DB, opts sqldb.Options) error {
+	workers, layouts := tables(opts.Table, db.Dialect)
+	for _, t := range []table{workers, layouts} {
+		if err := db.Require(ctx, t.name, t.columns, t.ddl, opts.MustExist); err != nil {
+			return fmt.Errorf("%w (assigner.Schema returns the tables' DDL)", err)
+		}
+	}
+	return nil
 }
 
 func (s *sqlStore) Now(ctx context.Context) (time.Time, error) {

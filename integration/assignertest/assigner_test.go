@@ -220,3 +220,41 @@ func TestADeletedRecordIsReportedAndReplaced(t *testing.T) {
 		}
 	})
 }
+
+func TestARunningGeneratorCreatesDroppedTablesAgain(t *testing.T) {
+	testdb.Each(t, func(t *testing.T, d testdb.Database) {
+		t.Parallel()
+		db, lease, quiet := d.Open(t), assigner.WithLease(2*time.Second), assigner.WithLogger(slog.New(slog.DiscardHandler))
+		only, own := assigner.WithWorkers(7, 7), assigner.WithTable("own")
+		if err := open(t, db, own).Close(); err != nil {
+			t.Fatal(err)
+		}
+		forbidden, g := open(t, db, lease, quiet, own, assigner.WithoutCreate()), open(t, db, lease, quiet, only)
+		before, dropped := next(t, g), time.Now()
+		testdb.Exec(t, db, d.Kind.Drop("own"), d.Kind.Drop("firn_workers_layout"), d.Kind.Drop("firn_workers"))
+
+		failing := map[*assigner.Generator][]assigner.Option{forbidden: {own}}
+		if d.Kind == testdb.Postgres { // There a drop is deliberate, as by pg_restore.
+			failing[g] = nil
+		} else {
+			var roster assigner.Roster
+			testdb.Await(t, "a new lease", func() bool {
+				roster, _ = assigner.Workers(t.Context(), db)
+				s := g.Status()
+				return len(roster.Workers) == 1 && s.Healthy && s.Err == nil
+			})
+			// It leaves a restore time to create the tables, and then starts a lease ahead.
+			after, claimed := next(t, g), roster.Workers[0].Claimed
+			at := roster.Layout.Decode(after).Time
+			if after <= before || claimed.Sub(dropped) < time.Second || at.Sub(dropped) < 3*time.Second || roster.FirstWorker != 7 {
+				t.Errorf("after a drop at %v came an ID for %v, with the roster %+v", dropped, at, roster)
+			}
+		}
+		for g, opts := range failing {
+			testdb.Await(t, "more failures", func() bool { return g.Status().Failures > 8 })
+			if _, err := assigner.Workers(t.Context(), db, opts...); err == nil {
+				t.Error("a table was created again")
+			}
+		}
+	})
+}
