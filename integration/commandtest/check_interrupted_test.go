@@ -1,6 +1,7 @@
 package commandtest_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -62,19 +63,19 @@ func TestCheckFinishesAScriptAfterTheSchemaHasChanged(t *testing.T) {
 	each(t, mysqlKinds, func(t *testing.T, d testdb.Database, sh shell) {
 		db := d.Open(t)
 		testdb.Exec(t, db, "CREATE TABLE users (id INT PRIMARY KEY)",
-			"CREATE TABLE orders (a INT, b INT, c INT, FOREIGN KEY (a) REFERENCES users (id), FOREIGN KEY (b) REFERENCES users (id), FOREIGN KEY (c) REFERENCES users (id))")
+			"CREATE TABLE orders (a INT, b INT, c INT, d INT"+fmt.Sprintf(strings.Repeat(", FOREIGN KEY (%s) REFERENCES users (id)", 4), "a", "b", "c", "d")+")")
 		script := sh.check().Before
 		runScript(t, d, script[:slices.IndexFunc(script, func(s string) bool { return strings.Contains(s, "MODIFY") })])
-		// The server gives the new key the name that a's had.
-		testdb.Exec(t, db, "ALTER TABLE orders ADD FOREIGN KEY (b) REFERENCES users (id)", "ALTER TABLE orders RENAME COLUMN c TO d")
+		// The server gives the new key the name that a's had, and would give a's the name of b's.
+		testdb.Exec(t, db, "ALTER TABLE orders ADD FOREIGN KEY (c) REFERENCES users (id)", "ALTER TABLE orders RENAME COLUMN d TO e")
 
 		runScript(t, d, sh.check().Before)
 		var columns string
 		must(t, db.QueryRow(`SELECT GROUP_CONCAT(column_name ORDER BY column_name) FROM information_schema.key_column_usage
 			WHERE table_schema = DATABASE() AND referenced_table_name = 'users'`).Scan(&columns))
-		equal(t, columns, "a,b")
+		equal(t, columns, "a,b,c")
 		findings := sh.check().Findings
 		equal(t, len(findings), 1)
-		contains(t, findings[0].Problem, "FOREIGN KEY (`c`)")
+		contains(t, findings[0].Problem, "FOREIGN KEY (`d`)")
 	})
 }

@@ -123,16 +123,19 @@ func (a *audit) unfinished(context.Context) ([]Finding, error) {
 	if !ok || len(m.saved) == 0 {
 		return nil, nil
 	}
-	var adds, impossible []string
+	var adds, unnamed, impossible []string
 	for _, key := range a.foreignKeys {
 		switch {
 		case !key.dropped:
-		case m.hasColumns(key):
-			adds = append(adds, m.addKey(key))
-		default:
+		case !m.hasColumns(key):
 			impossible = append(impossible, m.addKey(key))
+		case key.name == "":
+			unnamed = append(unnamed, m.addKey(key))
+		default:
+			adds = append(adds, m.addKey(key))
 		}
 	}
+	adds = append(adds, unnamed...) // Any earlier, the server could give one the name of a later key.
 	saved := strings.Join(m.saved, ", ")
 	finding := Finding{
 		Kind:    Unfinished,
