@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 )
 
 // ask sends a request on a new connection, and reads no more than the status.
@@ -49,20 +50,26 @@ func TestServeBoundsTheIDsInFlight(t *testing.T) {
 func TestServeBoundsConnections(t *testing.T) {
 	t.Parallel()
 	s := onSQLite(t).serve("--max-connections", "8")
-	for range 20 { // Clients that keep their connections leave room for others.
-		eventually(t, "it answers", func() bool { _, status := s.ask("/v1/ids"); return status == http.StatusOK })
-	}
-	var silent []net.Conn
-	for range 8 {
-		conn, err := net.Dial("tcp", s.addr)
+	// These come first, because the server counts a closed connection for a moment longer.
+	start, silent := time.Now(), make([]net.Conn, 9)
+	for i := range silent {
+		var err error
+		silent[i], err = net.Dial("tcp", s.addr)
 		must(t, err)
-		silent = append(silent, conn)
 	}
-	equal(t, s.get("/v1/ids").status, http.StatusServiceUnavailable)
+	// Go's client takes an answer that comes before its request for a stray one.
+	must(t, silent[8].SetReadDeadline(time.Now().Add(50*time.Millisecond)))
+	if n, _ := silent[8].Read(make([]byte, 1)); n > 0 && time.Since(start) < 250*time.Millisecond {
+		t.Error("a refusal did not wait for the request")
+	}
+	_, status := s.ask("/v1/ids")
+	equal(t, status, http.StatusServiceUnavailable)
 	for _, conn := range silent {
 		conn.Close()
 	}
-	eventually(t, "it answers again", func() bool { return s.get("/v1/ids").status == http.StatusOK })
+	for range 20 { // Clients that keep their connections leave room for others.
+		eventually(t, "it answers", func() bool { _, status := s.ask("/v1/ids"); return status == http.StatusOK })
+	}
 }
 
 func TestServeLeavesFileDescriptorsForItsStore(t *testing.T) {
