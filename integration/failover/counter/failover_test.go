@@ -1,6 +1,7 @@
 package counter_test
 
 import (
+	"bytes"
 	"context"
 	"os"
 	"path/filepath"
@@ -178,11 +179,12 @@ func TestRedisThatLosesTheEndOfItsLogRepeatsNoID(t *testing.T) {
 		t.Fatalf("the logs are %q", logs)
 	}
 	var synced int64
-	testdb.Await(t, "the log to be written", func() bool {
-		info, err := os.Stat(logs[0])
+	testdb.Await(t, "the log to have the server's identity", func() bool { // Redis puts off writes while it syncs.
+		log, err := os.ReadFile(logs[0])
 		check(t, err)
-		synced = info.Size()
-		return synced > 0
+		synced = int64(len(log))
+		_, rest, _ := bytes.Cut(log, []byte("server:orders"))
+		return bytes.Contains(rest, []byte("EXEC\r\n"))
 	})
 	orders.runOnce(t, connect(t))
 
