@@ -43,13 +43,25 @@ func newProcess(user string) (*Process, error) {
 	return &Process{Addr: addr, port: port, dir: dir, user: user}, chown(dir, user)
 }
 
-// FreeAddr returns a loopback address on which nothing listens.
+// reserved keeps FreeAddr's connections from being collected.
+var reserved sync.Map
+
+// FreeAddr returns a loopback address on which nothing listens. A connection to it stays
+// open, so the system gives its port to no other test while a server starts or is down.
+// The server itself can bind it, because servers set SO_REUSEADDR.
 func FreeAddr() (string, error) {
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", err
 	}
-	return l.Addr().String(), l.Close()
+	defer l.Close()
+	client, err := net.Dial("tcp", l.Addr().String())
+	if err != nil {
+		return "", err
+	}
+	server, err := l.Accept()
+	reserved.Store(client, server)
+	return l.Addr().String(), err
 }
 
 func (p *Process) exec(command ...string) *exec.Cmd {
