@@ -94,8 +94,12 @@ func (c *create) takeConflict(succeeded bool) (stored int64, found bool) {
 	}
 	c.ended = true
 	conflicts := &c.schema.conflicts
-	if u := c.upsert.Load(); u != nil && succeeded && u.sent[len(u.sent)-1] == c.key() {
+	switch u := c.upsert.Load(); {
+	case u == nil || !succeeded:
+	case u.sent[len(u.sent)-1] == c.key():
 		conflicts.add(u)
+	case slices.Equal(u.reported, []int64{c.key()}): // Ent gave it the stored key, which a bulk upsert may have sent too.
+		return 0, false
 	}
 	if conflicts.count.Load() == 0 {
 		return 0, false

@@ -68,6 +68,15 @@ var hookCases = []testCase{
 		is(t, client.Parent.Create().SetName("a").Exec(t.Context()), nil)
 		equal(t, "lockers", e.Locker.Query().CountX(t.Context()), 2)
 	}},
+	{"one upsert keeps its stored key while a bulk upsert that sent that key is ending", func(t *testing.T, e env) {
+		stored := e.account("a").SaveX(t.Context())
+		e.Account.Use(after(func(ctx context.Context, m ent.Mutation) {
+			if name, _ := m.Field("name"); name == "last" { // Another goroutine could do this, with no hook.
+				equal(t, "key", e.account("a").OnConflict(replaceAll...).IDX(ctx), stored.ID)
+			}
+		}), entid.StoredKeys)
+		is(t, e.Account.CreateBulk(e.account("a").SetID(stored.ID), e.account("last")).OnConflictColumns("name").DoNothing().Exec(t.Context()), nil)
+	}},
 	{"hooks that get no proposed key need no StoredKeys", func(t *testing.T, e env) {
 		ctx := t.Context()
 		is(t, e.Team.CreateBulk(e.Team.Create(), e.Team.Create()).OnConflictColumns("id").Ignore().Exec(ctx), nil) // a policy
@@ -83,6 +92,16 @@ var hookCases = []testCase{
 		is(t, e.parent("a").OnConflict(replaceAll...).Exec(audited), nil)
 		equal[any](t, "key of one upsert", seen, e.keyOf(ctx, "a"))
 	}},
+}
+
+// after returns a hook that calls f after each write.
+func after(f func(context.Context, ent.Mutation)) ent.Hook {
+	return func(next ent.Mutator) ent.Mutator {
+		return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {
+			defer f(ctx, m)
+			return next.Mutate(ctx, m)
+		})
+	}
 }
 
 // checkAudits upserts the rows with the given names, of which the odd ones exist,
