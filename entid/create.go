@@ -4,6 +4,7 @@ import (
 	"context"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -50,6 +51,12 @@ func ignored(ctx context.Context) context.Context { return &create{Context: ctx}
 func (c *create) key() int64 {
 	key, _ := c.schema.key.get(c.mutation)
 	return key
+}
+
+// isOutside reports whether a statement of builder has c only because c's hook is
+// creating a row of another schema.
+func (c *create) isOutside(builder string) bool {
+	return strings.HasSuffix(builder, createFile) && builder != c.schema.builderFile
 }
 
 // isInsertedBy reports whether c is not nil, and a statement's args hold its key.

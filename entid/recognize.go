@@ -53,8 +53,8 @@ func recognize(ctx context.Context, dialectName, query string, args []any) (*wri
 	}
 	var builder string
 	if c != nil {
-		if builder = builderFile(); strings.HasSuffix(builder, createFile) && builder != c.schema.builderFile {
-			c = nil // The row's hook is creating a row of another schema.
+		if builder = builderFile(); c.isOutside(builder) {
+			c = nil
 		}
 	}
 	// Of plain inserts, only MySQL's of integer keys go wrong.

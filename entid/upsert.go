@@ -90,10 +90,11 @@ func (c conn) resolve(ctx context.Context, args []any) (resolved []any, err erro
 
 func (c conn) keyOfRow(ctx context.Context, row int) (int64, error) {
 	var u *upsert
-	if create := createOf(ctx); create != nil {
+	create := createOf(ctx)
+	if create != nil {
 		u = create.upsert.Load()
 	}
-	if u == nil {
+	if u == nil || create.isOutside(builderFile()) {
 		return 0, ErrNotStored
 	}
 	if u.reported == nil {

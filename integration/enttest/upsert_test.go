@@ -180,6 +180,16 @@ var edgeCases = []testCase{
 		is(t, tx.Commit(), nil)
 		equal(t, "links", e.links(ctx), "x:b y:c")
 	}},
+	{"the edges of an upsert inside a hook do not go to the hook's own row", func(t *testing.T, e env) {
+		ctx, bare := t.Context(), env{Client: e.bareClient()}
+		e.account("a").ExecX(ctx)
+		x := e.child("x").SaveX(ctx)
+		e.Parent.Use(after(func(ctx context.Context, _ ent.Mutation) {
+			bulk := bare.Account.CreateBulk(bare.account("a").SetID(7).AddChildren(x), bare.account("b").SetID(8))
+			is(t, bulk.OnConflictColumns("name").DoNothing().Exec(ctx), entid.ErrNotStored)
+		}))
+		e.parent("a").OnConflict(replaceAll...).ExecX(ctx)
+	}},
 	{"an upsert leaves an auto-increment key to the database", func(t *testing.T, e env) {
 		ctx := t.Context()
 		locker := e.Locker.Create().SaveX(ctx)
