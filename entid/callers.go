@@ -70,7 +70,7 @@ func builderFile() string {
 
 // A hookChain describes the hooks that wait for an insert.
 type hookChain struct {
-	bulk       bool // whether they belong to a bulk create
+	single     bool // whether they belong to Create, and not to CreateBulk
 	otherHooks bool // whether any is the program's own
 	exposed    bool // whether one of those gets a filled key back before Firn can correct it
 }
@@ -94,7 +94,7 @@ func (w *write) waitingHooks() (chain hookChain) {
 	for frame := range callers {
 		switch {
 		case builder == "" && strings.HasPrefix(frame.Function, sqlgraph):
-			inEnt, chain.bulk = true, frame.Function == sqlgraph+"BatchCreate"
+			inEnt, chain.single = true, frame.Function == sqlgraph+"CreateNode"
 		case !inEnt: // a driver
 		case builder == "":
 			builder, dir = frame.File, path.Dir(frame.File)

@@ -103,9 +103,9 @@ func (c *create) takeConflict(succeeded bool) (stored int64, found bool) {
 	conflicts := &c.schema.conflicts
 	switch u := c.upsert.Load(); {
 	case u == nil || !succeeded:
-	case u.sent[len(u.sent)-1] == c.key():
+	case !u.single && u.sent[len(u.sent)-1] == c.key():
 		conflicts.add(u)
-	case slices.Equal(u.reported, []int64{c.key()}): // Ent gave it the stored key, which a bulk upsert may have sent too.
+	case u.single && u.reported[0] == c.key(): // Ent gave it the stored key, which a bulk upsert may have sent too.
 		return 0, false
 	}
 	if conflicts.count.Load() == 0 {

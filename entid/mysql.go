@@ -38,13 +38,13 @@ func (c conn) execInsert(ctx context.Context, w *write, out *sql.Result) error {
 	if err := c.inner.Exec(ignored(ctx), query, w.args, out); err != nil {
 		return err
 	}
-	u, first := w.record(), standIn(0)
+	first := standIn(0)
 	if len(w.sent) == 1 {
 		if first, err = storedKeyOf(*out, w.sent[0]); err != nil {
 			return err
 		}
-		u.reported = []int64{first}
-	} else if w.hooks.otherHooks {
+		w.record([]int64{first})
+	} else if u := w.record(nil); w.hooks.otherHooks {
 		if err := c.lookUp(ctx, u); err != nil {
 			return w.wrap(err)
 		}

@@ -100,7 +100,7 @@ func (w *write) checkHooks(foundKeys bool) error {
 		return nil
 	}
 	w.hooks = w.waitingHooks()
-	switch bulkUpsert := w.hooks.bulk && w.Upsert; {
+	switch bulkUpsert := !w.hooks.single && w.Upsert; {
 	case !w.hooks.exposed:
 	case w.create == nil && (bulkUpsert || !foundKeys):
 		return errNewContext

@@ -20,13 +20,11 @@ func (c conn) queryUpsert(ctx context.Context, w *write, rows *entsql.Rows) erro
 	if err != nil {
 		return err
 	}
-	u := w.record()
-	if len(stored) == len(w.sent) {
-		u.reported = stored
-	} else {
-		u.match(stored)
+	if len(stored) != len(w.sent) {
+		stored = match(w.sent, stored)
 	}
-	rows.ColumnScanner = &keyRows{ColumnScanner: rows.ColumnScanner, column: w.Returning.Plain(), left: u.reported}
+	w.record(stored)
+	rows.ColumnScanner = &keyRows{ColumnScanner: rows.ColumnScanner, column: w.Returning.Plain(), left: stored}
 	return nil
 }
 

@@ -34,28 +34,29 @@ type upsert struct {
 	table, column string  // as the statement wrote them
 	sent          []int64 // the key that each row was given
 	reported      []int64 // for each row, its stored key or its stand-in; nil until known
+	single        bool    // whether it was no bulk upsert, so Ent takes the reported key itself
 }
 
 // record returns the upsert that w was, and keeps it for the edges and the hook.
-func (w *write) record() *upsert {
-	u := &upsert{table: w.Table, column: string(w.Columns[w.column]), sent: w.sent}
+func (w *write) record(reported []int64) *upsert {
+	u := &upsert{table: w.Table, column: string(w.Columns[w.column]), sent: w.sent, reported: reported, single: w.hooks.single}
 	if w.create != nil {
 		w.create.upsert.Store(u)
 	}
 	return u
 }
 
-// match sets u.reported from stored keys that are in no known order. A row whose
+// match returns the keys to report, given stored keys in no known order. A row whose
 // new key is among them was inserted, and of the others nothing is known.
-func (u *upsert) match(stored []int64) {
+func match(sent, stored []int64) []int64 {
 	slices.Sort(stored)
-	u.reported = make([]int64, len(u.sent))
-	for row, key := range u.sent {
+	reported := slices.Clone(sent)
+	for row, key := range sent {
 		if _, found := slices.BinarySearch(stored, key); !found {
-			key = standIn(row)
+			reported[row] = standIn(row)
 		}
-		u.reported[row] = key
 	}
+	return reported
 }
 
 func standIn(row int) int64 { return firstStandIn + int64(row) }
@@ -120,7 +121,7 @@ func (c conn) lookUp(ctx context.Context, u *upsert) error {
 	if err != nil {
 		return fmt.Errorf("find the new rows of %s: %w", u.table, err)
 	}
-	u.match(stored)
+	u.reported = match(u.sent, stored)
 	return nil
 }
 

@@ -11,9 +11,11 @@ import (
 
 	"github.com/firnid/firn/entid"
 	"github.com/firnid/firn/firntest"
+	"github.com/firnid/firn/integration/enttest"
 	"github.com/firnid/firn/integration/enttest/schema"
 	"github.com/firnid/firn/integration/generated/club/ent"
 	"github.com/firnid/firn/integration/generated/club/ent/hook"
+	"github.com/firnid/firn/integration/internal/testdb"
 )
 
 var hookCases = []testCase{
@@ -76,6 +78,16 @@ var hookCases = []testCase{
 			}
 		}), entid.StoredKeys)
 		is(t, e.Account.CreateBulk(e.account("a").SetID(stored.ID), e.account("last")).OnConflictColumns("name").DoNothing().Exec(t.Context()), nil)
+	}},
+	{"a hook that copies its row to another database does not change the row's key", func(t *testing.T, e env) {
+		other := env{Client: enttest.Client(testdb.SQLite, testdb.New(t, testdb.SQLite).Open(t))}
+		enttest.Migrate(t, other.Client)
+		other.parent("a").SetID(7).ExecX(t.Context())
+		e.Use(after(func(ctx context.Context, m ent.Mutation) {
+			key, _ := m.(*ent.ParentMutation).ID()
+			is(t, other.parent("a").SetID(key).OnConflict(replaceAll...).Exec(ctx), nil)
+		}))
+		equal(t, "key", e.parent("a").SaveX(t.Context()).ID, first)
 	}},
 	{"hooks that get no proposed key need no StoredKeys", func(t *testing.T, e env) {
 		ctx := t.Context()
