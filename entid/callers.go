@@ -14,7 +14,7 @@ import (
 // Ent tells a driver neither who built a statement nor which hooks wait for its
 // result. The call stack shows both.
 
-const sqlgraph = "entgo.io/ent/dialect/sql/sqlgraph."
+const sqlgraph, mutate = "entgo.io/ent/dialect/sql/sqlgraph.", "entgo.io/ent.MutateFunc.Mutate"
 
 var thisPackage = reflect.TypeFor[hook]().PkgPath() + "."
 
@@ -23,14 +23,23 @@ func withNewKey(ctx context.Context, next ent.Mutator, m ent.Mutation) (ent.Valu
 	return next.Mutate(ctx, m)
 }
 
-// callers yields the call stack from the nearest frame. It reads little more
-// than is asked for, since a bulk create has several frames for each row.
-func callers(yield func(*runtime.Frame) bool) {
+// callers yields the call stack from the generated builder that has had Ent run a
+// statement, and whether it creates a single row. It yields nothing for the program's
+// own SQL, and reads little ahead, since a bulk create has several frames for each row.
+func callers(yield func(frame *runtime.Frame, single bool) bool) {
+	entry, pastEnt := "", false // entry is the function of Ent's that the builder called
 	for skip, size := 0, 24; ; skip, size = skip+size, 2*size {
 		pcs := make([]uintptr, size)
 		n := runtime.Callers(skip, pcs)
 		for _, pc := range pcs[:n] {
-			if !yield(frameAt(pc)) {
+			switch frame := frameAt(pc); {
+			case !pastEnt && strings.HasPrefix(frame.Function, sqlgraph):
+				entry = frame.Function
+			case entry != "":
+				if pastEnt = true; !yield(frame, entry == sqlgraph+"CreateNode") {
+					return
+				}
+			case frame.Function == mutate: // A hook ran the statement.
 				return
 			}
 		}
@@ -51,19 +60,10 @@ func frameAt(pc uintptr) *runtime.Frame {
 	return frame.(*runtime.Frame)
 }
 
-// builderFile returns the generated file, such as user_create.go, whose builder has
-// had Ent run a statement. It is empty unless Ent is among the nearest callers.
+// builderFile returns the file of the first of [callers], such as user_create.go, if any.
 func builderFile() string {
-	left, inEnt := 32, false
 	for frame := range callers {
-		switch left--; {
-		case strings.HasPrefix(frame.Function, sqlgraph):
-			inEnt = true
-		case inEnt:
-			return path.Base(frame.File)
-		case left == 0:
-			return ""
-		}
+		return path.Base(frame.File)
 	}
 	return ""
 }
@@ -87,24 +87,20 @@ type rowHooks struct {
 func (w *write) waitingHooks() (chain hookChain) {
 	var (
 		builder, dir string
-		inEnt        bool
 		left         = w.Rows()
 		row          = rowHooks{filled: w.create != nil && w.create.filled}
 	)
-	for frame := range callers {
+	for frame, single := range callers {
 		switch {
-		case builder == "" && strings.HasPrefix(frame.Function, sqlgraph):
-			inEnt, chain.single = true, frame.Function == sqlgraph+"CreateNode"
-		case !inEnt: // a driver
 		case builder == "":
-			builder, dir = frame.File, path.Dir(frame.File)
+			builder, dir, chain.single = frame.File, path.Dir(frame.File), single
 		case frame.File == builder:
 			sameForAll := !row.other && !row.conditional && (w.create != nil || !row.firn)
 			if left--; left == 0 || sameForAll {
 				return chain
 			}
 			row = rowHooks{}
-		case frame.Function == "entgo.io/ent.MutateFunc.Mutate":
+		case frame.Function == mutate:
 		case strings.TrimPrefix(frame.File, dir) == "/runtime/runtime.go": // a privacy policy, which ignores the result
 		case strings.TrimPrefix(frame.File, dir) == "/hook/hook.go":
 			row.conditional = true
