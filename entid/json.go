@@ -37,7 +37,17 @@ func jsonNumberOf(entity, client reflect.Type) string {
 	return ""
 }
 
-var wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+var (
+	wordStart  = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+	acronymEnd = regexp.MustCompile(`([A-Z])([A-Z][a-z]|ID$)`)
+)
+
+// schemaNames returns the names that f may have in its schema.
+func schemaNames(f reflect.StructField) []string {
+	words := wordStart.ReplaceAllString(f.Name, "${1}_$2")
+	jsonName, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+	return []string{strings.ToLower(words), strings.ToLower(acronymEnd.ReplaceAllString(words, "${1}_$2")), jsonName}
+}
 
 // edgeOf returns the entity that f points to, or nil if f is no edge field for
 // such a key. It sets f in an empty mutation, and sees which edge that adds.
@@ -46,8 +56,7 @@ func edgeOf(entity, mutation reflect.Type, f reflect.StructField, key reflect.Ty
 	if !ok {
 		return nil
 	}
-	jsonName, _, _ := strings.Cut(f.Tag.Get("json"), ",")
-	for _, name := range []string{strings.ToLower(wordStart.ReplaceAllString(f.Name, "${1}_$2")), jsonName} {
+	for _, name := range schemaNames(f) {
 		if m.SetField(name, reflect.Zero(key).Interface()) != nil {
 			continue
 		}
