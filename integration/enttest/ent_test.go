@@ -43,6 +43,9 @@ func TestEveryDatabase(t *testing.T) {
 		if d.Kind.IsMySQL() { // A lax server stores a zero for a missing key.
 			d = d.With("sql_mode", "''")
 		}
+		if d.Kind == testdb.SQLite { // On a slow disk, concurrent writers can wait longer than the default five seconds.
+			d = d.With("_busy_timeout", "60000")
+		}
 		db := d.Open(t)
 		enttest.Migrate(t, enttest.Client(d.Kind, db))
 		run(t, d, db, slices.Concat(createCases, mistakeCases, integerCases, driverCases, hookCases, upsertCases, edgeCases))
