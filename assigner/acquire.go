@@ -65,6 +65,10 @@ func (r *renewer) claim(ctx context.Context) error {
 	if err := r.sample(ctx); err != nil {
 		return err
 	}
+	if unused := r.unused; unused != nil {
+		r.unused = nil
+		_ = unused.release(ctx, 0) // If this fails again, the lease expires.
+	}
 	switch layout, now := r.cfg.layout, r.time(); {
 	case now.Before(layout.Epoch):
 		return fmt.Errorf("%w: %v has not begun at %s", errUnusable, layout, formatTime(now))
@@ -125,7 +129,9 @@ func (r *renewer) claimRecord(ctx context.Context, old Record, chosenFrom worker
 		err = errOtherHalf
 	}
 	if err != nil {
-		_ = r.lease.release(ctx, 0) // If this fails too, the lease expires.
+		if r.lease.release(ctx, 0) != nil {
+			r.unused = r.lease
+		}
 		r.lease = nil
 	}
 	return err

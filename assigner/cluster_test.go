@@ -26,6 +26,7 @@ type cluster struct {
 	server  atomic.Int64
 	started time.Time
 	calls   atomic.Int64 // other than swaps and reads of the clock
+	swapped func()       // if set, it runs after each swap
 }
 
 func withCluster(t *testing.T, f func(*testing.T, *cluster)) {
@@ -39,6 +40,9 @@ func withCluster(t *testing.T, f func(*testing.T, *cluster)) {
 func (c *cluster) SwapAndIdentify(ctx context.Context, namespace string, old, next Record) (bool, Server, error) {
 	swapped, err := c.Swap(ctx, namespace, old, next)
 	now, _ := c.Now(ctx)
+	if c.swapped != nil {
+		c.swapped()
+	}
 	return swapped, Server{ID: strconv.FormatInt(c.server.Load(), 10), Now: now, Started: c.started}, err
 }
 

@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -263,6 +265,21 @@ func TestOpenThatIsCancelledBelowTheFenceFreesItsWorker(t *testing.T) {
 		}
 		if roster, err := StoreWorkers(t.Context(), c); err != nil || len(roster.Workers) != 1 || roster.Workers[0].State != Released {
 			t.Errorf("the workers are %+v, %v", roster.Workers, err)
+		}
+	})
+}
+
+// An overloaded store can confirm a claim, and time out on the next call.
+func TestAClaimThatCannotStoreTheFenceStrandsNoWorker(t *testing.T) {
+	withCluster(t, func(t *testing.T, c *cluster) {
+		c.swapped = sync.OnceFunc(func() {
+			c.down.Store(true)
+			time.AfterFunc(time.Millisecond, func() { c.down.Store(false) })
+		})
+		c.wantFresh(c.open())
+		roster, err := StoreWorkers(t.Context(), c)
+		if held := slices.DeleteFunc(roster.Workers, func(w Worker) bool { return w.State == Released }); err != nil || len(held) != 1 {
+			t.Errorf("one generator holds %+v, %v", held, err)
 		}
 	})
 }

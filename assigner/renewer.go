@@ -23,6 +23,7 @@ type renewer struct {
 	sys    system
 	store  namespaceStore
 	lease  *lease // nil while there is none
+	unused *lease // one that the last claim failed to give back, if any
 	former lease  // the last that was lost, if any
 	fence  fence  // as it was last read after a write
 	stuck  int    // the worker of a claim that has just failed, or noWorker

@@ -114,9 +114,11 @@ func TestAThousandGeneratorsGetDistinctWorkers(t *testing.T) {
 func openTogether(tb testing.TB, open opener, opts ...assigner.Option) []*assigner.Generator {
 	const n = 1000
 	generators, errs := make([]*assigner.Generator, n), make([]error, n)
+	ctx, cancel := context.WithTimeout(tb.Context(), 3*time.Minute) // or Open could wait out a long lease
+	defer cancel()
 	var opening sync.WaitGroup
 	for i := range n {
-		opening.Go(func() { generators[i], errs[i] = open(tb.Context(), opts...) })
+		opening.Go(func() { generators[i], errs[i] = open(ctx, opts...) })
 	}
 	opening.Wait()
 
