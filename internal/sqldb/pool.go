@@ -16,20 +16,20 @@ import (
 // poolState is shared by everything of Firn's that uses one pool. It must not refer
 // to the pool, whose collection frees it.
 type poolState struct {
-	turn   chan struct{} // held while a call takes its turn at a SQLite file
-	memory *memory       // guarded by the lock of memories
+	turn     chan struct{} // held while a call takes its turn at a SQLite file
+	returned chan struct{} // wakes one waiting call for each that has returned
+	memory   *memory       // guarded by the lock of memories
 
-	mu       sync.Mutex
-	calls    int           // that have a connection or wait for one
-	returned chan struct{} // closed when one of them returns
-	gaveUp   time.Time     // when a call last went without its turn
+	mu     sync.Mutex
+	calls  int       // that have a connection or wait for one
+	gaveUp time.Time // when a call last went without its turn
 }
 
 var poolStates sync.Map // weak.Pointer[sql.DB] to *poolState
 
 func stateOf(pool *sql.DB) *poolState {
 	key := weak.Make(pool)
-	state, known := poolStates.LoadOrStore(key, &poolState{turn: make(chan struct{}, 1), returned: make(chan struct{})})
+	state, known := poolStates.LoadOrStore(key, &poolState{turn: make(chan struct{}, 1), returned: make(chan struct{}, maxCalls)})
 	if !known {
 		runtime.AddCleanup(pool, func(key weak.Pointer[sql.DB]) {
 			state, _ := poolStates.LoadAndDelete(key)
@@ -96,10 +96,9 @@ func (db *DB) withinLimit(ctx context.Context, f func(Tx) error) error {
 		limit = min((size+1)/2, limit)
 	}
 	for s.mu.Lock(); s.calls >= limit; s.mu.Lock() {
-		returned := s.returned
 		s.mu.Unlock()
 		select {
-		case <-returned:
+		case <-s.returned:
 		case <-ctx.Done():
 			return fmt.Errorf("wait for one of %d earlier calls to return: %w", limit, ctx.Err())
 		}
@@ -108,10 +107,12 @@ func (db *DB) withinLimit(ctx context.Context, f func(Tx) error) error {
 	s.mu.Unlock()
 	defer func() {
 		s.mu.Lock()
-		defer s.mu.Unlock()
 		s.calls--
-		close(s.returned)
-		s.returned = make(chan struct{})
+		s.mu.Unlock()
+		select {
+		case s.returned <- struct{}{}:
+		default:
+		}
 	}()
 	return db.onConn(ctx, f)
 }
