@@ -25,6 +25,7 @@ type call struct {
 	creates      bool // false in an Update
 	rows         []reflect.Value
 	journal      []change
+	index        idIndex
 	tableKey     *column // the table's filled key, if the model has no field for it
 	preallocated preallocation
 	scope        *scope

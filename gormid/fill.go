@@ -93,13 +93,23 @@ func (c *call) replace(col *column, row reflect.Value, before, key lookup.Key) {
 	c.set(col, row, key)
 }
 
-// allocated returns the IDs that this call gave to col.
+// An idIndex holds the IDs that the first changes of a journal gave to one column.
+type idIndex struct {
+	col     *column
+	changes int
+	ids     map[sqltype.ID]bool
+}
+
+// allocated returns the IDs that this call gave to col. [Key] may ask once for each row.
 func (c *call) allocated(col *column) map[sqltype.ID]bool {
-	ids := make(map[sqltype.ID]bool, len(c.journal))
-	for _, ch := range c.journal {
+	if c.index.col != col {
+		c.index = idIndex{col: col, ids: make(map[sqltype.ID]bool, len(c.journal))}
+	}
+	for _, ch := range c.journal[c.index.changes:] {
 		if ch.col == col && ch.allocated != 0 {
-			ids[ch.allocated] = true
+			c.index.ids[ch.allocated] = true
 		}
 	}
-	return ids
+	c.index.changes = len(c.journal)
+	return c.index.ids
 }

@@ -3,6 +3,8 @@ package gormid_test
 import (
 	"context"
 	"fmt"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -217,4 +219,26 @@ func TestNoAllocationPerRow(t *testing.T) {
 	t.Run("embedded", addedAllocations(embedded{base{firstID}}))
 	t.Run("int64", addedAllocations(plain{firstID}))
 	t.Run("with a relation", addedAllocations(parent{ID: firstID}))
+}
+
+type photo struct{ ID, Seen sqltype.ID }
+
+func (p *photo) BeforeCreate(tx *gorm.DB) (err error) {
+	p.Seen, err = gormid.Key(tx)
+	return err
+}
+
+func TestKeyTakesLinearMemoryWhenRowsAreCopied(t *testing.T) {
+	db := dryRun(t, logger.Discard, gormid.New(firntest.NewCounter(2)))
+	rows := slices.Repeat([]photo{{ID: 1}}, 5000)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	err := db.Omit("ID").Create(&rows).Error
+	runtime.ReadMemStats(&after)
+	if err != nil || slices.ContainsFunc(rows, func(p photo) bool { return p.ID == 1 || p.ID != p.Seen }) {
+		t.Fatalf("the last row is %+v, %v", rows[len(rows)-1], err)
+	}
+	if perRow := int(after.TotalAlloc-before.TotalAlloc) / len(rows); perRow > 10_000 {
+		t.Errorf("each row takes %d bytes", perRow)
+	}
 }
