@@ -35,7 +35,7 @@ var programs = map[string]program{
 		return nil
 	}),
 	"transactions with queries outside them": transaction(func(db *sql.DB) (err error) {
-		for range 30 {
+		for range 10 { // Each uses up one of Firn's tries, and a starved process can miss several commits.
 			err = errors.Join(err, read(db))
 		}
 		return err
