@@ -181,24 +181,26 @@ func (g *gate) take(ctx context.Context, n int) []*sql.Conn {
 }
 
 // open puts the pool back as it was, unless the application has set a limit meanwhile.
-// The connections go back first. A new one would lack the application's PRAGMAs.
+// The limit goes first, because the pool closes a connection that returns above it.
 func (g *gate) open() {
-	own := 0
-	if len(g.held) == g.size { // Nobody holds a connection and needs another, so a high guess is safe.
-		own = int(g.queued.Load())
-	}
-	served := min(g.waited()-own, len(g.held))
-	for _, conn := range slices.Backward(g.held) { // so that the application gets its own again
-		conn.Close()
-	}
-	if g.pool.Stats().MaxOpenConnections == g.size {
+	closed := g.pool.Stats()
+	if closed.MaxOpenConnections == g.size {
 		g.pool.SetMaxOpenConns(g.maxOpen)
 	}
 	if g.maxIdle > g.size {
 		g.pool.SetMaxIdleConns(g.maxIdle)
 	}
+	waiting := g.waited() - len(g.held)
+	if len(g.held) > 0 && len(g.held) == closed.OpenConnections {
+		// Nobody holds a connection and needs another, so a low guess is safe. It spares
+		// a program with one connection a second, which would lack its PRAGMAs.
+		waiting -= int(g.queued.Load())
+	}
+	for _, conn := range slices.Backward(g.held) { // so that the application gets its own again
+		conn.Close()
+	}
 	// A higher limit wakes nobody. Only a returned connection does.
-	for waiting := g.waited() - own - served; waiting > 0; waiting-- {
+	for ; waiting > 0; waiting-- {
 		if s := g.pool.Stats(); s.Idle > 0 || s.OpenConnections == s.MaxOpenConnections {
 			return
 		}
