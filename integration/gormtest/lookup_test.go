@@ -15,6 +15,23 @@ import (
 	"github.com/firnid/firn/sqltype"
 )
 
+// inRuns leaves a gap after each run of so many IDs.
+type inRuns struct {
+	sqltype.Source
+	run int
+}
+
+func (s inRuns) Fill(ctx context.Context, ids []sqltype.ID) error {
+	withGap := make([]sqltype.ID, s.run+1)
+	for run := range slices.Chunk(ids, s.run) {
+		if err := s.Source.Fill(ctx, withGap); err != nil {
+			return err
+		}
+		copy(run, withGap)
+	}
+	return nil
+}
+
 // lookupCases cover how the plugin finds the rows that an upsert's result leaves open.
 var lookupCases = table{
 	"the database's collation decides what is equal": func(e *env) {
@@ -105,6 +122,27 @@ var lookupCases = table{
 		cards := []Card{{Number: 1<<60 + 1}, {Number: 1 << 60}}
 		e.ok(e.db.Clauses(doNothing).Create(&cards))
 		equal(e, "keys", [2]sqltype.ID{cards[0].ID, cards[1].ID}, [2]sqltype.ID{2, 1})
+	},
+	"new keys are found whether or not they are consecutive": func(e *env) {
+		old := Account{Phone: ptr("1")}
+		e.ok(e.db.Create(&old))
+		for _, run := range []int{1, 7, 100} {
+			accounts := make([]Account, 60)
+			for i := range accounts {
+				accounts[i].Age = run*100 + i
+				if i%3 == 1 { // Only its key leads to any other row.
+					accounts[i].Phone = old.Phone
+				}
+			}
+			e.ok(e.open(e.pool, &gorm.Config{}, inRuns{e.ids, run}).Clauses(doNothing).Create(&accounts))
+			for _, a := range accounts {
+				if a.Phone == nil {
+					e.stored(a.ID, "accounts", "age = ?", a.Age)
+				} else {
+					equal(e, "key of a skipped row", a.ID, old.ID)
+				}
+			}
+		}
 	},
 	"a time that is finer than its column": func(e *env) {
 		type Visit struct {

@@ -60,10 +60,7 @@ func (j join) run(report func(row int, keys []Key)) error {
 		return err
 	}
 	var at int64 // database/sql reads an int by way of text
-	keys, dest := make([]Key, len(j.Filled)), []any{&at}
-	for i := range keys {
-		dest = append(dest, &keys[i])
-	}
+	keys, dest := j.scanTargets(&at)
 	return q.each(func(rows *sql.Rows) error {
 		if err := rows.Scan(dest...); err != nil {
 			return err

@@ -65,11 +65,8 @@ func (j join) writeLists(q query) error {
 // with a number, text would be read as a float, which confuses neighbouring IDs.
 func (j join) conversion(name string) (conversion string, err error) {
 	const integer = "CONVERT(?, DECIMAL(20))" // signed or not
-	// Only a key is taken at its word. Other integers, such as phone numbers, are often stored as text.
-	if field := j.Schema.FieldsByDBName[name]; field != nil && field.PrimaryKey && field.TagSettings["TYPE"] == "" && field.Serializer == nil {
-		if t := field.GORMDataType; t == schema.Int || t == schema.Uint || t == "bigint" {
-			return integer, nil
-		}
+	if j.isIntegerKey(name) {
+		return integer, nil
 	}
 	q, column := j.newQuery(), clause.Column{Name: name}
 	q.write("SELECT MIN(", column, "), CHARSET(MIN(", column, ")), COLLATION(MIN(", column, ")) FROM ", q.table, " WHERE 1 = 0")
@@ -96,4 +93,14 @@ func (j join) conversion(name string) (conversion string, err error) {
 		return err
 	})
 	return conversion, err
+}
+
+// isIntegerKey believes the model only about keys. Other integers, such as phone numbers,
+// are often stored as text.
+func (u *Upsert) isIntegerKey(name string) bool {
+	field := u.Schema.FieldsByDBName[name]
+	if field == nil || !field.PrimaryKey || field.TagSettings["TYPE"] != "" || field.Serializer != nil {
+		return false
+	}
+	return field.GORMDataType == schema.Int || field.GORMDataType == schema.Uint || field.GORMDataType == "bigint"
 }

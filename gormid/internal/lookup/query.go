@@ -49,6 +49,15 @@ func (q query) write(parts ...any) {
 	}
 }
 
+// scanTargets returns room for the filled columns, and what to scan them into after first.
+func (u *Upsert) scanTargets(first ...any) (keys []Key, dest []any) {
+	keys, dest = make([]Key, len(u.Filled)), first
+	for i := range keys {
+		dest = append(dest, &keys[i])
+	}
+	return keys, dest
+}
+
 // each runs the query, and logs it as GORM does its own.
 func (q query) each(scan func(*sql.Rows) error) (err error) {
 	began, count := time.Now(), int64(0)

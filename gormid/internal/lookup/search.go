@@ -31,6 +31,9 @@ func (u *Upsert) Find(rows []Row, newIDs map[sqltype.ID]int) ([][]Key, error) {
 		newIDs = nil // a later row may have given its key to an earlier one
 	}
 	found := make([][]Key, len(u.sent().Values))
+	if err := u.findInserted(found, rows); err != nil {
+		return nil, err
+	}
 	if err := u.find(found, rows, u.searches(), newIDs); err != nil {
 		return nil, err
 	}
