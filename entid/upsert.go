@@ -71,6 +71,7 @@ func (u *upsert) storedKey(row int) (int64, bool) {
 
 // resolve returns args with a stored key for each stand-in, or nil if it has none.
 func (c conn) resolve(ctx context.Context, args []any) (resolved []any, err error) {
+	var u *upsert
 	for i, arg := range args {
 		key, ok := numberIn(arg)
 		if !ok || key < unfilledInteger || key >= standIn(maxRows) {
@@ -80,22 +81,25 @@ func (c conn) resolve(ctx context.Context, args []any) (resolved []any, err erro
 			return nil, errNeverFilled
 		}
 		if resolved == nil {
-			resolved = slices.Clone(args)
+			resolved, u = slices.Clone(args), upsertOf(ctx)
 		}
-		if resolved[i], err = c.keyOfRow(ctx, int(key-firstStandIn)); err != nil {
+		if resolved[i], err = c.keyOfRow(ctx, u, int(key-firstStandIn)); err != nil {
 			return nil, fmt.Errorf("entid: add the edges of a bulk upsert: %w", err)
 		}
 	}
 	return resolved, nil
 }
 
-func (c conn) keyOfRow(ctx context.Context, row int) (int64, error) {
-	var u *upsert
-	create := createOf(ctx)
-	if create != nil {
-		u = create.upsert.Load()
+// upsertOf returns the upsert whose edges the running statement adds, or nil.
+func upsertOf(ctx context.Context) *upsert {
+	if c := createOf(ctx); c != nil && !c.isOutside(builderFile()) {
+		return c.upsert.Load()
 	}
-	if u == nil || create.isOutside(builderFile()) {
+	return nil
+}
+
+func (c conn) keyOfRow(ctx context.Context, u *upsert, row int) (int64, error) {
+	if u == nil {
 		return 0, ErrNotStored
 	}
 	if u.reported == nil {
