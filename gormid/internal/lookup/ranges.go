@@ -19,11 +19,12 @@ func (u *Upsert) findInserted(found [][]Key, rows []Row) error {
 	if !u.MySQL || !u.FillsKey || len(u.Schema.PrimaryFields) != 1 || !u.isIntegerKey(u.Filled[0]) {
 		return nil
 	}
-	sent, column := u.sent(), u.sent().index(u.Filled[0])
+	sent := u.sent()
+	column := sent.index(u.Filled[0])
 	keyOf := func(r Row) sqltype.ID { return KeyOf(sent.at(r.Index, column)).ID }
 	var ids []sqltype.ID
 	for _, r := range rows {
-		if r.NewKey && !r.Skipped {
+		if r.mayHaveNewKey() {
 			ids = append(ids, keyOf(r))
 		}
 	}
@@ -45,7 +46,7 @@ func (u *Upsert) findInserted(found [][]Key, rows []Row) error {
 		return err
 	})
 	for i, r := range rows {
-		if r.NewKey && !r.Skipped {
+		if r.mayHaveNewKey() {
 			found[r.Index] = stored[keyOf(r)]
 			rows[i].Skipped = found[r.Index] == nil
 		}

@@ -15,6 +15,9 @@ type Row struct {
 	Skipped bool // it is known not to have been inserted
 }
 
+// mayHaveNewKey reports whether r may be stored with a key that no other row has had.
+func (r Row) mayHaveNewKey() bool { return r.NewKey && !r.Skipped }
+
 // A search is one attempt to find rows. It settles those for which its uniques,
 // with a query each, lead to exactly one stored row.
 type search struct {
@@ -70,7 +73,7 @@ func (u *Upsert) searches() []search {
 	var searches []search
 	switch {
 	case u.MySQL: // it tries the key first and then every unique index, whatever was named
-		byNewKey := search{uniques: key, noLock: true, only: func(r Row) bool { return u.FillsKey && r.NewKey && !r.Skipped }}
+		byNewKey := search{uniques: key, noLock: true, only: func(r Row) bool { return u.FillsKey && r.mayHaveNewKey() }}
 		byKey.only = func(r Row) bool { return !r.NewKey || !u.FillsKey }
 		searches = []search{byNewKey, byKey, byTarget, byIndexes}
 	case !named || u.Ignores || u.Replaces:
