@@ -55,7 +55,8 @@ func (r *renewer) run(ctx context.Context) {
 			continue
 		}
 		failures := r.report(err)
-		if r.replaceTables(ctx, err); failures > 0 {
+		r.replaceTables(ctx, err)
+		if failures > 0 {
 			pause = r.backoff(failures) - (r.sys.now().mono - began)
 		} else {
 			pause = r.untilRenewal()
