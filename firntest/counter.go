@@ -1,5 +1,5 @@
-// Package firntest helps to test an application that uses Firn: it has a
-// [sqltype.Source] that needs no database, and a check for JSON responses.
+// Package firntest helps to test an application that uses Firn: it has
+// sources of IDs that need no database, and a check for JSON responses.
 package firntest
 
 import (
