@@ -10,6 +10,8 @@ import (
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/schema"
+
+	"github.com/firnid/firn/internal/jsonnum"
 )
 
 // A Finding is something that [Audit] found wrong.
@@ -72,7 +74,7 @@ func Audit(ctx context.Context, db *gorm.DB, models ...any) ([]Finding, error) {
 	if err != nil {
 		return nil, fmt.Errorf("gormid: get an ID: %w", err)
 	}
-	a.largeIDs = id > maxSafe
+	a.largeIDs = id > jsonnum.MaxSafe
 	for _, m := range a.models {
 		if err := a.checkModel(m); err != nil {
 			return nil, fmt.Errorf("gormid: audit %s: %w", m.Table, err)

@@ -9,6 +9,8 @@ import (
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/schema"
+
+	"github.com/firnid/firn/internal/jsonnum"
 )
 
 // isNumbering reports whether a filled column is not a key and has a source of its
@@ -36,7 +38,7 @@ func (a *auditor) checkField(m *model, field *schema.Field, origin *column) {
 	}
 	// A tag on a key says that clients read its numbers, wherever they stand.
 	if vouched := tagOf(origin.Field) != "" && isJSONNumber(origin.Field); a.largeIDs && origin.source == "" && !vouched && a.in.guardsJSON(field) {
-		fix := fixJSONNumber
+		fix := jsonnum.Advice("gormid", "sqltype.ID")
 		if origin.Field != field {
 			fix = "make it a sqltype.ID, or tag it `json:\",string\"`"
 		}

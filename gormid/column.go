@@ -9,6 +9,7 @@ import (
 	"gorm.io/gorm/schema"
 
 	"github.com/firnid/firn/gormid/internal/lookup"
+	"github.com/firnid/firn/internal/jsonnum"
 	"github.com/firnid/firn/sqltype"
 )
 
@@ -46,15 +47,12 @@ func (c *column) checkIDs(ids []sqltype.ID) error {
 		switch {
 		case id <= 0 || id > c.max:
 			return fmt.Errorf("gormid: %s.%s cannot hold the ID %d: it takes 1 to %d; widen it, or tag it `firn:\"-\"`", c.Schema.Name, c.Name, id, c.max)
-		case id > maxSafe && c.guardJSON:
-			return fmt.Errorf("gormid: %s.%s is a number in JSON, and JavaScript would round the ID %d: %s", c.Schema.Name, c.Name, id, fixJSONNumber)
+		case c.guardJSON && id > jsonnum.MaxSafe:
+			return fmt.Errorf("gormid: %w", jsonnum.Check(int64(id), c.Schema.Name+"."+c.Name, "gormid", "sqltype.ID"))
 		}
 	}
 	return nil
 }
-
-const fixJSONNumber = "use the snowflake.JavaScriptSafe layout, or make the field a sqltype.ID or tag it `json:\",string\"`; " +
-	"if every client reads 64-bit numbers, add gormid.WithLargeNumbers() or tag the field `firn:\"fill\"`"
 
 // renewable reports whether a column that is omitted or read-only gets a new ID, as an
 // auto-increment key gets the next number. It does not if a tag names the database's default.

@@ -1,20 +1,16 @@
 package gormid
 
 import (
-	"encoding/json"
 	"math"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 
 	"gorm.io/gorm/schema"
 
+	"github.com/firnid/firn/internal/jsonnum"
 	"github.com/firnid/firn/sqltype"
 )
-
-// maxSafe is the largest integer that JavaScript tells from the next.
-const maxSafe = 1<<53 - 1
 
 func isInteger(t reflect.Type) bool { return t.Kind() >= reflect.Int && t.Kind() <= reflect.Uint64 }
 
@@ -73,20 +69,11 @@ func (p *Plugin) guardsJSON(field *schema.Field) bool {
 
 // isJSONNumber reports whether encoding/json writes an integer field as a number.
 func isJSONNumber(field *schema.Field) bool {
-	if !isInteger(field.IndirectFieldType) {
-		return false
-	}
 	path := pathOf(field)
 	for n := range path {
 		if field.Schema.ModelType.FieldByIndex(path[:n+1]).Tag.Get("json") == "-" {
 			return false
 		}
 	}
-	if slices.Contains(strings.Split(field.Tag.Get("json"), ",")[1:], "string") {
-		return false
-	}
-	sample := reflect.New(field.IndirectFieldType)
-	sample.Elem().Set(reflect.ValueOf(maxSafe + int64(1)).Convert(field.IndirectFieldType))
-	data, err := json.Marshal(sample.Interface()) // the type may have a marshaler
-	return err != nil || data[0] != '"'
+	return jsonnum.IsNumber(field.FieldType, field.Tag)
 }

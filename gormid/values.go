@@ -13,6 +13,7 @@ import (
 	"gorm.io/gorm/clause"
 	"gorm.io/gorm/schema"
 
+	"github.com/firnid/firn/internal/jsonnum"
 	"github.com/firnid/firn/sqltype"
 )
 
@@ -38,7 +39,7 @@ func checkID(value any) error {
 // checkNotRounded refuses only a float that is too large to be exact, as an ID is
 // that has been through a map[string]any.
 func checkNotRounded(value any) error {
-	if v := deref(reflect.ValueOf(value)); v.CanFloat() && math.Abs(v.Float()) > maxSafe {
+	if v := deref(reflect.ValueOf(value)); v.CanFloat() && math.Abs(v.Float()) > jsonnum.MaxSafe {
 		return new(sqltype.ID).Scan(v.Float())
 	}
 	return nil
