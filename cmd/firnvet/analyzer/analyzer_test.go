@@ -24,11 +24,11 @@ func checks(t *testing.T, flags ...string) string {
 }
 
 func TestFindings(t *testing.T) {
-	analysistest.Run(t, checks(t), analyzer.Analyzer, "./json", "./flows", "./narrow", "./foreignkey", "./condition", "./plugin", "./copies", "./restored")
+	analysistest.Run(t, checks(t), analyzer.Analyzer, "./json", "./flows", "./narrow", "./foreignkey", "./condition", "./plugin", "./copies", "./tagged")
 }
 
 func TestFixesWithinAPackage(t *testing.T) {
-	analysistest.RunWithSuggestedFixes(t, checks(t), analyzer.Analyzer, "./local")
+	analysistest.RunWithSuggestedFixes(t, checks(t), analyzer.Analyzer, "./local", "./migrate")
 }
 
 func TestIntegerKeys(t *testing.T) {

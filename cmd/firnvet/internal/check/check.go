@@ -34,11 +34,10 @@ func Graph(pkg flow.Package) *flow.Graph {
 	c.scans()
 	c.mapRows()
 	c.beforeHooks()
-	c.pluginSetup()
+	c.plainMigrations()
 	c.rawInserts()
 	c.sessions()
 	c.copies()
-	c.entHooks()
 	c.entUpsertIDs()
 	c.entEdgeSchemas()
 

@@ -40,7 +40,7 @@ func (c *checker) gormKey(s *structDecl) {
 	}
 	node, isModel := nodeOf(c.columnValue(key)), whenModel(s)
 	c.Mark(node, flow.Key)
-	if c.Keys && key.tag.Get("firn") != "-" {
+	if c.Keys && key.firnTag() != "-" {
 		c.If(isModel, func() { c.Edge(flow.Implies, c.anID(), node) })
 	}
 	for _, f := range s.fields {

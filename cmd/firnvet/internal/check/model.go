@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"go/types"
 	"reflect"
 	"slices"
@@ -17,6 +18,7 @@ type column struct {
 	path     []*types.Var // the embedded fields that lead to it, and then itself
 	name     string       // as columnName writes it
 	tag      reflect.StructTag
+	outerTag string            // the firn tag of an embedded struct that it is in
 	settings map[string]string // the gorm tag, with keys in lower case
 }
 
@@ -62,7 +64,11 @@ func (m model) add(t types.Type, prefix string, outer []*types.Var) model {
 	}
 	// These come last, so that a search finds the struct's own fields first.
 	for _, col := range embedded {
+		own := len(m)
 		m = m.add(rowType(col.Type()), prefix+col.settings["embeddedprefix"], col.path)
+		for i := own; i < len(m); i++ {
+			m[i].outerTag = cmp.Or(m[i].outerTag, col.tag.Get("firn"))
+		}
 	}
 	return m
 }
@@ -83,6 +89,9 @@ func newColumn(fields *types.Struct, i int, prefix string) column {
 func (col column) isEmbedded() bool {
 	return (col.Embedded() || col.has("embedded")) && rowType(col.Type()) != nil && !isStructKey(col.Type())
 }
+
+// firnTag returns the column's firn tag, or that of a struct around it.
+func (col column) firnTag() string { return cmp.Or(col.tag.Get("firn"), col.outerTag) }
 
 func (col column) has(setting string) bool {
 	_, ok := col.settings[setting]

@@ -29,10 +29,11 @@ func (b *Builder) Edit(pos, end token.Pos, text string) Edit {
 // Replace returns an edit that writes a name from another package in place of
 // n, and imports that package if need be.
 func (b *Builder) Replace(n ast.Node, pkgPath, name string) Edit {
-	return b.qualified(n.Pos(), n.End(), pkgPath, name)
+	return b.Qualified(n.Pos(), n.End(), pkgPath, name)
 }
 
-func (b *Builder) qualified(pos, end token.Pos, pkgPath, name string) Edit {
+// Qualified is like Replace, for a range of the source.
+func (b *Builder) Qualified(pos, end token.Pos, pkgPath, name string) Edit {
 	edit := b.Edit(pos, end, path.Base(pkgPath)+"."+name)
 	edit.imports = pkgPath
 	for _, spec := range edit.file.Imports {
@@ -92,7 +93,7 @@ func (b *Builder) convertIfNeeded(e ast.Expr, from, to *Value) {
 		}
 		open := b.Edit(e.Pos(), e.Pos(), old.Name()+"(")
 		if changes(to.Node) {
-			open = b.qualified(e.Pos(), e.Pos(), SQLTypePath, "ID(")
+			open = b.Qualified(e.Pos(), e.Pos(), SQLTypePath, "ID(")
 		}
 		open.encloses = e.End()
 		return []Edit{open, b.Edit(e.End(), e.End(), ")")}
@@ -135,7 +136,7 @@ func (b *Builder) splitIfNeeded(names []*ast.Ident, old string, values []*Value)
 			}
 			edit := b.Edit(name.End(), name.End(), old)
 			if changes(this) {
-				edit = b.qualified(name.End(), name.End(), SQLTypePath, "ID")
+				edit = b.Qualified(name.End(), name.End(), SQLTypePath, "ID")
 			}
 			edit.Text = " " + edit.Text
 			return []Edit{edit}

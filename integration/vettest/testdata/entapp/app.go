@@ -6,18 +6,8 @@ import (
 
 	_ "github.com/go-sql-driver/mysql"
 
-	"github.com/firnid/firn/entid"
 	"github.com/firnid/firn/integration/generated/club/ent"
-	"github.com/firnid/firn/sqltype"
 )
-
-func setUp(client *ent.Client, ids sqltype.Source) {
-	client.Use(entid.Hook(ids), func(next ent.Mutator) ent.Mutator {
-		return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {
-			return next.Mutate(context.Background(), m) // found
-		})
-	})
-}
 
 func write(ctx context.Context, client *ent.Client, team *ent.Team, account *ent.Account) {
 	client.Member.Create().OnConflict().IDX(ctx) // found

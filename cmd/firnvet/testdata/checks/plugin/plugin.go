@@ -5,31 +5,13 @@ import (
 	"github.com/firnid/firn/gormid"
 	"github.com/firnid/firn/sqltype"
 	"github.com/gin-gonic/gin"
-	"gorm.io/datatypes"
-	"gorm.io/driver/mysql"
 	"gorm.io/gorm"
 )
 
-type driver struct{}
-
-func (driver) Name() string { return "" }
-
 func open(db *gorm.DB) {
-	_ = db.Dialector.(driver)
-	db.AutoMigrate(&Category{}) // want `AutoMigrate runs before the plugin is installed`
 	db.Use(gormid.New())
-	db.AutoMigrate(&Post{})
-	_ = db.Dialector.(driver) // want `assert the type of gormid.Dialector\(db\)`
-	_ = db.Dialector.(interface{ Translate(error) error })
-	_ = gormid.Dialector(db).(driver)
-	_ = db.Migrator().(mysql.Migrator) // want `the plugin wraps the Migrator`
-
-	db.Exec("UPDATE blog SET doc = ?", datatypes.JSON("{}"))            // want `this is text and not JSON`
-	db.Raw("SELECT ?, ?", datatypes.Date{}, &datatypes.JSONType[int]{}) // want `this is text and not JSON`
-	db.Where("doc = ?", datatypes.JSON("{}"))
+	db.AutoMigrate(&Category{}, &Post{})
 }
-
-func (Post) GormValue(db *gorm.DB) { _ = db.Dialector.(driver) }
 
 type Category struct {
 	gormid.Model

@@ -5,14 +5,12 @@ type Model struct {
 	ID uint `gorm:"primarykey"`
 }
 
-type Dialector interface{ Name() string }
-
-type Migrator interface{ HasTable(any) bool }
-
-type DB struct {
-	Dialector    Dialector
-	RowsAffected int64
+type Migrator interface {
+	AutoMigrate(...any) error
+	CreateTable(...any) error
 }
+
+type DB struct{ RowsAffected int64 }
 
 func (db *DB) Model(any) *DB            { return db }
 func (db *DB) Table(string) *DB         { return db }

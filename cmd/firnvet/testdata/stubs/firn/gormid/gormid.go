@@ -1,18 +1,23 @@
 // Package gormid stands in for the real one.
 package gormid
 
-import "github.com/firnid/firn/sqltype"
+import (
+	"github.com/firnid/firn/sqltype"
+	"gorm.io/gorm"
+)
 
 type Model struct {
 	ID sqltype.ID `gorm:"primarykey"`
 }
 
-func WithIntegerKeys() {}
+type Option func()
+
+func WithIntegerKeys() Option { return nil }
 
 type Plugin struct{}
 
-func New() *Plugin { return nil }
+func New(...Option) *Plugin { return nil }
 
-func Dialector(any) interface{ Name() string } { return nil }
+func Migrator(*gorm.DB) gorm.Migrator { return nil }
 
 func Key(any) (sqltype.ID, error) { return 0, nil }
