@@ -22,7 +22,7 @@ var functionTemplate string
 // never meet a generator's. Pass the options that the application passes to [Open].
 //
 // It needs the right to create objects in the current schema. If the function is
-// already there, it changes nothing.
+// already there, it changes nothing, unless an earlier version of Firn installed it.
 func InstallFunction(ctx context.Context, db *sql.DB, opts ...Option) (err error) {
 	defer wrap(&err)
 	cfg, err := newConfig(opts)

@@ -5,14 +5,17 @@ DECLARE
   pool constant text := md5({{quote .Workers}} || ns);
   now_ms constant bigint := date_part('epoch', clock_timestamp()) * 1000;
   now_tick constant bigint := floor((now_ms / 1000.0 - ({{.EpochSeconds}})) / {{.TickSeconds}});
-  token constant text := md5(random()::text || clock_timestamp());
+  token text;
   pinned jsonb;
   installed text;
+  definer regrole;
   chosen bigint;
   used bigint;
   numbers text := format('%I.firn_next_id_number', current_schema);
   ceilings text := format('%I.firn_next_id_ceiling', current_schema);
   servers text := format('%I.firn_next_id_server', current_schema);
+  keys text := format('%I.firn_next_id_key', current_schema);
+  sequence_name text;
   -- It changes at a failover, a restart and a restore, and is quick to read.
   server text := format($$(date_part('epoch', pg_postmaster_start_time()) * 1e6)::bigint + %L::regclass::oid::bigint$$, servers);
 BEGIN
@@ -24,33 +27,41 @@ BEGIN
     RAISE 'firn: namespace % is pinned to the layout %, not to %', ns, pinned, wanted;
   END IF;
 
-  SELECT prosrc INTO installed FROM pg_proc WHERE oid = to_regprocedure(format('%I.firn_next_id()', current_schema));
+  SELECT prosrc, proowner INTO installed, definer FROM pg_proc WHERE oid = to_regprocedure(format('%I.firn_next_id()', current_schema));
   IF strpos(installed, pool) = 0 THEN
     RAISE 'firn: this schema already has a firn_next_id() for another namespace or table of workers';
-  ELSIF EXISTS (SELECT FROM {{.Workers}} WHERE namespace = ns AND owner <> '' AND strpos(installed, quote_literal(owner)) > 0) THEN
-    -- Logical replication copies the worker's record, but not the sequences' positions.
-    IF NOT has_sequence_privilege(to_regclass(ceilings), 'SELECT') THEN
+  END IF;
+  SELECT worker, owner INTO chosen, token FROM {{.Workers}} WHERE namespace = ns AND owner <> '' AND strpos(installed, quote_literal(owner)) > 0;
+  IF FOUND THEN
+    IF NOT pg_has_role(definer, 'USAGE') THEN
       RETURN;
-    ELSIF pg_sequence_last_value(to_regclass(ceilings)) IS NOT NULL THEN
+    END IF;
+    -- Logical replication copies the worker's record, but not the sequences' positions.
+    used := pg_sequence_last_value(to_regclass(ceilings)) >> {{.SequenceBits}};
+    -- An earlier Firn's function lacks the last sequence. It is replaced, and keeps its worker and numbers.
+    IF used IS NOT NULL AND to_regclass(keys) IS NOT NULL THEN
       RETURN;
     END IF;
   END IF;
 
-  -- Claim a free worker to the end of the layout.
-  FOR w IN REVERSE {{if .WorkersChosen}}{{.LastWorker}} .. {{.FirstWorker}}{{else -}}
-    coalesce((pinned #>> '{workers,1}')::int, {{.LastWorker}}) .. coalesce((pinned #>> '{workers,0}')::int, 0) + 1{{end}} LOOP
-    chosen := {{.Datacenter}} + w;
-    INSERT INTO {{.Workers}} (namespace, worker, owner, until_tick, host, pid, claimed_ms, renewed_ms)
-      VALUES (ns, chosen, '', 0, '', 0, 0, 0) ON CONFLICT DO NOTHING;
-    SELECT until_tick INTO used FROM {{.Workers}}
-      WHERE namespace = ns AND worker = chosen AND (owner = '' OR until_tick < now_tick) FOR UPDATE;
-    EXIT WHEN FOUND;
-  END LOOP;
-  IF used IS NULL THEN
-    RAISE 'firn: namespace % has no free worker for firn_next_id()', ns;
+  IF used IS NULL THEN -- Claim a free worker to the end of the layout.
+    FOR w IN REVERSE {{if .WorkersChosen}}{{.LastWorker}} .. {{.FirstWorker}}{{else -}}
+      coalesce((pinned #>> '{workers,1}')::int, {{.LastWorker}}) .. coalesce((pinned #>> '{workers,0}')::int, 0) + 1{{end}} LOOP
+      chosen := {{.Datacenter}} + w;
+      INSERT INTO {{.Workers}} (namespace, worker, owner, until_tick, host, pid, claimed_ms, renewed_ms)
+        VALUES (ns, chosen, '', 0, '', 0, 0, 0) ON CONFLICT DO NOTHING;
+      SELECT until_tick INTO used FROM {{.Workers}}
+        WHERE namespace = ns AND worker = chosen AND (owner = '' OR until_tick < now_tick) FOR UPDATE;
+      EXIT WHEN FOUND;
+    END LOOP;
+    IF used IS NULL THEN
+      RAISE 'firn: namespace % has no free worker for firn_next_id()', ns;
+    END IF;
+    token := md5(random()::text || clock_timestamp());
+    UPDATE {{.Workers}} SET owner = token, until_tick = {{.FinalTick}}, host = 'firn_next_id()', pid = 0,
+      claimed_ms = now_ms, renewed_ms = now_ms WHERE namespace = ns AND worker = chosen;
+    EXECUTE format('DROP SEQUENCE IF EXISTS %s, %s, %s, %s', numbers, ceilings, servers, keys);
   END IF;
-  UPDATE {{.Workers}} SET owner = token, until_tick = {{.FinalTick}}, host = 'firn_next_id()', pid = 0,
-    claimed_ms = now_ms, renewed_ms = now_ms WHERE namespace = ns AND worker = chosen;
 
   -- Start above every span, even one that a failover has just lost.
   SELECT greatest(used, max(until_tick),
@@ -59,10 +70,21 @@ BEGIN
   IF now_tick < 0 OR used >= {{.FinalTick}} THEN
     RAISE 'firn: the layout % has not begun, or has run out', pinned;
   END IF;
-  EXECUTE format('DROP SEQUENCE IF EXISTS %s, %s, %s', numbers, ceilings, servers);
-  EXECUTE format('CREATE SEQUENCE %s; CREATE SEQUENCE %s; CREATE SEQUENCE %s', numbers, ceilings, servers);
-  EXECUTE format('SELECT setval(%L, %s)', servers, server);
-  PERFORM setval(numbers, ((used + 1) << {{.SequenceBits}}) - 1), setval(ceilings, ((used + 1) << {{.SequenceBits}}) - 1);
+  FOREACH sequence_name IN ARRAY ARRAY[numbers, ceilings, servers, keys] LOOP
+    CONTINUE WHEN to_regclass(sequence_name) IS NOT NULL;
+    EXECUTE format('CREATE SEQUENCE %1$s CACHE 1; ALTER SEQUENCE %1$s OWNER TO %2$s', sequence_name, coalesce(definer::text, 'CURRENT_USER'));
+  END LOOP;
+  -- This one only serves lastval(). Logging it would more than double the WAL of a small row.
+  EXECUTE format('GRANT SELECT ON SEQUENCE %s TO PUBLIC', keys);
+  IF current_setting('server_version_num')::int >= 150000 THEN
+    EXECUTE format('ALTER SEQUENCE %s SET UNLOGGED', keys);
+  END IF;
+  IF (pg_sequence_parameters(numbers::regclass)).cache_size <> 1 THEN
+    RAISE 'firn: % needs CACHE 1, or firn_next_id() would repeat IDs', numbers;
+  ELSIF pg_sequence_last_value(ceilings) IS NULL THEN
+    EXECUTE format('SELECT setval(%L, %s)', servers, server);
+    PERFORM setval(numbers, ((used + 1) << {{.SequenceBits}}) - 1), setval(ceilings, ((used + 1) << {{.SequenceBits}}) - 1);
+  END IF;
 
   EXECUTE format($create$
 CREATE OR REPLACE FUNCTION %1$I.firn_next_id() RETURNS bigint
@@ -89,6 +111,9 @@ BEGIN
       PERFORM pg_advisory_xact_lock(hashtext('firn_next_id'), 1);
       IF top IS NULL OR NOT EXISTS (SELECT FROM %4$s WHERE worker = %5$s AND owner = %6$L) THEN
         RAISE 'firn_next_id() holds no worker in this database, as after a copy without data; install it again';
+      ELSIF (pg_sequence_parameters(%2$L::regclass)).cache_size <> 1 THEN
+        -- A session could hold cached numbers above the ceiling, which the move would give out again.
+        RAISE 'firn_next_id() would repeat IDs; run ALTER SEQUENCE %% CACHE 1', %2$L;
       ELSIF top = pg_sequence_last_value(%3$L) THEN
         same_server := pg_sequence_last_value(%8$L) = %9$s;
         n := greatest((top >> {{.SequenceBits}}) + 1, tick + CASE WHEN same_server THEN 0 ELSE %10$s END);
@@ -107,14 +132,16 @@ BEGIN
     EXCEPTION WHEN SQLSTATE 'FIRN0' THEN
     END;
   END LOOP;
+  -- lastval() reads this session's value of the sequence that nextval used last.
+  top := nextval(%11$L);
 {{- if .WorkerLast}}
-  RETURN (n << {{.NodeBits}}) | %5$s;
+  RETURN setval(%11$L, (n << {{.NodeBits}}) | %5$s);
 {{- else}}
-  RETURN ((((n >> {{.SequenceBits}}) << {{.NodeBits}}) | %5$s) << {{.SequenceBits}}) | (n & ({{.PerTick}} - 1));
+  RETURN setval(%11$L, ((((n >> {{.SequenceBits}}) << {{.NodeBits}}) | %5$s) << {{.SequenceBits}}) | (n & ({{.PerTick}} - 1)));
 {{- end}}
 END
 $body$ $create$, current_schema, numbers, ceilings,
     (SELECT format('%s.%I', relnamespace::regnamespace, relname) FROM pg_class WHERE oid = {{quote .Workers}}::regclass),
-    chosen, token, pool, servers, server, used - now_tick + {{.Margin}});
+    chosen, token, pool, servers, server, used - now_tick + {{.Margin}}, keys);
 END
 $install$

@@ -17,7 +17,7 @@ func functionCommand(s *settings) *cobra.Command {
 		Use:   "function",
 		Short: "Install firn_next_id() in PostgreSQL, for a column's DEFAULT",
 		Long: `Install firn_next_id() in the store, which must be PostgreSQL. The function holds one
-worker for good. Running this again changes nothing.
+worker for good. Running this again only updates a function from an earlier Firn.
 
 With --sql, print the statement for a migration tool instead. It goes after "firn schema postgres".`,
 		Example: `  firn function

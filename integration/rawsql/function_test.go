@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -178,8 +179,8 @@ func TestOrdinaryAccountsInstallAndCallIt(t *testing.T) {
 	admin, owner, writer := d.Open(t), d.Name()+"_owner", d.Name()+"_writer"
 	testdb.Exec(t, admin, "CREATE USER "+owner+" PASSWORD 'a'", "CREATE USER "+writer+" PASSWORD 'b'", "GRANT CREATE ON SCHEMA public TO "+owner)
 	t.Cleanup(func() { _, _ = admin.Exec(fmt.Sprintf("DROP OWNED BY %s, %s; DROP USER %[1]s, %[2]s", owner, writer)) })
-	testdb.Exec(t, installed(t, d.As(owner, "a")), "GRANT INSERT ON orders TO "+writer)
-	testdb.Exec(t, d.As(writer, "b").Open(t), "INSERT INTO orders DEFAULT VALUES")
+	testdb.Exec(t, installed(t, d.As(owner, "a")), "GRANT SELECT, INSERT ON orders TO "+writer)
+	lastvalIsTheKey(t, d.As(writer, "b"))
 	_, err := d.As(writer, "b").Open(t).Exec("SELECT setval('firn_next_id_number', 1)")
 	wantError(t, err, "permission denied")
 
@@ -238,4 +239,60 @@ func TestNoDuplicateWhateverTheClockDoesOrAcrossACrash(t *testing.T) {
 	}
 	stop()
 	noDuplicates(t, db)
+}
+
+// A session's cached numbers can be above the ceiling, where the next move gives them out again.
+func TestTheFunctionRefusesASequenceWithACache(t *testing.T) {
+	t.Parallel()
+	db := installed(t, testdb.New(t, testdb.Postgres), tiny(), short)
+	const insert = "INSERT INTO orders SELECT FROM generate_series(1, 1000)"
+	testdb.Exec(t, db, insert, "ALTER SEQUENCE firn_next_id_number CACHE 100")
+	_, err := db.Exec(insert)
+	wantError(t, err, "CACHE 1")
+	testdb.Exec(t, db, "ALTER SEQUENCE firn_next_id_number CACHE 1", insert)
+	noDuplicates(t, db)
+}
+
+func TestInstallingFailsWhereEverySequenceGetsACache(t *testing.T) {
+	t.Parallel()
+	db := testdb.New(t, testdb.Postgres).Open(t)
+	testdb.Exec(t, db, `CREATE FUNCTION cache() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
+			EXECUTE (SELECT format('ALTER SEQUENCE %s CACHE 100', object_identity) FROM pg_event_trigger_ddl_commands());
+		END $$`, "CREATE EVENT TRIGGER cache ON ddl_command_end WHEN TAG IN ('CREATE SEQUENCE') EXECUTE FUNCTION cache()")
+	wantError(t, assigner.InstallFunction(t.Context(), db), "CACHE 1")
+	if n := scalar[int](t, db, "SELECT count(*) FROM firn_workers WHERE host = 'firn_next_id()'"); n != 0 {
+		t.Errorf("it kept %d workers", n)
+	}
+}
+
+// lastvalIsTheKey checks what PHP's lastInsertId() returns, while another session inserts too.
+func lastvalIsTheKey(t *testing.T, d testdb.Database) {
+	t.Helper()
+	session := d.Open(t)
+	session.SetMaxOpenConns(1)
+	key := scalar[int64](t, session, "WITH added AS (INSERT INTO orders DEFAULT VALUES RETURNING id) SELECT id FROM added")
+	testdb.Exec(t, d.Open(t), "INSERT INTO orders DEFAULT VALUES")
+	if last := scalar[int64](t, session, "SELECT lastval()"); last != key {
+		t.Errorf("lastval() is %d after the key %d", last, key)
+	}
+}
+
+func TestInstallingUpdatesAnEarlierFunctionAndKeepsItsWorker(t *testing.T) {
+	t.Parallel()
+	d := testdb.New(t, testdb.Postgres)
+	admin, owner := d.Open(t), d.Name()+"_owner"
+	testdb.Exec(t, admin, "CREATE USER "+owner+" PASSWORD 'a'", "GRANT CREATE ON SCHEMA public TO "+owner)
+	t.Cleanup(func() { _, _ = admin.Exec(fmt.Sprintf("DROP OWNED BY %s; DROP USER %[1]s", owner)) })
+	released, err := os.ReadFile("testdata/function1.sql")
+	must(t, err)
+	db := d.As(owner, "a").Open(t)
+	testdb.Exec(t, db, string(released), ordersTable)
+	_, before := issue(t, db)
+
+	must(t, assigner.InstallFunction(t.Context(), admin))
+	if after, _ := issue(t, db); after <= before || after>>12&1023 != before>>12&1023 {
+		t.Errorf("it went from %d to %d", before, after)
+	}
+	testdb.Exec(t, db, string(released)) // which leaves the newer function alone
+	lastvalIsTheKey(t, d.As(owner, "a"))
 }
