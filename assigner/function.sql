@@ -74,11 +74,8 @@ BEGIN
     CONTINUE WHEN to_regclass(sequence_name) IS NOT NULL;
     EXECUTE format('CREATE SEQUENCE %1$s CACHE 1; ALTER SEQUENCE %1$s OWNER TO %2$s', sequence_name, coalesce(definer::text, 'CURRENT_USER'));
   END LOOP;
-  -- This one only serves lastval(). Logging it would more than double the WAL of a small row.
+  -- This one only serves lastval(). It is logged, because an unlogged one can be unreadable on a promoted replica.
   EXECUTE format('GRANT SELECT ON SEQUENCE %s TO PUBLIC', keys);
-  IF current_setting('server_version_num')::int >= 150000 THEN
-    EXECUTE format('ALTER SEQUENCE %s SET UNLOGGED', keys);
-  END IF;
   IF (pg_sequence_parameters(numbers::regclass)).cache_size <> 1 THEN
     RAISE 'firn: % needs CACHE 1, or firn_next_id() would repeat IDs', numbers;
   ELSIF pg_sequence_last_value(ceilings) IS NULL THEN
