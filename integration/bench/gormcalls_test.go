@@ -88,7 +88,11 @@ func BenchmarkGORMCalls(b *testing.B) {
 				var dbs []*gorm.DB
 				for _, plugins := range [][]gorm.Plugin{nil, {plugin}} {
 					db := openShop(b, testdb.SQLite, testdb.New(b, testdb.SQLite).Open(b), "", plugins...)
-					must(b, db.AutoMigrate(&article{}))
+					migrator := db.Migrator()
+					if plugins != nil {
+						migrator = gormid.Migrator(db)
+					}
+					must(b, migrator.AutoMigrate(&article{}))
 					dbs = append(dbs, db)
 				}
 				var took [2][]time.Duration

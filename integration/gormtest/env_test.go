@@ -48,7 +48,7 @@ func TestEveryWritePath(t *testing.T) {
 			}
 			pool := database.Open(t)
 			setup := newEnv(t, database, pool)
-			setup.must(setup.db.AutoMigrate(models...))
+			setup.must(gormid.Migrator(setup.db).AutoMigrate(models...))
 			setup.ok(setup.db.Exec("CREATE UNIQUE INDEX hidden_code ON hiddens (code)"))
 			setup.ok(setup.db.Exec("CREATE UNIQUE INDEX hidden_alias ON hiddens (alias)"))
 
@@ -123,7 +123,11 @@ func (e *env) table(name, columns string) {
 func (e *env) migrate(db *gorm.DB, models ...any) {
 	e.Helper()
 	e.Cleanup(func() { e.must(db.Migrator().DropTable(models...)) })
-	e.must(db.AutoMigrate(models...))
+	if db.Plugins["firn"] == nil {
+		e.must(db.AutoMigrate(models...))
+	} else {
+		e.must(gormid.Migrator(db).AutoMigrate(models...))
+	}
 }
 
 // withoutPlugin returns the database as it is before Firn.

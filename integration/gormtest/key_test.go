@@ -146,7 +146,7 @@ var keyCases = table{
 		}
 		result := e.db.Delete(&Legacy{ID: firstID + 501})
 		if e.Kind.IsMySQL() {
-			for _, result := range []*gorm.DB{result, e.db.Create(&Legacy{}), e.db.First(&Legacy{}, firstID), {Error: e.db.AutoMigrate(&Legacy{})}} {
+			for _, result := range []*gorm.DB{result, e.db.Create(&Legacy{}), e.db.First(&Legacy{}, firstID), {Error: gormid.Migrator(e.db).AutoMigrate(&Legacy{})}} {
 				e.fails(result, "Legacy.ID", "varchar(32)", "BIGINT")
 			}
 			e.finds(e.db, []any{&Legacy{}}, "text legacies.id")

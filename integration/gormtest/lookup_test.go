@@ -11,6 +11,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"github.com/firnid/firn/gormid"
 	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/sqltype"
 )
@@ -59,7 +60,7 @@ var lookupCases = table{
 			ID   sqltype.ID
 			Name string `gorm:"size:50;uniqueIndex:,expression:(lower(name))"`
 		}
-		e.must(e.db.AutoMigrate(&Handle{}))
+		e.must(gormid.Migrator(e.db).AutoMigrate(&Handle{}))
 		e.ok(e.db.Create(&Handle{Name: "Go"}))
 		for _, target := range [][]clause.Column{nil, {{Name: "lower(name)", Raw: true}}} {
 			h := Handle{Name: "gO"}
@@ -75,7 +76,7 @@ var lookupCases = table{
 			ID   sqltype.ID
 			Name string `gorm:"uniqueIndex:,collate:NOCASE"`
 		}
-		e.must(e.db.AutoMigrate(&Login{}))
+		e.must(gormid.Migrator(e.db).AutoMigrate(&Login{}))
 		logins := []Login{{Name: "Go"}, {Name: "gO"}}
 		e.ok(e.db.Clauses(clause.OnConflict{Columns: columns("name"), DoNothing: true}).Create(&logins))
 		equal(e, "key", logins[1].ID, firstID)
@@ -89,7 +90,7 @@ var lookupCases = table{
 			Name string `gorm:"uniqueIndex:,where:live = 1"`
 			Live int
 		}
-		e.must(e.db.AutoMigrate(&Seat{}))
+		e.must(gormid.Migrator(e.db).AutoMigrate(&Seat{}))
 		e.ok(e.db.Create([]Seat{{Name: "a", Live: 1}, {Name: "a"}}))
 		for _, conflict := range []clause.OnConflict{doNothing, {Columns: columns("name"), TargetWhere: where("live = 1"), DoNothing: true}} {
 			seats := []Seat{{Name: "a", Live: 1}, {Name: "a", Live: 2}}
@@ -150,7 +151,7 @@ var lookupCases = table{
 			Day time.Time `gorm:"type:date;uniqueIndex:visit"`
 			At  time.Time `gorm:"uniqueIndex:visit"`
 		}
-		e.must(e.db.AutoMigrate(&Visit{}))
+		e.must(gormid.Migrator(e.db).AutoMigrate(&Visit{}))
 		noon, midnight := time.Date(2030, 1, 2, 12, 0, 0, 123789789, time.UTC), time.Date(2030, 1, 2, 23, 59, 59, 7e8, time.UTC)
 		visits := []Visit{{0, noon, noon}, {0, midnight, noon.Add(time.Millisecond)}}
 		again := slices.Clone(visits)

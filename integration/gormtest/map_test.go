@@ -64,8 +64,8 @@ var mapCases = table{
 		created, existing := e.withIntegerKeys(), e.withIntegerKeys()
 		named := e.withIntegerKeys(gormid.WithModels(&Serial{}, Tag{}))
 		e.Cleanup(func() { e.must(created.Migrator().DropTable("imports")) })
-		e.must(created.Table("imports").AutoMigrate(&Serial{}))
-		e.must(existing.Table("imports").AutoMigrate(&Serial{}))
+		e.must(gormid.Migrator(created.Table("imports")).AutoMigrate(&Serial{}))
+		e.must(gormid.Migrator(existing.Table("imports")).AutoMigrate(&Serial{}))
 		for i, c := range []struct {
 			db          *gorm.DB
 			name, table string

@@ -65,7 +65,7 @@ var migrateCases = table{
 				e.selects(list(1), "SELECT id FROM "+name+" WHERE name = 'raw'")
 			}
 		}
-		equal(e, "second migration", fmt.Sprint(e.changes(func() { e.must(db.AutoMigrate(models...)) })), "[]")
+		equal(e, "second migration", fmt.Sprint(e.changes(func() { e.must(gormid.Migrator(db).AutoMigrate(models...)) })), "[]")
 	},
 	"a change from int64 or uint to an ID is no change": func(e *env) {
 		{
@@ -98,7 +98,7 @@ var migrateCases = table{
 		e.Cleanup(func() {
 			e.must(e.db.Migrator().DropTable("house_labels", "house_rooms", "rooms", &Device{}, &House{}, &Label{}))
 		})
-		equal(e, "migration", fmt.Sprint(e.changes(func() { e.must(e.db.AutoMigrate(&House{}, &Device{})) })), "[]")
+		equal(e, "migration", fmt.Sprint(e.changes(func() { e.must(gormid.Migrator(e.db).AutoMigrate(&House{}, &Device{})) })), "[]")
 
 		// On MySQL the old key is unsigned, and a foreign key must be too.
 		{
@@ -108,7 +108,7 @@ var migrateCases = table{
 				House   House
 				Shared  []House `gorm:"many2many:house_rooms"`
 			}
-			e.must(e.db.AutoMigrate(&Room{}))
+			e.must(gormid.Migrator(e.db).AutoMigrate(&Room{}))
 		}
 		type Room struct {
 			ID      sqltype.ID
@@ -117,7 +117,7 @@ var migrateCases = table{
 			AnnexID *sqltype.ID
 			Annex   *House
 		}
-		e.must(e.db.AutoMigrate(&Room{}))
+		e.must(gormid.Migrator(e.db).AutoMigrate(&Room{}))
 		room := Room{Annex: &House{}, House: House{Devices: []Device{{}}}}
 		e.ok(e.db.Create(&room))
 		e.stored(room.ID, "rooms", "house_id = ? AND annex_id = ?", room.House.ID, room.Annex.ID)
@@ -139,12 +139,12 @@ var migrateCases = table{
 		e.table("carts", "id BIGINT PRIMARY KEY")
 		e.table("wheels", "id BIGINT PRIMARY KEY, cart BIGINT, maker_id BIGINT, spokes BIGINT")
 		db := e.withIntegerKeys()
-		e.must(db.AutoMigrate(&Cart{}, &Wheel{}))
+		e.must(gormid.Migrator(db).AutoMigrate(&Cart{}, &Wheel{}))
 		cart := Cart{Wheels: []Wheel{{MakerID: int64(firstID)}}}
 		e.ok(db.Create(&cart))
 		e.stored(sqltype.ID(cart.Wheels[0].ID), "wheels", "cart = ? AND maker_id = ?", cart.ID, firstID)
 		e.fails(db.Exec("UPDATE wheels SET spokes = ?", firstID)) // another column is narrowed as usual
-		equal(e, "second migration", fmt.Sprint(e.changes(func() { e.must(db.AutoMigrate(&Cart{}, &Wheel{})) })), "[]")
+		equal(e, "second migration", fmt.Sprint(e.changes(func() { e.must(gormid.Migrator(db).AutoMigrate(&Cart{}, &Wheel{})) })), "[]")
 	},
 	"a model may refer to itself": func(e *env) {
 		type Node struct {
@@ -167,13 +167,13 @@ var migrateCases = table{
 		e.table("addeds", "name LONGTEXT")
 		e.table("olds", "id INT AUTO_INCREMENT PRIMARY KEY, name LONGTEXT")
 		e.ok(db.Exec("INSERT INTO addeds VALUES ('a'), ('b')"))
-		e.must(db.AutoMigrate(&Added{}))
+		e.must(gormid.Migrator(db).AutoMigrate(&Added{}))
 		e.selects(list(1, 2), "SELECT id FROM addeds")
 		e.fails(db.Exec("INSERT INTO addeds (name) VALUES ('raw')"))
-		e.must(db.Migrator().AlterColumn(&Added{}, "ID"))
+		e.must(gormid.Migrator(db).AlterColumn(&Added{}, "ID"))
 		e.fails(db.Exec("INSERT INTO addeds (name) VALUES ('raw')"))
 
-		e.must(db.Table("olds").Migrator().AlterColumn(&Added{}, "ID"))
+		e.must(gormid.Migrator(db.Table("olds")).AlterColumn(&Added{}, "ID"))
 		e.ok(db.Exec("INSERT INTO olds (name) VALUES ('raw')"))
 		e.ok(db.Table("olds").Create(&Added{}))
 	},
@@ -188,7 +188,7 @@ var migrateCases = table{
 		db := e.withIntegerKeys()
 		e.migrate(db, &Altered{})
 		for _, name := range []string{"Name", "ID"} {
-			e.must(db.Migrator().AlterColumn(&Altered{}, name))
+			e.must(gormid.Migrator(db).AlterColumn(&Altered{}, name))
 			e.fails(db.Exec("INSERT INTO altereds (name) VALUES ('raw')"))
 		}
 	},
@@ -199,28 +199,23 @@ var migrateCases = table{
 			Size int64
 		}
 		db := e.withIntegerKeys().Table("renamed").Session(&gorm.Session{})
-		e.must(db.AutoMigrate(&Before{}))
-		e.must(db.Migrator().RenameColumn(&After{}, "id", "Code"))
+		e.must(gormid.Migrator(db).AutoMigrate(&Before{}))
+		e.must(gormid.Migrator(db).RenameColumn(&After{}, "id", "Code"))
 		e.ok(db.Create(&After{}))
 		if db.Name() != "postgres" { // which keeps its sequence
 			e.fails(e.db.Exec("INSERT INTO renamed (size) VALUES (1)"))
 		}
 	},
-	"the driver's dialector is still within reach": func(e *env) {
+	"the handle keeps the driver's dialector": func(e *env) {
 		want := fmt.Sprintf("%T", e.dialector(e.pool))
+		e.must(gormid.Migrator(e.db).AutoMigrate(&Team{}))
+		equal(e, "dialector", fmt.Sprintf("%T", e.db.Dialector), want)
 		e.ok(e.db.Model(&Team{}).Create(row{"name": dialectorName{}}))
 		var team Team
 		e.ok(e.db.Where("name = ?", dialectorName{}).First(&team))
 		equal(e, "in statements", team.Name, want)
-		equal(e, "unwrapped", fmt.Sprintf("%T", gormid.Dialector(e.db)), want)
-		restored := e.open(e.pool, &gorm.Config{}, e.ids)
-		restored.Dialector = gormid.Dialector(restored)
-		e.ok(restored.Raw("SELECT ?", dialectorName{}).Scan(&team.Name))
-		equal(e, "in raw SQL, once restored", team.Name, want)
-		e.ok(restored.Create(&Tag{}))
-		reopened, err := gorm.Open(e.db.Dialector, &gorm.Config{Logger: e.log})
-		e.must(err)
-		equal(e, "reopened", fmt.Sprintf("%T", reopened.Dialector), want)
+		e.ok(e.db.Raw("SELECT ?", dialectorName{}).Scan(&team.Name))
+		equal(e, "in raw SQL", team.Name, want)
 
 		translating := e.open(e.pool, &gorm.Config{TranslateError: true}, e.ids)
 		e.failsWith(translating.Create(&team), gorm.ErrDuplicatedKey)

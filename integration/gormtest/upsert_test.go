@@ -9,6 +9,7 @@ import (
 	"gorm.io/gorm/clause"
 	"pgregory.net/rapid"
 
+	"github.com/firnid/firn/gormid"
 	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/sqltype"
 )
@@ -191,7 +192,7 @@ var upsertCases = table{
 			ID     sqltype.ID
 			Labels []Label `gorm:"many2many:crate_labels"`
 		}
-		e.must(e.db.AutoMigrate(&Crate{}))
+		e.must(gormid.Migrator(e.db).AutoMigrate(&Crate{}))
 		defer func() { e.must(e.db.Migrator().DropTable("crate_labels", &Crate{}, &Label{})) }()
 		first, second := Crate{Labels: []Label{{Name: "a"}, {Name: "b"}}}, Crate{Labels: []Label{{Name: "a"}, {Name: "c"}}}
 		if added := e.lookups(func() { e.ok(e.db.Create(&first)) }); e.Kind == testdb.MySQL {

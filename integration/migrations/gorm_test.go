@@ -25,7 +25,7 @@ func (s *shop) gorm() *gorm.DB {
 }
 
 // onModel starts the application, whose models are the same with Firn and without.
-func (s *shop) onModel(db *gorm.DB) writer {
+func (s *shop) onModel(db *gorm.DB, migrator gorm.Migrator) writer {
 	type Order struct {
 		gorm.Model
 		UserID uint
@@ -36,19 +36,22 @@ func (s *shop) onModel(db *gorm.DB) writer {
 		Name   string
 		Orders []Order
 	}
-	must(s.T, db.AutoMigrate(&User{}, &Order{}))
+	must(s.T, migrator.AutoMigrate(&User{}, &Order{}))
 	return func(name string) error {
 		return db.Create(&User{Name: name, Orders: []Order{{Item: name}, {Item: name}}}).Error
 	}
 }
 
-func (s *shop) oldGORM() writer { return s.onModel(s.gorm()) }
+func (s *shop) oldGORM() writer {
+	db := s.gorm()
+	return s.onModel(db, db.Migrator())
+}
 
 func (s *shop) newGORM(ids sqltype.Source) writer {
 	db := s.gorm()
 	err := db.Use(gormid.New(ids, gormid.WithIntegerKeys()))
 	must(s.T, err)
-	return s.onModel(db)
+	return s.onModel(db, gormid.Migrator(db))
 }
 
 func TestGORMModelMovesToSnowflakesUnderLoad(t *testing.T) {
@@ -71,7 +74,7 @@ type (
 func (s *shop) typedGORM(ids sqltype.Source) writer {
 	db := s.gorm()
 	must(s.T, db.Use(gormid.New(ids)))
-	must(s.T, db.AutoMigrate(&User{}, &Order{}))
+	must(s.T, gormid.Migrator(db).AutoMigrate(&User{}, &Order{}))
 	return func(name string) error {
 		return db.Create(&User{Name: name, Orders: []Order{{Item: name}, {Item: name}}}).Error
 	}
