@@ -30,14 +30,14 @@ func checkCommand(s *settings) *cobra.Command {
 		Long: `Audit a database before it takes Firn's IDs, and print the SQL or the option that fixes
 each finding. It only reads. Name the tables that Firn will fill, or none to audit all.
 
-The SQL comes as two scripts. The first keeps old writers working, and runs before any
-writer uses Firn. The second runs once every writer sets the key itself. It changes only
-the tables that you name, or else those that hold a key from Firn.
+The SQL comes as two scripts, which change how keys are made only in the tables that you
+name. The first keeps old writers working, and runs before any writer uses Firn. The
+second runs once every writer sets the key itself.
 
 The exit status is 0 with no findings, 2 with some, and 1 after an error.`,
 		Example: `  firn check --store postgres://app@db.internal/shop
   firn check users orders --sql before > before.sql
-  firn check --except audit_log,countries --sql after > after.sql
+  firn check --except audit_log,countries
   firn check --store redis://leases.internal --database mysql://app@db.internal/shop`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, tables []string) error {
@@ -54,6 +54,7 @@ The exit status is 0 with no findings, 2 with some, and 1 after an error.`,
 	}
 	cmd.Flags().StringVar(&c.database, "database", "", "the `URL` of the database to audit (default the store)")
 	cmd.Flags().StringArrayVar(&c.cfg.Except, "except", nil, "the `NAMES` of tables that Firn does not fill, or of columns that hold no ID, separated by commas")
+	cmd.Flags().BoolVar(&c.cfg.Rolling, "rolling", false, "have the first script raise AUTO_INCREMENT, for a deploy through a temporary counter")
 	cmd.Flags().BoolVar(&c.cfg.DropSequences, "drop-sequences", false, "have the second script take sequences and identities off the keys too")
 	cmd.Flags().DurationVar(&c.cfg.Recent, "recent", 24*time.Hour, "how far back to look for other generators' IDs")
 	cmd.Flags().DurationVar(&c.cfg.MaxSkew, "max-skew", 5*time.Second, "how far the store's clock may be from this host's")
@@ -111,20 +112,9 @@ func (c *checker) audit(ctx context.Context) (report audit.Report, err error) {
 }
 
 func (c *checker) print(report audit.Report) (err error) {
-	script, notes := report.Before, report.Warnings
-	if c.script.value == "after" {
-		script, notes = report.After, stillFilled(report)
-	}
-	if c.script.value != "" { // The script goes to a file, and these to its reader.
-		for _, note := range notes {
-			warn("%s", wrap(note))
-		}
-	}
 	switch {
-	case c.script.value != "" && c.json:
-		return printJSON(script)
 	case c.script.value != "":
-		return printSQL(script)
+		return c.printOnlyScript(report)
 	case c.json:
 		err = printJSON(report)
 	default:
@@ -134,6 +124,29 @@ func (c *checker) print(report audit.Report) (err error) {
 		return errFindings
 	}
 	return err
+}
+
+func (c *checker) printOnlyScript(report audit.Report) error {
+	if len(c.cfg.Tables) == 0 && len(report.StillFilled) > 0 {
+		return errors.New(wrap("name the tables that Firn fills, as in \"firn check users orders --sql " + c.script.value +
+			"\"; the database now fills " + strings.Join(report.StillFilled, ", ")))
+	}
+	script, notes := report.Before, report.Warnings
+	if c.script.value == "after" {
+		script, notes = report.After, stillFilled(report)
+	}
+	for _, f := range report.Findings {
+		if !f.HasSQL() {
+			notes = append(notes, "No script fixes this: "+f.Problem+" "+f.Advice)
+		}
+	}
+	for _, note := range notes { // The script goes to a file, and these to its reader.
+		warn("%s", wrap(note))
+	}
+	if c.json {
+		return printJSON(script)
+	}
+	return printSQL(script)
 }
 
 func stillFilled(report audit.Report) []string {

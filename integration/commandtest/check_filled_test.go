@@ -14,58 +14,128 @@ import (
 // These tests cover the ways in which a database fills a key, and which of them the
 // second script ends.
 
+const rolling = "--rolling"
+
 var onlyPostgres = []testdb.Kind{testdb.Postgres}
 
 func (r report) stillFilled() string {
 	return strings.Join(slices.Sorted(slices.Values(r.StillFilled)), " ")
 }
 
-func TestSecondScriptLeavesAloneTheTablesThatFirnDoesNotFill(t *testing.T) {
+func TestScriptsChangeHowKeysAreMadeOnlyInTheNamedTables(t *testing.T) {
 	each(t, testdb.Kinds, func(t *testing.T, d testdb.Database, sh shell) {
 		db := d.Open(t)
 		insert := func(table string) string { return "INSERT INTO " + table + " (n) VALUES (0)" }
-		for _, table := range []string{"users", "rules", "quiet", "offsets"} {
+		for _, table := range []string{"users", "rules", "quiet"} {
 			testdb.Exec(t, db, dialect(d.Kind, "CREATE TABLE "+table+" (id SERIAL PRIMARY KEY, n INT)", insert(table))...)
 		}
-		runScript(t, d, sh.check().Before)
-		// With worker 0 leased, small keys and round ones decode to a worker of Firn's.
-		id := parseIDs(t, sh.ok("new", "--layout", "javascript-safe", "--workers", "0"))[0]
-		testdb.Exec(t, db, fmt.Sprintf("INSERT INTO users VALUES (%d, 0)", id), fmt.Sprintf("INSERT INTO offsets VALUES (%d, 0)", 1<<44), insert("rules"))
-
-		if d.Kind == testdb.Postgres {
-			sh.findsNothing()
-			sh.findsNothing("users")
-			equal(t, sh.check().stillFilled(), "offsets.id quiet.id rules.id users.id")
+		for _, script := range []string{"before", "after"} {
+			contains(t, sh.fails("name the tables", "check", "--sql", script), "quiet.id", "users.id")
 		}
+		runScript(t, d, sh.check().Before)
+		runScript(t, d, sh.check("users").Before)
+		testdb.Exec(t, db, insert("users"), insert("rules"))
+		equal(t, count(t, db, "SELECT max(id) FROM users")+count(t, db, "SELECT max(id) FROM rules"), 2+2)
+
 		const drop = "--drop-sequences"
-		equal(t, sh.check(drop, "--except", "users").stillFilled(), "offsets.id quiet.id rules.id")
-		equal(t, len(sh.check(drop, "--except", "users").After), 0)
-		contains(t, sh.run("check", drop, "--sql", "after").stderr, "Still filled", "rules.id")
-
-		runScript(t, d, sh.check(drop).After)
-		refuses(t, db, insert("users"))
-		testdb.Exec(t, db, insert("rules"), insert("quiet"), insert("offsets"))
-
-		// The move is over, so a later table's keys are not raised for it.
-		testdb.Exec(t, db, "DROP TABLE offsets", dialect(d.Kind, "CREATE TABLE offsets (id SERIAL PRIMARY KEY, n INT)")[0])
-		equal(t, strings.Contains(fmt.Sprint(sh.check().Before), "AUTO_INCREMENT ="), false)
-
-		runScript(t, d, sh.check(drop, "quiet").After)
-		refuses(t, db, insert("quiet"))
-		sh.findsNothing(drop, "--except", "rules,offsets")
+		testdb.Exec(t, db, "INSERT INTO users VALUES ("+sh.ok("new", twitter)+", 0)")
+		equal(t, len(sh.check(drop).After), 0)
+		equal(t, sh.check(drop).stillFilled(), "quiet.id rules.id users.id")
+		runScript(t, d, sh.check(drop, "users", "quiet").After)
+		refuses(t, db, insert("users"), insert("quiet"))
+		testdb.Exec(t, db, insert("rules"))
+		sh.findsNothing(drop, "--except", "rules")
 	})
 }
 
-func TestCheckTakesOnlyKeysBelowARaisedAutoIncrementForTheBridges(t *testing.T) {
+func TestRollingRaisesOnlyTheNamedTablesAndOnlyWhereTheCounterFits(t *testing.T) {
 	each(t, mysqlKinds, func(t *testing.T, d testdb.Database, sh shell) {
 		db := d.Open(t)
 		testdb.Exec(t, db, "CREATE TABLE users (id SERIAL PRIMARY KEY)", "CREATE TABLE rules (id SERIAL PRIMARY KEY)")
-		runScript(t, d, sh.check().Before)
-		equal(t, len(sh.check().Before), 0)
-		testdb.Exec(t, db, "INSERT INTO users VALUES (1000000000000)", "INSERT INTO rules VALUES ()",
+		contains(t, sh.run("check", "users", rolling, "--sql", "before").stderr, "and 13 as soon as")
+		runScript(t, d, sh.check("users", rolling).Before)
+		equal(t, len(sh.check("users", rolling).Before), 0)
+		testdb.Exec(t, db, "INSERT INTO users VALUES ()", "INSERT INTO rules VALUES ()",
 			"CREATE TABLE millis (id SERIAL PRIMARY KEY)", "INSERT INTO millis VALUES (1700000000000)")
-		equal(t, sh.check().stillFilled(), "millis.id rules.id")
+		equal(t, count(t, db, "SELECT id FROM users"), 2e12)
+		equal(t, count(t, db, "SELECT id FROM rules"), 1)
+		sh.fails("cannot prepare millis.id", "check", "millis", rolling)
 	})
+}
+
+func TestFirstScriptReplacesASequenceSoThatKeysStayInOrder(t *testing.T) {
+	each(t, onlyPostgres, func(t *testing.T, d testdb.Database, sh shell) {
+		db := d.Open(t)
+		testdb.Exec(t, db, "CREATE TABLE serials (id serial PRIMARY KEY)", "CREATE TABLE identities (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY)",
+			"CREATE TABLE left_alone (id serial PRIMARY KEY)", "CREATE TABLE mixed (id bigserial PRIMARY KEY)")
+		const tables, short = "serials,identities", "--lease=1s"
+		contains(t, sh.run("check", tables, "--sql", "before").stderr, "No script fixes this", "serials.id", "function")
+
+		sh.ok("function", twitter, short)
+		runScript(t, d, sh.check(tables).Before)
+		sh.findsNothing(tables)
+		for _, table := range []string{"serials", "identities"} {
+			byDefault := "INSERT INTO " + table + " DEFAULT VALUES RETURNING id"
+			keys := []int64{count(t, db, byDefault), int64(parseIDs(t, sh.ok("new", short))[0])}
+			time.Sleep(20 * time.Millisecond) // The function's timestamps can be this old.
+			if keys = append(keys, count(t, db, byDefault)); !slices.IsSorted(keys) {
+				t.Errorf("the keys of %s are %d", table, keys)
+			}
+		}
+		equal(t, count(t, db, "INSERT INTO left_alone DEFAULT VALUES RETURNING id"), 1)
+
+		equal(t, sh.check().columns("key-order"), "")
+		testdb.Exec(t, db, "INSERT INTO mixed VALUES ("+sh.ok("new", short)+")")
+		equal(t, sh.check().columns("key-order"), "mixed.id")
+	})
+}
+
+func TestOldWritersGetNoLongKeyWhileAColumnWouldRefuseIt(t *testing.T) {
+	const users = "CREATE TABLE users (id SERIAL PRIMARY KEY)"
+	t.Parallel()
+	for _, c := range []struct {
+		name, finding string
+		kinds         []testdb.Kind
+		ddl           []string
+		fix           string
+	}{
+		{"key's partitions", "partition", mysqlKinds,
+			[]string{users + " PARTITION BY RANGE (id) (PARTITION a VALUES LESS THAN (10), PARTITION b VALUES LESS THAN (20))", "CREATE TABLE orders (user_id INT)"},
+			"ALTER TABLE users ADD PARTITION (PARTITION z VALUES LESS THAN MAXVALUE)"},
+		{"reference's partitions", "partition", mysqlKinds,
+			[]string{users + " PARTITION BY RANGE (id % 2) (PARTITION a VALUES LESS THAN (2))",
+				"CREATE TABLE orders (user_id BIGINT, n INT) PARTITION BY RANGE COLUMNS (user_id, n) (PARTITION a VALUES LESS THAN (10, MAXVALUE))"},
+			"ALTER TABLE orders ADD PARTITION (PARTITION z VALUES LESS THAN (9000000000000000000, 0))"},
+		{"reference's partitions", "partition", onlyPostgres,
+			[]string{users, "CREATE TABLE orders (user_id bigint) PARTITION BY RANGE (user_id)", "CREATE TABLE a PARTITION OF orders FOR VALUES FROM (MINVALUE) TO (10)"},
+			"CREATE TABLE z PARTITION OF orders FOR VALUES FROM (10) TO (MAXVALUE)"},
+		{"view", "narrow", onlyPostgres,
+			[]string{users, "CREATE TABLE orders (user_id int REFERENCES users)", "CREATE VIEW buyers AS SELECT user_id FROM orders"}, "DROP VIEW buyers"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			each(t, c.kinds, func(t *testing.T, d testdb.Database, sh shell) {
+				db := unprepared(d).Open(t)
+				testdb.Exec(t, db, dialect(d.Kind, slices.Clone(c.ddl)...)...)
+				oldWriter := func() (key int64) {
+					testdb.Exec(t, db, "INSERT INTO users VALUES (DEFAULT)", "INSERT INTO orders (user_id) SELECT max(id) FROM users")
+					return count(t, db, "SELECT max(user_id) FROM orders")
+				}
+				if d.Kind == testdb.Postgres {
+					sh.ok("function", twitter, "--lease=1s")
+				} else {
+					sh.fails("no partition", "check", "users", rolling)
+				}
+				runScript(t, d, sh.check("users").Before)
+				equal(t, sh.check("users").columns(c.finding) != "", true)
+				equal(t, oldWriter(), 1)
+
+				testdb.Exec(t, db, c.fix)
+				runScript(t, d, sh.check("users", rolling).Before)
+				equal(t, sh.check("users").columns(c.finding), "")
+				equal(t, oldWriter() >= 2e12, true)
+			})
+		})
+	}
 }
 
 func TestCheckSeesEveryWayToFillAKey(t *testing.T) {
@@ -144,7 +214,7 @@ func TestCheckPassesOverMySQLsInvisibleKey(t *testing.T) {
 		runScript(t, d, r.Before)
 		id := sh.ok("new", twitter)
 		testdb.Exec(t, db, "INSERT INTO users VALUES ("+id+")", "INSERT INTO visits VALUES ("+id+")")
-		runScript(t, d, sh.check().After)
+		runScript(t, d, sh.check("users").After)
 		sh.findsNothing()
 		equal(t, count(t, db, "SELECT my_row_id FROM visits"), 1)
 	})
@@ -200,9 +270,8 @@ func TestCheckWarnsOfLongerKeysBeforeAnyIsStored(t *testing.T) {
 		equal(t, len(warnings), 2)
 		digits := len(snowflake.JavaScriptSafe().MinID(time.Now()).String())
 		contains(t, warnings[0], fmt.Sprint(digits, " digits"), "ParseUint(s, 10, 32)")
-		equal(t, strings.Contains(warnings[0], "13 as soon as the first script"), d.Kind.IsMySQL())
 		contains(t, warnings[1], "teams.ancestors", fmt.Sprint("room for ", 50/(digits+1)))
-		contains(t, sh.run("check", "--sql", "before").stderr, "int32", "JavaScript rounds")
+		contains(t, sh.run("check", "teams", "--sql", "before").stderr, "int32", "JavaScript rounds")
 		contains(t, strings.Split(sh.run("check").stdout, "\n")[2], "Warning: New keys")
 
 		runScript(t, d, sh.check().Before)

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/firnid/firn/assigner"
 	"github.com/firnid/firn/integration/internal/testdb"
@@ -61,7 +62,7 @@ func refuses(t *testing.T, db *sql.DB, statements ...string) {
 }
 
 func TestCheckFixesKeysAndForeignKeys(t *testing.T) {
-	const odd, oddKey = "«se`le\"ct?; -- 'é\nx»", "«i`d\" ?»"
+	const odd, tame, oddKey = "«se`le\"ct?; -- 'é\nx»", "«se`le\"ct?; -- 'é»", "«i`d\" ?»"
 	each(t, testdb.Kinds, func(t *testing.T, d testdb.Database, sh shell) {
 		db := d.Open(t)
 		q := func(statements ...string) []string { return dialect(d.Kind, statements...) }
@@ -96,9 +97,11 @@ func TestCheckFixesKeysAndForeignKeys(t *testing.T) {
 			"INSERT INTO "+odd+" VALUES ("+id+", "+id+")", "INSERT INTO «Order» VALUES ("+id+")", "DELETE FROM «Order» WHERE a = "+id,
 		)...)
 
-		// Both tables now hold a key from Firn, so the second script leaves nothing to find.
-		runScript(t, d, sh.check("--drop-sequences").After)
+		// A name with a line break cannot be given, so that table is renamed for the second script.
+		testdb.Exec(t, db, q("ALTER TABLE "+odd+" RENAME TO "+tame)...)
+		runScript(t, d, sh.check("--drop-sequences", "users", "se`le\"ct?; -- 'é").After)
 		sh.findsNothing()
+		testdb.Exec(t, db, q("ALTER TABLE "+tame+" RENAME TO "+odd)...)
 		refuses(t, db, q("INSERT INTO users (tenant) VALUES (3)", "INSERT INTO "+odd+" («by») VALUES (1)")...)
 
 		// Each foreign key still has its rules, and each column its default.
@@ -135,7 +138,7 @@ func TestCheckFixesRandomSchemas(t *testing.T) {
 		for i := range tables {
 			testdb.Exec(t, db, fmt.Sprintf("INSERT INTO t%d (id) VALUES (%s)", i, id))
 		}
-		runScript(t, d, sh.check("--drop-sequences").After)
+		runScript(t, d, sh.check("--drop-sequences", "t0,t1,t2,t3,t4,t5,t6,t7").After)
 		sh.findsNothing("--drop-sequences")
 		testdb.Exec(t, db, updates...)
 		refuses(t, db, orphans...)
@@ -172,6 +175,35 @@ func TestCheckKeepsAllElseOfAMySQLTable(t *testing.T) {
 	})
 }
 
+func TestCheckKeepsAForeignKeyToAnIndexThatIsNotUnique(t *testing.T) {
+	each(t, mysqlKinds, func(t *testing.T, d testdb.Database, sh shell) {
+		db, account := d.Open(t), d.Name()
+		db.SetMaxOpenConns(1)
+		testdb.Exec(t, db, "SET SESSION foreign_key_checks = 1 /*!80400 , restrict_fk_on_non_standard_key = OFF */",
+			"CREATE TABLE users (id INT PRIMARY KEY, boss INT, KEY (boss), FOREIGN KEY (boss) REFERENCES users (id))",
+			"CREATE TABLE teams (head INT, FOREIGN KEY (head) REFERENCES users (boss))",
+			"CREATE USER "+account+" IDENTIFIED BY 'a'", "GRANT ALL ON "+d.Name()+".* TO "+account)
+		t.Cleanup(func() { _, _ = db.Exec("DROP USER " + account) })
+		runScript(t, d.As(account, "a"), sh.check("users").Before)
+		sh.findsNothing()
+		refuses(t, db, "INSERT INTO teams VALUES (404)")
+	})
+}
+
+func TestCheckWidensDecimalKeysWithTheirForeignKeys(t *testing.T) {
+	each(t, testdb.Servers, func(t *testing.T, d testdb.Database, sh shell) {
+		db := d.Open(t)
+		testdb.Exec(t, db, "CREATE TABLE users (id NUMERIC(10,0) PRIMARY KEY, favourite NUMERIC(10,0))",
+			"CREATE TABLE orders (id NUMERIC(10,0) PRIMARY KEY, buyer NUMERIC(10,0), FOREIGN KEY (buyer) REFERENCES users (id))",
+			"ALTER TABLE users ADD FOREIGN KEY (favourite) REFERENCES orders (id)")
+		runScript(t, d, sh.check("users", "orders").Before)
+		sh.findsNothing()
+		id := sh.ok("new", twitter)
+		testdb.Exec(t, db, "INSERT INTO users VALUES ("+id+", NULL)", "INSERT INTO orders VALUES ("+id+", "+id+")", "UPDATE users SET favourite = "+id)
+		refuses(t, db, "INSERT INTO orders VALUES (1, 404)")
+	})
+}
+
 func TestCheckFixesPostgresIdentitiesAndPartitions(t *testing.T) {
 	each(t, onlyPostgres, func(t *testing.T, d testdb.Database, sh shell) {
 		db := d.Open(t)
@@ -186,23 +218,28 @@ func TestCheckFixesPostgresIdentitiesAndPartitions(t *testing.T) {
 		contains(t, sh.finds("narrow", "seen").Advice, "while view all_seen uses it")
 		contains(t, sh.finds("narrow", "public.hashed").Advice, "the partition key")
 
-		runScript(t, d, r.Before)
+		runScript(t, d, sh.check("users", "events").Before)
 		id := strings.TrimSpace(sh.ok("new", twitter))
 		old := []string{"INSERT INTO shop.users DEFAULT VALUES", "INSERT INTO events (day) VALUES (1)"}
 		testdb.Exec(t, db, append(old, "INSERT INTO shop.users VALUES ("+id+")", "INSERT INTO events VALUES ("+id+", 1, "+id+")")...)
-		runScript(t, d, sh.check("--drop-sequences").After)
+		runScript(t, d, sh.check("--drop-sequences", "users", "events").After)
 		refuses(t, db, old...)
 		sh.findsNothing("users", "events")
 	})
 }
 
+// unprepared is how the check advises old writers to connect.
+func unprepared(d testdb.Database) testdb.Database {
+	if d.Kind == testdb.Postgres {
+		return d.With("default_query_exec_mode", "exec")
+	}
+	return d
+}
+
 // writers inserts users, each with an order, until the function that it returns is
 // called. A nil source leaves the key to the database.
 func writers(t *testing.T, d testdb.Database, source sqltype.Source) (stop func()) {
-	if d.Kind == testdb.Postgres {
-		d = d.With("default_query_exec_mode", "exec") // as the check advises
-	}
-	db := d.Open(t)
+	db := unprepared(d).Open(t)
 	insert := func() (err error) {
 		var id int64
 		switch {
@@ -259,16 +296,19 @@ func TestCheckAdviceIsSafeInARollingDeploy(t *testing.T) {
 		ctx, db := t.Context(), d.Open(t)
 		testdb.Exec(t, db, dialect(d.Kind, "CREATE TABLE users (id SERIAL PRIMARY KEY, n INT)",
 			"CREATE TABLE orders (buyer INT, FOREIGN KEY (buyer) REFERENCES users (id))")...)
-		snowflakes, err := assigner.Open(ctx, db)
+		snowflakes, err := assigner.Open(ctx, db, assigner.WithLease(3*time.Second))
 		must(t, err)
 		defer snowflakes.Close()
 
 		stopOld := writers(t, d, nil)
-		runScript(t, d, sh.check().Before)
+		if d.Kind == testdb.Postgres {
+			sh.ok("function", "--lease=3s")
+		}
+		runScript(t, d, sh.check("users", rolling).Before)
 
 		var first sqltype.Source = snowflakes
 		if d.Kind.IsMySQL() {
-			equal(t, sh.finds("auto-increment").Option, `segment.Open(ctx, db, "bridge", segment.WithStart(1000000000000))`)
+			equal(t, sh.finds("auto-increment", "users", rolling).Option, `segment.Open(ctx, db, "bridge", segment.WithStart(1000000000000))`)
 			bridge, err := segment.Open(ctx, db, "bridge", segment.WithStart(1000000000000))
 			must(t, err)
 			defer bridge.Close()
@@ -276,9 +316,10 @@ func TestCheckAdviceIsSafeInARollingDeploy(t *testing.T) {
 		}
 		stopFirst := writers(t, d, first)
 		stopOld()
-		// Halfway, a second check must not offer the same gap again.
-		equal(t, sh.finds("auto-increment", "--drop-sequences").Option, "")
-		runScript(t, d, sh.check().After)
+		if d.Kind.IsMySQL() { // Halfway, a second check must not offer the same gap again.
+			equal(t, sh.finds("auto-increment", "users", rolling).Option, "")
+		}
+		runScript(t, d, sh.check("users").After)
 		stopSecond := writers(t, d, snowflakes)
 		stopFirst()
 		stopSecond()

@@ -115,6 +115,17 @@ func TestCheckFindsAnotherGenerator(t *testing.T) {
 	})
 }
 
+func TestCheckReadsRecentKeysInPagesThatVitessAllows(t *testing.T) {
+	t.Parallel()
+	d := testdb.Start(t, testdb.MariaDB, testdb.Config{Args: []string{"--slow-query-log", "--long-query-time=0", "--log-output=TABLE"}}).New(t)
+	sh := on(t, storeURL(d))
+	// The only other key is the first of a page.
+	ids := parseIDs(t, sh.ok("new", twitter, "-n", "20000", "--workers", "600"))
+	db := withKeys(t, d, append(ids, snowflakeAt(-time.Hour, 33))...)
+	contains(t, sh.finds("other-generator", "--workers=0-1023").Problem, "(33)")
+	equal(t, count(t, db, "SELECT max(rows_sent) FROM mysql.slow_log"), 10_000)
+}
+
 func TestCheckAdvisesNoWorkersThatSonyflakeMayUse(t *testing.T) {
 	t.Parallel()
 	d := testdb.New(t, testdb.SQLite)
@@ -212,23 +223,23 @@ func TestCheckAuditsOnlyTheNamedTables(t *testing.T) {
 		testdb.Exec(t, d.Open(t),
 			"CREATE TABLE categories (id INT PRIMARY KEY, parent_id INT)",
 			"CREATE TABLE countries (id SMALLINT PRIMARY KEY)",
-			"CREATE TABLE posts (id BIGINT PRIMARY KEY, category_id DECIMAL(10), country_id SMALLINT, paid INT, price_id DECIMAL(10,2))",
+			"CREATE TABLE posts (id BIGINT PRIMARY KEY, category_id DECIMAL(10), country_id SMALLINT, paid INT, made_by INT, price_id DECIMAL(10,2))",
 			"CREATE TABLE notes (tenant INT, id INT, PRIMARY KEY (tenant, id))",
 			"CREATE TABLE tags (name VARCHAR(9) PRIMARY KEY)",
 			"CREATE TABLE goose_db_version (id SERIAL PRIMARY KEY, version_id INT)",
 			"CREATE VIEW listing AS SELECT paid AS buyer_id FROM posts")
-		equal(t, sh.check("categories").columns("narrow"), "categories.id categories.parent_id posts.category_id")
-		equal(t, sh.check().columns("narrow"), "categories.id categories.parent_id countries.id notes.id posts.category_id posts.country_id")
+		equal(t, sh.check("categories").columns("narrow"), "categories.id categories.parent_id posts.category_id posts.made_by")
+		equal(t, sh.check().columns("narrow"), "categories.id categories.parent_id countries.id notes.id posts.category_id posts.country_id posts.made_by")
 		equal(t, sh.check().Keys, 4)
-		sh.findsNothing("posts")
+		sh.findsNothing("posts", "--except", "posts.made_by")
 		sh.fails(`no table "post"`, "check", "posts", "post")
 
 		text := sh.run("check", "countries").stdout
 		contains(t, text, "[narrow] Too narrow for an ID: countries.id is smallint", "-- First script", sh.run("check", "countries", "--sql", "before").stdout)
 
 		// A table that is left out keeps its key, but can still refer to the others.
-		equal(t, sh.check("--except", " countries ,\r\nposts,", "--except=notes").columns("narrow"), "categories.id categories.parent_id posts.category_id")
-		equal(t, sh.check("categories", "--except", "posts.category_id").columns("narrow"), "categories.id categories.parent_id")
+		equal(t, sh.check("--except", " countries ,\r\nposts,", "--except=notes").columns("narrow"), "categories.id categories.parent_id posts.category_id posts.made_by")
+		equal(t, sh.check("categories", "--except", "posts.category_id,posts.made_by").columns("narrow"), "categories.id categories.parent_id")
 		sh.fails(`no table or column "contries"`, "check", "--except", "contries")
 	})
 }

@@ -3,6 +3,7 @@ package migrations
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/firnid/firn/assigner"
 	"github.com/firnid/firn/integration/internal/testdb"
@@ -31,19 +32,20 @@ func (s *shop) bridge() sqltype.Source {
 	return ids
 }
 
-// leaveAutoIncrement runs both scripts around a rolling deploy under load, with the given
-// flags for the second. The release that it deploys is left running.
-func (s *shop) leaveAutoIncrement(old writer, next func() writer, flags ...string) (stop func()) {
+const rolling = "--rolling"
+
+// leaveAutoIncrement runs both scripts around a rolling deploy under load. The release
+// that it deploys is left running.
+func (s *shop) leaveAutoIncrement(old writer, next func() writer) (stop func()) {
 	stopOld := s.deploy(old)
-	s.script("before")
+	s.script("before", rolling)
 	stop = s.deploy(next())
 	stopOld()
-	s.script("after", flags...)
-	if s.finds("auto-increment", flags...) {
+	s.script("after")
+	if s.finds("auto-increment") {
 		s.Error("the check still finds auto-increment")
 	}
-	keepsSequence := s.database.Kind == testdb.Postgres && len(flags) == 0
-	if err := old("straggler"); (err == nil) != keepsSequence {
+	if err := old("straggler"); (err == nil) != (s.database.Kind == testdb.Postgres) {
 		s.Errorf("an old writer's insert gave %v", err)
 	} else if err == nil {
 		s.written.Add(1)
@@ -53,12 +55,12 @@ func (s *shop) leaveAutoIncrement(old writer, next func() writer, flags ...strin
 
 // reachSnowflakes takes the manual's way to snowflakes with no pause. release starts the
 // new application on a source.
-func (s *shop) reachSnowflakes(old writer, release func(sqltype.Source) writer, flags ...string) {
+func (s *shop) reachSnowflakes(old writer, release func(sqltype.Source) writer) {
 	first := s.snowflakes
 	if s.database.Kind.IsMySQL() {
 		first = s.bridge
 	}
-	stopFirst := s.leaveAutoIncrement(old, func() writer { return release(first()) }, flags...)
+	stopFirst := s.leaveAutoIncrement(old, func() writer { return release(first()) })
 	stopSecond := s.deploy(release(s.snowflakes()))
 	stopFirst()
 	stopSecond()
@@ -84,7 +86,7 @@ func (s *shop) race(ids sqltype.Source) error {
 func TestSnowflakesBesideAutoIncrementCollideOnMySQLAlone(t *testing.T) {
 	each(t, testdb.Servers, func(s *shop) {
 		s.oldGORM()
-		s.script("before") // It is no help without the bridge.
+		s.script("before", rolling) // It is no help without the bridge.
 		err := s.race(s.snowflakes())
 		if !s.database.Kind.IsMySQL() {
 			must(s.T, err)
@@ -97,7 +99,7 @@ func TestSnowflakesBesideAutoIncrementCollideOnMySQLAlone(t *testing.T) {
 func TestTheBridgeNeverMovesAnOldWritersKey(t *testing.T) {
 	each(t, []testdb.Kind{testdb.MySQL, testdb.MariaDB}, func(s *shop) {
 		s.oldGORM()
-		s.script("before")
+		s.script("before", rolling)
 		ids := s.bridge()
 		must(s.T, s.newGORM(ids)("first"))
 		// A rebuild must not close the gap, although no row is above it yet.
@@ -111,25 +113,46 @@ func TestTheBridgeNeverMovesAnOldWritersKey(t *testing.T) {
 	})
 }
 
-func TestStoppingTheOldReleaseFirstTakesOneDeploy(t *testing.T) {
+// writeLatest writes a row more than a tick after the last, and checks that it has the largest key.
+func (s *shop) writeLatest(name string, w writer) {
+	s.Helper()
+	time.Sleep(2 * snowflake.JavaScriptSafe().Tick)
+	must(s.T, w(name))
+	var latest string
+	must(s.T, s.db.QueryRow("SELECT name FROM users ORDER BY id DESC LIMIT 1").Scan(&latest))
+	if latest != name {
+		s.Errorf("after the row %q, the largest key is that of %q", name, latest)
+	}
+}
+
+func TestALaterRowHasALargerKeyThroughADeployAndBack(t *testing.T) {
 	each(t, testdb.Kinds, func(s *shop) {
-		old := s.oldGORM()
-		must(s.T, old("early"))
+		write, old := s.writeLatest, s.oldGORM()
+		write("early", old)
 		s.script("before")
-		must(s.T, s.newGORM(s.snowflakes())("new"))
-		must(s.T, old("rolled back"))
+		write("after the first script", old)
+		ids := s.snowflakes()
+		write("deployed", s.newGORM(ids))
+		write("gone back", s.oldGORM())
+		write("deployed again", s.newGORM(ids))
+		if s.database.Kind == testdb.Postgres {
+			write("raw", func(name string) error {
+				_, err := s.db.Exec("INSERT INTO users (name) VALUES ($1)", name)
+				return err
+			})
+		}
 		s.script("after")
 		if err := old("late"); (err == nil) != (s.database.Kind == testdb.Postgres) {
 			s.Errorf("an old writer's insert gave %v", err)
 		}
 		// A restart's AutoMigrate does not bring auto-increment back.
-		must(s.T, s.newGORM(s.snowflakes())("restarted"))
+		write("restarted", s.newGORM(ids))
 		s.isReady()
 	})
 }
 
 func TestKeepingTheCounterTakesOneDeployAndKeepsKeysSafeAsNumbers(t *testing.T) {
-	each(t, both, func(s *shop) {
+	each(t, []testdb.Kind{testdb.MySQL}, func(s *shop) {
 		var ids sqltype.Source
 		stop := s.leaveAutoIncrement(s.oldGORM(), func() writer {
 			ids = s.bridge()

@@ -49,7 +49,7 @@ func (s *shop) oldGORM() writer {
 
 func (s *shop) newGORM(ids sqltype.Source) writer {
 	db := s.gorm()
-	err := db.Use(gormid.New(ids, gormid.WithIntegerKeys()))
+	err := db.Use(gormid.New(ids, gormid.WithIntegerKeys(), gormid.WithoutTables("roles")))
 	must(s.T, err)
 	return s.onModel(db, gormid.Migrator(db))
 }

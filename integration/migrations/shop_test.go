@@ -126,11 +126,15 @@ func (s *shop) isReady() {
 // script runs one of the check's scripts in one session, and again after a lock timeout.
 func (s *shop) script(name string, args ...string) {
 	s.Helper()
+	const layout = "--layout=javascript-safe"
+	if name == "before" && s.database.Kind == testdb.Postgres {
+		s.firn("function", layout, "--lease=1s") // The script waits for one lease.
+	}
 	session := s.database.Open(s)
 	defer session.Close()
 	session.SetMaxOpenConns(1)
 	eventually(s.T, "the script gets its locks", func() bool {
-		for statement := range strings.Lines(s.firn(append([]string{"check", "--sql", name}, args...)...)) {
+		for statement := range strings.Lines(s.firn(append([]string{"check", "users,orders", layout, "--sql", name}, args...)...)) {
 			if _, err := session.Exec(statement); err != nil {
 				if !strings.Contains(err.Error(), "timeout") {
 					s.Fatalf("%s: %v", statement, err)

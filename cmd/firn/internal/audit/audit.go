@@ -17,8 +17,11 @@ import (
 type Config struct {
 	DB      *sql.DB
 	Dialect sqldb.Dialect
-	Tables  []string // those that Firn fills; none means that it may fill any
+	Tables  []string // those that Firn fills; with none, all are audited and the scripts only widen
 	Except  []string // those that it does not, and columns that only look like references
+
+	// Rolling has the first script raise AUTO_INCREMENT, for a deploy through a temporary counter.
+	Rolling bool
 
 	// DropSequences has the second script take sequences off the keys too.
 	DropSequences bool
@@ -46,6 +49,8 @@ const (
 	Unfinished     Kind = "unfinished-script"
 	TextKey        Kind = "text-key"
 	AutoIncrement  Kind = "auto-increment"
+	KeyOrder       Kind = "key-order"
+	Partition      Kind = "partition"
 	Computed       Kind = "computed-key"
 	Ahead          Kind = "ids-ahead"
 	OtherGenerator Kind = "other-generator"
@@ -67,6 +72,9 @@ type Finding struct {
 
 	before, after []string
 }
+
+// HasSQL reports whether either script does something about f.
+func (f Finding) HasSQL() bool { return len(f.before)+len(f.after) > 0 }
 
 // A Report is the result of an audit.
 type Report struct {
@@ -109,8 +117,10 @@ type audit struct {
 	reader
 	database
 	*catalog
-	keys, excepted []*column
-	bridge         bool // the keys leave room for one
+	keys, others []*column // the keys that are audited, and the rest
+	refusing     []*column // those that will be given an ID, and refuse it even after the first script
+	bridge       bool      // the keys leave room for one
+	hasFunction  bool      // firn_next_id() is installed, and holds a worker of this store
 }
 
 // Run audits a database.
@@ -136,17 +146,18 @@ func Run(ctx context.Context, cfg Config) (Report, error) {
 	}
 	a.bridge = a.canBridge()
 
-	report := Report{Keys: len(a.keys), Findings: []Finding{}, StillFilled: a.stillFilled()}
-	if report.Warnings, err = a.warnings(ctx); err != nil {
-		return Report{}, err
-	}
-	for _, check := range []func(context.Context) ([]Finding, error){a.narrow, a.unfinished, a.textKeys, a.filled, a.againstStore} {
+	report := Report{Keys: len(a.keys), Findings: []Finding{}}
+	for _, check := range []func(context.Context) ([]Finding, error){a.narrow, a.unfinished, a.partitions, a.textKeys, a.filled, a.keyOrder, a.againstStore} {
 		findings, err := check(ctx)
 		if err != nil {
 			return Report{}, err
 		}
 		report.Findings = append(report.Findings, findings...)
 	}
+	if report.Warnings, err = a.warnings(ctx); err != nil {
+		return Report{}, err
+	}
+	report.StillFilled = a.stillFilled()
 	report.Before = a.script(report.Findings, func(f Finding) []string { return f.before })
 	report.After = a.script(report.Findings, func(f Finding) []string { return f.after })
 	return report, nil

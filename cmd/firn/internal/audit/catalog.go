@@ -24,9 +24,11 @@ type column struct {
 	text       bool
 	length     int // of bounded text, in characters
 	narrow     bool
-	primary    int    // how many columns its primary key has, or zero if it is not in one
-	keyless    bool   // its table has no primary key
-	obstacle   string // why its type cannot simply be changed
+	decimal    bool    // PostgreSQL's numeric
+	primary    int     // how many columns its primary key has, or zero if it is not in one
+	keyless    bool    // its table has no primary key
+	obstacle   string  // why its type cannot simply be changed
+	bound      float64 // where its last range partition ends, or zero if there is no end
 
 	filler        filler
 	identity      string // PostgreSQL's: "a" for always, "d" for by default
@@ -67,7 +69,19 @@ type place struct {
 type catalog struct {
 	columns     []*column
 	foreignKeys []*foreignKey
-	columnsOf   map[table][]*column // once addTrigger has needed it
+	columnsOf   map[table][]*column // see of
+	function    string              // the full name of firn_next_id, if there is one
+}
+
+// of returns a table's columns. The first call must come after all have been read.
+func (c *catalog) of(t table) []*column {
+	if c.columnsOf == nil {
+		c.columnsOf = map[table][]*column{}
+		for _, columns := range byTable(c.columns) {
+			c.columnsOf[columns[0].table] = columns
+		}
+	}
+	return c.columnsOf[t]
 }
 
 // link adds a foreign key's next pair of columns.

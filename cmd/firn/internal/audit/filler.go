@@ -43,14 +43,8 @@ var (
 
 // addTrigger notes the columns that a trigger sets before a row is inserted in t.
 func (c *catalog) addTrigger(t table, name, body string) {
-	if c.columnsOf == nil {
-		c.columnsOf = map[table][]*column{}
-		for _, columns := range byTable(c.columns) {
-			c.columnsOf[columns[0].table] = columns
-		}
-	}
 	for _, match := range assignment.FindAllStringSubmatch(sqlComment.ReplaceAllString(body, " "), -1) {
-		for _, col := range c.columnsOf[t] {
+		for _, col := range c.of(t) {
 			if strings.EqualFold(col.name, match[1]+match[2]) {
 				col.trigger = name
 			}

@@ -56,7 +56,7 @@ func (a *audit) findKeys(ctx context.Context) (err error) {
 			return fmt.Errorf("--except: there is no table or column %q that could hold an ID", name)
 		}
 	}
-	a.excepted = where(keys, a.isExcepted)
+	a.others = where(keys, func(c *column) bool { return !a.isAudited(c) })
 	for _, c := range keys {
 		audited := a.isAudited(c)
 		if audited && c.text && !a.isNamed(c) {

@@ -25,13 +25,16 @@ type mysql struct {
 	created   map[table]string
 }
 
-// The first statements also make SHOW CREATE TABLE print what a script will read. The
-// mode leaves out NO_ZERO_DATE, under which an old default would fail an ALTER.
+// mysqlSyntax also makes SHOW CREATE TABLE print what a script will read. The mode leaves
+// out NO_ZERO_DATE, under which an old default would fail an ALTER.
+var mysqlSyntax = []string{
+	"SET NAMES utf8mb4",
+	"SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'",
+}
+
 func (m *mysql) session() []string {
-	statements := []string{
-		"SET NAMES utf8mb4",
-		"SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION', lock_wait_timeout = 5",
-	}
+	// From 8.4, MySQL would not restore a foreign key whose parent is not unique.
+	statements := append(slices.Clone(mysqlSyntax), "SET SESSION lock_wait_timeout = 5 /*!80400 , restrict_fk_on_non_standard_key = OFF */")
 	if m.versioned {
 		statements = append(statements, "SET SESSION system_versioning_alter_history = KEEP")
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 func (m *mysql) catalog(ctx context.Context) (*catalog, error) {
-	for _, statement := range append(m.session(), "SET SESSION sql_quote_show_create = 1") {
+	for _, statement := range append(slices.Clone(mysqlSyntax), "SET SESSION sql_quote_show_create = 1, lock_wait_timeout = 5") {
 		if _, err := m.conn.ExecContext(ctx, statement); err != nil {
 			return nil, err
 		}
@@ -42,7 +42,29 @@ func (m *mysql) catalog(ctx context.Context) (*catalog, error) {
 		SELECT event_object_table, trigger_name, COALESCE(action_statement, '') FROM information_schema.triggers
 		WHERE event_object_schema = DATABASE() AND event_manipulation = 'INSERT' AND action_timing = 'BEFORE'`,
 		nil, []any{&t.name, &name, &body}, func() { c.addTrigger(t, name, body) })
-	return c, err
+	if err != nil {
+		return nil, err
+	}
+	return c, m.readBounds(ctx, c)
+}
+
+// readBounds notes where range partitions end. A remainder of the column fits any.
+func (m *mysql) readBounds(ctx context.Context, c *catalog) error {
+	var t table
+	var by, bound string
+	return m.each(ctx, `
+		SELECT table_name, partition_expression, partition_description FROM information_schema.partitions
+		WHERE table_schema = DATABASE() AND partition_method LIKE 'RANGE%' AND partition_expression NOT REGEXP '%| MOD '
+		ORDER BY partition_ordinal_position`,
+		nil, []any{&t.name, &by, &bound}, func() {
+			by, _, _ = strings.Cut(by, ",")
+			bound, _, _ = strings.Cut(bound, ",")
+			for _, col := range c.of(t) {
+				if by == col.name || strings.Contains(by, my.Quote(col.name)) {
+					col.bound, _ = strconv.ParseFloat(bound, 64) // zero for MAXVALUE
+				}
+			}
+		})
 }
 
 // local notes t's database, and leaves it out if it is the open one.

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A group is narrow columns that foreign keys link, so that they hold the
@@ -39,13 +40,31 @@ func (a *audit) narrow(ctx context.Context) (findings []Finding, err error) {
 		}
 		findings = append(findings, finding)
 	}
+	// An old writer that got a long key could not store it in these.
+	a.refusing = where(a.columns, func(c *column) bool { return seen[c] && (c.obstacle != "" || a.isBounded(c)) })
 	return findings, nil
+}
+
+// partitions finds the columns whose table has no partition for an ID.
+func (a *audit) partitions(context.Context) (findings []Finding, _ error) {
+	for _, c := range where(a.refusing, a.isBounded) {
+		findings = append(findings, Finding{
+			Kind: Partition, Columns: []string{c.String()},
+			Problem: fmt.Sprintf("The partitions by %v end at %.0f, so none can take an ID.", c, c.bound),
+			Advice:  "Add a partition that ends at MAXVALUE, and check again. If the column will hold no ID, pass it to --except.",
+		})
+	}
+	return findings, nil
+}
+
+func (a *audit) isBounded(c *column) bool {
+	return c.bound > 0 && c.bound <= float64(a.Layout.MinID(time.Now()))
 }
 
 var referenceName = regexp.MustCompile(`^(.+?)(?:_id|_ID|Id|ID|_by|By)$`)
 
 // namedLikeReferences finds foreign keys in the many schemas that declare none. A name
-// that suggests no table counts only if Firn may fill any.
+// that suggests no table, such as created_by, may mean any.
 func (a *audit) namedLikeReferences() []*column {
 	declared := map[place]bool{}
 	for _, key := range a.foreignKeys {
@@ -53,14 +72,14 @@ func (a *audit) namedLikeReferences() []*column {
 			declared[place{key.child, name}] = true
 		}
 	}
-	audited, excepted := suggests(a.keys), suggests(a.excepted)
+	audited, other := suggests(a.keys), suggests(a.others)
 	return where(a.columns, func(c *column) bool {
 		match := referenceName.FindStringSubmatch(c.name)
-		if !c.narrow || match == nil || c.isKey() || !a.isApplications(c.table) || declared[place{c.table, c.name}] || slices.ContainsFunc(a.Except, c.isCalled) {
+		if c.text || match == nil || c.isKey() || !a.isApplications(c.table) || declared[place{c.table, c.name}] || slices.ContainsFunc(a.Except, c.isCalled) {
 			return false
 		}
 		stem := strings.ToLower(match[1])
-		return audited(c.table, stem) || len(a.Tables) == 0 && !excepted(c.table, stem)
+		return audited(c.table, stem) || !other(c.table, stem)
 	})
 }
 

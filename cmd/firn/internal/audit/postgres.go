@@ -27,7 +27,7 @@ const postgresColumns = `
 		UNION SELECT root, inhrelid FROM descendants JOIN pg_inherits ON inhparent = member
 	), trees AS (SELECT root, array_agg(member) AS members FROM descendants GROUP BY root)
 	SELECT n.nspname, c.relname, a.attname, format_type(a.atttypid, a.atttypmod),
-		b.text, CASE WHEN b.text THEN GREATEST(b.mod - 4, 0) ELSE 0 END, b.narrow,
+		b.text, CASE WHEN b.text THEN GREATEST(b.mod - 4, 0) ELSE 0 END, b.narrow, b.type = 'numeric'::regtype,
 		CASE WHEN a.attnum = ANY (k.conkey) THEN cardinality(k.conkey) ELSE 0 END, k.oid IS NULL,
 		a.attidentity::text, a.attgenerated <> '', COALESCE(pg_get_expr(d.adbin, d.adrelid), ''),
 		CASE WHEN d.oid IS NULL THEN COALESCE(pg_get_expr(t.typdefaultbin, 0), '') ELSE '' END,
@@ -92,13 +92,30 @@ const postgresForeignKeys = `
 	WHERE k.contype = 'f' AND k.conparentid = 0
 	ORDER BY 2, 3, k.oid`
 
+// postgresBounds lists the columns whose range partitions end, and where. The end of a partition
+// that is itself divided by such a column counts as its root's.
+const postgresBounds = `
+	SELECT n.nspname, c.relname, a.attname, max(substring(pg_get_expr(part.relpartbound, part.oid) FROM ' TO \(''?(\d+)')::float8) AS bound
+	FROM pg_partitioned_table p
+		JOIN pg_attribute a ON a.attrelid = p.partrelid AND a.attnum = p.partattrs[0]
+		JOIN pg_inherits ON inhparent = p.partrelid
+		JOIN pg_class part ON part.oid = inhrelid
+		JOIN pg_class c ON c.oid = pg_partition_root(p.partrelid)
+		JOIN pg_namespace n ON n.oid = c.relnamespace
+	WHERE p.partstrat = 'r' AND p.partdefid = 0
+	GROUP BY p.partrelid, 1, 2, 3
+	HAVING bool_and(pg_get_expr(part.relpartbound, part.oid) ~ ' TO \(''?\d')
+	ORDER BY bound`
+
+const postgresFunction = `SELECT pronamespace::regnamespace || '.firn_next_id' FROM pg_proc WHERE oid = to_regprocedure('firn_next_id()')`
+
 func (p postgres) catalog(ctx context.Context) (*catalog, error) {
 	c := new(catalog)
 	var col column
 	var generated bool
 	var fallback string
 	err := p.each(ctx, postgresColumns, nil, []any{
-		&col.table.schema, &col.table.name, &col.name, &col.kind, &col.text, &col.length, &col.narrow,
+		&col.table.schema, &col.table.name, &col.name, &col.kind, &col.text, &col.length, &col.narrow, &col.decimal,
 		&col.primary, &col.keyless, &col.identity, &generated, &fallback, &col.domainDefault, &col.obstacle,
 	}, func() {
 		switch col.filler = fillerOf(fallback + col.domainDefault); {
@@ -117,6 +134,18 @@ func (p postgres) catalog(ctx context.Context) (*catalog, error) {
 	if err := p.each(ctx, postgresTriggers, nil, []any{&t.schema, &t.name, &name, &body}, func() { c.addTrigger(t, name, body) }); err != nil {
 		return nil, err
 	}
+	var bound float64
+	err = p.each(ctx, postgresBounds, nil, []any{&t.schema, &t.name, &name, &bound}, func() {
+		for _, col := range where(c.of(t), func(col *column) bool { return col.name == name }) {
+			col.bound = bound
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := p.each(ctx, postgresFunction, nil, []any{&c.function}, func() {}); err != nil {
+		return nil, err
+	}
 	var key foreignKey
 	var from, to string
 	return c, p.each(ctx, postgresForeignKeys, nil,
@@ -124,7 +153,8 @@ func (p postgres) catalog(ctx context.Context) (*catalog, error) {
 		func() { c.link(key, from, to) })
 }
 
-// widen needs no lock of its own: a foreign key works between integers of any widths.
+// widen needs no lock of its own: a foreign key works between integers of any widths. It does
+// not work from a numeric to an integer, so a numeric stays one.
 func (postgres) widen(_ context.Context, g group) (Finding, error) {
 	finding := Finding{Advice: "The first script widens the columns. PostgreSQL rewrites each table, and locks it meanwhile. " +
 		"A prepared statement that returns one then fails once on each connection; with pgx, first set default_query_exec_mode=exec in the old writers' DSN."}
@@ -136,7 +166,11 @@ func (postgres) widen(_ context.Context, g group) (Finding, error) {
 					"drop that, change the type to bigint and create it again, in one transaction.", c, c.obstacle)
 				continue
 			}
-			clauses = append(clauses, "ALTER COLUMN "+pg.Quote(c.name)+" TYPE bigint")
+			wide := "bigint"
+			if c.decimal {
+				wide = "numeric(19)"
+			}
+			clauses = append(clauses, "ALTER COLUMN "+pg.Quote(c.name)+" TYPE "+wide)
 			if c.domainDefault != "" {
 				clauses = append(clauses, "ALTER COLUMN "+pg.Quote(c.name)+" SET DEFAULT "+c.domainDefault)
 			}

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/firnid/firn/assigner"
 	"github.com/firnid/firn/sqltype"
 )
 
@@ -18,24 +20,36 @@ const (
 	maxIssued = 10_000
 )
 
+// pageSize is the most rows that Vitess lets a query return.
+const pageSize = 10_000
+
 // scan calls f with up to limit keys from low to high, largest first. That is one
-// walk along the primary key's index.
+// walk along the primary key's index, a page at a time.
 func (a *audit) scan(ctx context.Context, key *column, low, high sqltype.ID, limit int, f func(sqltype.ID)) error {
 	bounds := "%d AND %d"
 	if key.text { // The order of text is right among keys of one length.
 		bounds = "'%d' AND '%d'"
 	}
-	var text string
-	query := fmt.Sprintf("SELECT %[1]s FROM %[2]s WHERE %[1]s BETWEEN %[3]s ORDER BY %[1]s DESC LIMIT %[4]d",
-		a.Dialect.Quote(key.name), quoteTable(a.Dialect, key.table), fmt.Sprintf(bounds, low, high), limit)
-	err := a.each(ctx, query, nil, []any{&text}, func() {
-		n, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
-		if id := sqltype.ID(n); err == nil && id >= low && id <= high {
-			f(id)
+	for ; limit > 0; limit -= pageSize {
+		query := fmt.Sprintf("SELECT %[1]s FROM %[2]s WHERE %[1]s BETWEEN %[3]s ORDER BY %[1]s DESC LIMIT %[4]d",
+			a.Dialect.Quote(key.name), quoteTable(a.Dialect, key.table), fmt.Sprintf(bounds, low, high), min(limit, pageSize))
+		var text string
+		rows, next := 0, high
+		err := a.each(ctx, query, nil, []any{&text}, func() {
+			rows++
+			n, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
+			if id := sqltype.ID(n); err == nil && id >= low && id <= high {
+				f(id)
+				next = id - 1
+			}
+		})
+		if err != nil {
+			return fmt.Errorf("read %v: %w", key, err)
 		}
-	})
-	if err != nil {
-		return fmt.Errorf("read %v: %w", key, err)
+		if rows < pageSize || next == high {
+			break
+		}
+		high = next
 	}
 	return nil
 }
@@ -60,6 +74,7 @@ func (a *audit) measure(ctx context.Context) error {
 		return err
 	}
 	leases := newLeases(roster)
+	a.hasFunction = a.function != "" && slices.ContainsFunc(roster.Workers, func(w assigner.Worker) bool { return w.State == assigner.Permanent })
 	for _, key := range a.keys {
 		err := a.scan(ctx, key, 0, math.MaxInt64, 1, func(id sqltype.ID) { key.largest = id })
 		if err == nil && key.filler == largestPlusOne {

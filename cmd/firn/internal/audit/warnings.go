@@ -32,6 +32,8 @@ func (a *audit) warnings(ctx context.Context) ([]string, error) {
 	long := fmt.Sprintf("New keys will have %d digits", length)
 	if slices.ContainsFunc(a.keys, a.needsRaise) {
 		long += ", and 13 as soon as the first script has run"
+	} else if slices.ContainsFunc(a.keys, a.takesFunction) {
+		long += " as soon as the first script has run"
 	}
 	warnings := []string{long + ". Before you start, fix code that holds a key in 32 bits, such as int32 or strconv.ParseUint(s, 10, 32), " +
 		"and lengthen text columns that hold keys or lists of keys."}
