@@ -4,7 +4,7 @@ TESTFLAGS ?=
 # Property tests run on a fixed seed; RAPID_SEED=0 draws a new one.
 export RAPID_SEED ?= 1
 
-MODULES = . cmd examples integration
+MODULES = . cmd entid/extension examples integration
 
 .PHONY: test test-oldest test-install simulate bench bench-keys lint generate tidy pin release
 

@@ -7,6 +7,7 @@ go 1.24.0
 require (
 	github.com/DATA-DOG/go-sqlmock v1.5.2
 	github.com/firnid/firn v0.0.0
+	github.com/firnid/firn/entid/extension v0.0.0
 	github.com/go-sql-driver/mysql v1.9.3
 	github.com/jackc/pgx/v5 v5.8.0
 	github.com/lib/pq v1.12.3
@@ -23,5 +24,7 @@ require (
 )
 
 replace github.com/firnid/firn => ../
+
+replace github.com/firnid/firn/entid/extension => ../entid/extension
 
 tool entgo.io/ent/cmd/ent

@@ -13,12 +13,13 @@ import (
 const (
 	oasAnnotation   = "EntOAS"
 	protoAnnotation = "ProtoField"
+	keyAnnotation   = "Firn" // marks a key for Firn's own extension
 
 	oasString  = `{"type":"string"}`
 	protoInt64 = "3" // descriptorpb.FieldDescriptorProto_TYPE_INT64
 )
 
-// addDefaultAnnotations tells entoas and entproto what they cannot work out from d.
+// addDefaultAnnotations tells extensions what they cannot work out from d.
 func addDefaultAnnotations(d *field.Descriptor, isInteger bool) {
 	proto := map[string]string{}
 	if !isInteger {
@@ -26,6 +27,7 @@ func addDefaultAnnotations(d *field.Descriptor, isInteger bool) {
 		proto["Type"] = protoInt64
 	}
 	if d.Name == keyName {
+		addDefaults(d, keyAnnotation, map[string]string{"Key": "true"})
 		proto["Number"] = "1"
 	}
 	// Another field needs a number from its user, and entproto should say if it has none.

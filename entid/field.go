@@ -19,12 +19,16 @@ const (
 	// keyName is what Ent calls a schema's key.
 	keyName = "id"
 
-	// columnTag is the struct tag that tells the hook a key's column. It is also
-	// what tells a plain integer key of Firn's from one that the database fills.
-	columnTag = "entid"
+	// integerTag is the struct tag that tells a plain integer key of Firn's from one
+	// that the database fills. It is for firnvet, and for a client without the extension.
+	integerTag = "entid"
+
+	// unfilledInteger is to an Integer key what sqltype.Unset is to a Key. No generator
+	// issues it, and it is far from the round numbers that a program might store.
+	unfilledInteger int64 = -0x4669726e5c2e9d42
 )
 
-var errNeverFilled = errors.New(`entid: the key was never filled: call client.Use(entid.Hook(ids)), create the rows of an edge schema directly, and keep entid:"id" in an annotation that replaces the key's struct tag`)
+var errNeverFilled = errors.New("entid: the key was never filled: call client.Use(entid.Hook(ids)), and generate the client with Firn's extension")
 
 // Field declares a BIGINT field that holds a [sqltype.ID], such as an edge
 // field. Field("id") is the key that [Mixin] declares: use it in the mixin's
@@ -41,7 +45,7 @@ func FieldOf[K Key](name string) *FieldBuilder {
 		return &FieldBuilder{desc: &field.Descriptor{Name: name, Err: errNotAKey(keyType)}}
 	}
 	// Not field.Int64: on MySQL, CreateBulk replaces numeric keys with guesses
-	// from LAST_INSERT_ID, which only Firn's driver prevents.
+	// from LAST_INSERT_ID, which only Firn's extension prevents.
 	f := field.Other(name, keyOf[K](0)).SchemaType(map[string]string{
 		dialect.MySQL:    "bigint",
 		dialect.Postgres: "bigint",
@@ -126,16 +130,15 @@ func (b *FieldBuilder) Descriptor() *field.Descriptor {
 		return d
 	}
 	addDefaultAnnotations(d, isInteger)
-	column := cmp.Or(d.StorageKey, d.Name)
-	if _, tagged := reflect.StructTag(d.Tag).Lookup(columnTag); d.Name == keyName && !tagged && (isInteger || column != keyName) {
-		d.Tag = strings.TrimSpace(fmt.Sprintf("%s %s:%q", d.Tag, columnTag, column))
+	if _, tagged := reflect.StructTag(d.Tag).Lookup(integerTag); isInteger && !tagged {
+		d.Tag = strings.TrimSpace(fmt.Sprintf("%s %s:%q", d.Tag, integerTag, keyName))
 	}
 	switch {
 	case isInteger:
 	case strings.Contains(b.keyType.Name(), "["):
 		d.Err = fmt.Errorf("entid: Ent cannot generate code for the generic type %s: embed sqltype.ID in a struct instead", b.keyType)
 	case d.Name == keyName && b.keyType.Kind() == reflect.Struct:
-		d.Err = checkScannable(b.keyType, column)
+		d.Err = checkScannable(b.keyType, cmp.Or(d.StorageKey, d.Name))
 	}
 	return d
 }

@@ -43,17 +43,16 @@ func TestAKeyThatEntCannotUseStopsTheGenerator(t *testing.T) {
 	}
 }
 
-func TestWhichIntegerKeysAreNumbersInJSON(t *testing.T) {
-	for tag, want := range map[reflect.StructTag]bool{
-		`json:"id,omitempty"`:             true,
-		`json:"string"`:                   true,
-		`json:"-,"`:                       true,
-		`json:"id,omitempty,string"`:      false,
-		`json:"-"`:                        false,
-		`json:"id,omitempty" firn:"fill"`: false,
+func TestWhichFieldIsANumberInJSON(t *testing.T) {
+	for tags, want := range map[[2]reflect.StructTag]string{
+		{`json:"id,omitempty"`, `json:"-"`}:                 "key",
+		{`json:"id,string"`, `json:"owner"`}:                "edge",
+		{`json:"id,string"`, `json:"owner,string"`}:         "",
+		{`json:"id,string"`, `json:"owner" firn:"fill"`}:    "",
+		{`json:"id,omitempty" firn:"fill"`, `json:"owner"`}: "",
 	} {
-		if got := isJSONNumber(tag); got != want {
-			t.Errorf("%s: got %v, want %v", tag, got, want)
+		if got := jsonNumberIn([]reflect.StructField{{Name: "key", Tag: tags[0]}, {Name: "edge", Tag: tags[1]}}); got != want {
+			t.Errorf("%s: got %q, want %q", tags, got, want)
 		}
 	}
 }

@@ -75,6 +75,7 @@ func keyOf[K comparable](n int64) (key K) {
 
 // A keyAccess reads and writes the key of a generated mutation.
 type keyAccess interface {
+	isInteger() bool
 	fits(m ent.Mutation) bool
 	get(m ent.Mutation) (key int64, exists bool)
 	set(m ent.Mutation, key int64)
@@ -87,6 +88,8 @@ type mutationOf[K comparable] interface {
 	ID() (K, bool)
 	SetID(K)
 }
+
+func (accessOf[K]) isInteger() bool { return !isKey(reflect.TypeFor[K]()) }
 
 func (accessOf[K]) fits(m ent.Mutation) bool {
 	_, ok := m.(mutationOf[K])

@@ -20,8 +20,8 @@ func (MixinOf[K]) Fields() []ent.Field { return []ent.Field{FieldOf[K](keyName)}
 // IntMixin gives a schema an int key for [Hook] to fill. That is the type of
 // Ent's own keys, so edge fields, extensions and existing code stay as they are.
 //
-// Creates fail and store nothing on a client without the hook, or without the
-// driver from [OpenDB] or [Wrap]. See also [WithLargeNumbers].
+// Creates fail and store nothing on a client without the hook, or one that was
+// generated without Firn's extension. See also [WithLargeNumbers].
 type IntMixin struct{ IntMixinOf[int] }
 
 // IntMixinOf is [IntMixin] for a key of type T. [Hook] fills it too.

@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"entgo.io/ent/dialect"
+	entsql "entgo.io/ent/dialect/sql"
 	_ "github.com/mattn/go-sqlite3"
 
 	"github.com/firnid/firn/assigner"
@@ -27,7 +28,7 @@ func main() {
 	ids, err := assigner.Open(ctx, db)
 	check(err)
 	defer ids.Close()
-	client := ent.NewClient(ent.Driver(entid.OpenDB(dialect.SQLite, db)))
+	client := ent.NewClient(ent.Driver(entsql.OpenDB(dialect.SQLite, db)))
 	client.Use(entid.Hook(ids))
 
 	check(client.Schema.Create(ctx))

@@ -13,9 +13,7 @@ import (
 	"github.com/firnid/firn/entid"
 	"github.com/firnid/firn/firntest"
 	"github.com/firnid/firn/integration/enttest"
-	"github.com/firnid/firn/integration/enttest/schema"
 	"github.com/firnid/firn/integration/generated/club/ent"
-	"github.com/firnid/firn/integration/generated/club/ent/hook"
 	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/snowflake"
 	"github.com/firnid/firn/sqltype"
@@ -62,10 +60,10 @@ func accountWriter(b *testing.B, client *ent.Client) writer {
 }
 
 // BenchmarkEntScale times Ent with and without Firn on a driver that stores nothing,
-// to show what the hook and the driver cost for each row as a batch grows.
+// to show what Firn costs for each row as a batch grows.
 func BenchmarkEntScale(b *testing.B) {
 	for _, name := range []string{dialect.MySQL, dialect.Postgres} {
-		for _, call := range []string{"create", "upsert", "upsert-with-hooks"} {
+		for _, call := range []string{"create", "upsert"} {
 			for _, rows := range []int{1, 10, 1000, 10000} {
 				for _, impl := range []string{"preset", "firn"} {
 					b.Run(fmt.Sprintf("dialect=%s/%s/rows=%d/impl=%s", name, call, rows, impl), func(b *testing.B) {
@@ -80,11 +78,7 @@ func BenchmarkEntScale(b *testing.B) {
 func benchmarkEntScale(b *testing.B, driver dialect.Driver, call string, rows int, preset bool) {
 	client := ent.NewClient(ent.Driver(driver))
 	if !preset {
-		client = ent.NewClient(ent.Driver(entid.Wrap(driver)))
 		client.Use(entid.Hook(firntest.NewCounter(1 << 40)))
-	}
-	if call == "upsert-with-hooks" { // The driver must then read the stack of every row.
-		client.Use(hook.On(schema.Audit, ent.OpDelete))
 	}
 	b.ReportAllocs()
 	for b.Loop() {

@@ -40,7 +40,7 @@ func TestAnExistingTableTakesIntegerKeysAsItIs(t *testing.T) {
 		}
 		defer ids.Close()
 
-		client := ent.NewClient(ent.Driver(entid.Wrap(drv)))
+		client := ent.NewClient(ent.Driver(drv))
 		client.Use(entid.Hook(ids))
 
 		if d.Kind == testdb.Postgres {

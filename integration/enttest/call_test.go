@@ -12,7 +12,6 @@ import (
 	entsql "entgo.io/ent/dialect/sql"
 	"pgregory.net/rapid"
 
-	"github.com/firnid/firn/entid"
 	"github.com/firnid/firn/integration/enttest/keys"
 	"github.com/firnid/firn/integration/generated/club/ent"
 	"github.com/firnid/firn/integration/internal/testdb"
@@ -59,12 +58,9 @@ func options(opts ...entsql.ConflictOption) []entsql.ConflictOption {
 }
 
 var driverStacks = map[string]func(dialect.Driver) dialect.Driver{
-	"alone":            entid.Wrap,
-	"comments outside": func(d dialect.Driver) dialect.Driver { return commenting(entid.Wrap(d)) },
-	"comments inside":  func(d dialect.Driver) dialect.Driver { return entid.Wrap(commenting(d)) },
-	"twice": func(d dialect.Driver) dialect.Driver {
-		return entid.Wrap(dialect.Debug(entid.Wrap(d), func(...any) {}))
-	},
+	"alone":    func(d dialect.Driver) dialect.Driver { return d },
+	"comments": commenting,
+	"debug":    func(d dialect.Driver) dialect.Driver { return dialect.Debug(d, func(...any) {}) },
 }
 
 func genCall(t *rapid.T, isMySQL bool) call {

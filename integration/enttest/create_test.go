@@ -172,6 +172,14 @@ var createCases = []testCase{
 		e.Team.Create().ExecX(ctx)
 		equal(t, "stored key", e.Team.Query().OnlyIDX(ctx), sqltype.Base58ID(first+1))
 	}},
+	{"a test source numbers each table from 1, and continues after a preset key", func(t *testing.T, e env) {
+		ctx := t.Context()
+		e.Client = e.clientWith(firntest.NewAutoIncrement())
+		for i, row := range e.Account.CreateBulk(e.account("a"), e.account("b").SetID(7), e.account("c")).SaveX(ctx) {
+			equal(t, row.Name, row.ID, []int{1, 7, 8}[i])
+		}
+		equal(t, "another table's key", e.parent("a").SaveX(ctx).ID, 1)
+	}},
 	{"two clients keep to their own sources", func(t *testing.T, e env) {
 		other := e.clientWith(firntest.NewCounter(2 * first))
 		equal(t, "other's key", other.Parent.Create().SetName("a").SaveX(t.Context()).ID, 2*first)

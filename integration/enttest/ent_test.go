@@ -61,7 +61,7 @@ func TestEveryDatabase(t *testing.T) {
 func run(t *testing.T, d testdb.Database, db *sql.DB, cases []testCase) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
-			e := env{database: d, db: db, driver: entid.OpenDB(enttest.Dialect(d.Kind), db)}
+			e := env{database: d, db: db, driver: entsql.OpenDB(enttest.Dialect(d.Kind), db)}
 			e.empty(t, "badges", "grants", "account_teams", "place_teams", "seats", "likes", "member_friends", "lockers", "members", "teams", "childs", "parents", "accounts", "places", "tickets")
 			e.Client = e.clientWith(firntest.NewCounter(first))
 			c.run(t, e)
@@ -82,9 +82,6 @@ func (e env) empty(t *testing.T, tables ...string) {
 		testdb.Exec(t, e.db, "DELETE FROM "+table)
 	}
 }
-
-// entDriver is Ent's own driver on the same database.
-func (e env) entDriver() dialect.Driver { return entsql.OpenDB(e.driver.Dialect(), e.db) }
 
 // through returns e with another driver, and IDs that e does not reach.
 func (e env) through(driver dialect.Driver) env {

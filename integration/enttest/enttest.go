@@ -7,16 +7,16 @@ import (
 	"testing"
 
 	"entgo.io/ent/dialect"
+	entsql "entgo.io/ent/dialect/sql"
 	"entgo.io/ent/dialect/sql/schema"
 
-	"github.com/firnid/firn/entid"
 	"github.com/firnid/firn/integration/generated/club/ent"
 	"github.com/firnid/firn/integration/generated/club/ent/migrate"
 	_ "github.com/firnid/firn/integration/generated/club/ent/runtime" // sets the schemas' defaults and policies
 	"github.com/firnid/firn/integration/internal/testdb"
 )
 
-//go:generate go tool ent generate --feature sql/upsert --target ../generated/club/ent ./schema
+//go:generate go run entc.go
 
 // Dialect is Ent's name for a kind of database.
 func Dialect(kind testdb.Kind) string {
@@ -32,7 +32,7 @@ func Dialect(kind testdb.Kind) string {
 
 // Client returns a client on db that has no hooks yet.
 func Client(kind testdb.Kind, db *sql.DB) *ent.Client {
-	return ent.NewClient(ent.Driver(entid.OpenDB(Dialect(kind), db)))
+	return ent.NewClient(ent.Driver(entsql.OpenDB(Dialect(kind), db)))
 }
 
 // Migrate creates the client's tables. It is safe for concurrent use.

@@ -12,6 +12,7 @@ import (
 	"github.com/firnid/firn/entid"
 	"github.com/firnid/firn/firntest"
 	"github.com/firnid/firn/integration/enttest"
+	"github.com/firnid/firn/integration/enttest/keys"
 	"github.com/firnid/firn/integration/enttest/schema"
 	"github.com/firnid/firn/integration/generated/club/ent"
 	"github.com/firnid/firn/integration/generated/club/ent/hook"
@@ -24,35 +25,58 @@ var hookCases = []testCase{
 			return e.Badge.MapCreateBulk(names, func(c *ent.BadgeCreate, i int) { c.SetName(names[i]) }).OnConflict(opts...).Exec(ctx)
 		})
 	}},
-	{"a client's hook sees the stored keys of a bulk upsert", func(t *testing.T, e env) {
-		e.Use(schema.Audit, entid.StoredKeys)
-		checkAudits(t, e, "places", "oid", func(ctx context.Context, names []string, opts []entsql.ConflictOption) error {
-			return e.Place.MapCreateBulk(names, func(c *ent.PlaceCreate, i int) { c.SetName(names[i]) }).OnConflict(opts...).Exec(ctx)
-		})
-	}},
-	{"a bulk upsert does not run if a hook would see its proposed keys", func(t *testing.T, e env) {
-		many := make([]*ent.ParentCreate, 100)
-		for name, hooks := range map[string][]ent.Hook{
-			"last":                  {schema.Audit},
-			"after StoredKeys":      {entid.StoredKeys, schema.Audit},
-			"on creates":            {hook.On(schema.Audit, ent.OpCreate)},
-			"on the first row only": {hook.If(schema.Audit, hook.HasFields("age"))},
-		} {
-			e := e.through(e.driver)
-			e.Use(hooks...)
-			for i := range many {
-				many[i] = e.parent(fmt.Sprint(name, i))
-			}
-			many[0].SetAge(1)
-			many[1].SetID(7)
-			for _, rows := range [][]*ent.ParentCreate{many[:1], many[:2], many} {
-				mentions(t, e.Parent.CreateBulk(rows...).OnConflict(replaceAll...).Exec(t.Context()), "entid.StoredKeys")
-			}
-			equal(t, name+": rows", e.Parent.Query().CountX(t.Context()), 0)
+	{"a client's hook sees the stored keys of a bulk upsert, before or after Firn's", func(t *testing.T, e env) {
+		firn := entid.HookOf[keys.PlaceID](firntest.NewCounter(first))
+		for _, hooks := range [][]ent.Hook{{firn, schema.Audit}, {schema.Audit, firn}, {newContext, firn, hook.On(schema.Audit, ent.OpCreate), newContext}} {
+			client := e.bareClient()
+			client.Use(hooks...)
+			checkAudits(t, e, "places", "oid", func(ctx context.Context, names []string, opts []entsql.ConflictOption) error {
+				return client.Place.MapCreateBulk(names, func(c *ent.PlaceCreate, i int) { c.SetName(names[i]) }).OnConflict(opts...).Exec(ctx)
+			})
 		}
 	}},
+	{"a bulk upsert runs with a hook that only counts", func(t *testing.T, e env) {
+		count := 0
+		e.Use(after(func(context.Context, ent.Mutation) { count++ }))
+		rows := upsertParents(t, e, e.parent("a"), e.parent("b"))
+		equal(t, "count", count, 2)
+		equal(t, "key", rows[0].ID, e.keyOf(t.Context(), "a"))
+	}},
+	{"keys and edges are right when a hook replaces the context", func(t *testing.T, e env) {
+		ctx := t.Context()
+		e.Use(newContext)
+		x := e.child("x").SaveX(ctx)
+		rows := e.Account.CreateBulk(e.account("a"), e.account("b").AddChildren(x)).SaveX(ctx)
+		equal(t, "child", rows[1].QueryChildren().OnlyIDX(ctx), x.ID)
+		equal(t, "integer key", e.account("a").OnConflict(replaceAll...).IDX(ctx), rows[0].ID)
+
+		e.parent("a").ExecX(ctx)
+		upsertParents(t, e, e.parent("b").AddChildren(x), e.parent("a"))
+		equal(t, "links", e.links(ctx), "x:b")
+
+		// These two keys are not in a column named id.
+		equal(t, "place", e.place("a").SaveX(ctx).ID, e.place("a").OnConflict(replaceAll...).IDX(ctx))
+		grants := e.Grant.CreateBulk(e.Grant.Create().SetAccount(rows[0]).SetMember(e.member("a").SaveX(ctx))).SaveX(ctx)
+		equal(t, "grant", grants[0].ID, e.Grant.Query().OnlyIDX(ctx))
+	}},
+	{"a later hook may set the key, and create rows of other schemas", func(t *testing.T, e env) {
+		ctx := t.Context()
+		stored, owner := e.account("a").SaveX(ctx), e.member("a").SaveX(ctx)
+		e.Account.Use(func(next entgo.Mutator) entgo.Mutator {
+			return entgo.MutateFunc(func(ctx context.Context, m entgo.Mutation) (entgo.Value, error) {
+				m.(*ent.AccountMutation).SetID(7)
+				e.parent("log").OnConflict(replaceAll...).ExecX(ctx)
+				lockers := e.Locker.CreateBulk(e.Locker.Create().SetOwner(owner), e.Locker.Create()).SaveX(ctx)
+				equal(t, "auto-increment key", lockers[0].ID, owner.QueryLocker().OnlyIDX(ctx))
+				e.Locker.Delete().ExecX(ctx)
+				return next.Mutate(ctx, m)
+			})
+		})
+		equal(t, "existing row's key", e.account("a").OnConflict(replaceAll...).IDX(ctx), stored.ID)
+		equal(t, "new row's key", e.account("b").OnConflict(replaceAll...).IDX(ctx), 7)
+	}},
 	{"a hook on the first row only sees its new key", func(t *testing.T, e env) {
-		e.Use(hook.If(schema.Audit, hook.HasFields("age")), entid.StoredKeys)
+		e.Use(hook.If(schema.Audit, hook.HasFields("age")))
 		var seen any
 		ctx := context.WithValue(t.Context(), schema.Auditor{}, func(_ entgo.Mutation, v entgo.Value) { seen = v.(*ent.Parent).ID })
 		is(t, e.Parent.CreateBulk(e.parent("a").SetAge(1), e.parent("b")).OnConflict(replaceAll...).Exec(ctx), nil)
@@ -76,7 +100,7 @@ var hookCases = []testCase{
 			if name, _ := m.Field("name"); name == "last" { // Another goroutine could do this, with no hook.
 				equal(t, "key", e.account("a").OnConflict(replaceAll...).IDX(ctx), stored.ID)
 			}
-		}), entid.StoredKeys)
+		}))
 		is(t, e.Account.CreateBulk(e.account("a").SetID(stored.ID), e.account("last")).OnConflictColumns("name").DoNothing().Exec(t.Context()), nil)
 	}},
 	{"a hook that copies its row to another database does not change the row's key", func(t *testing.T, e env) {
@@ -89,21 +113,21 @@ var hookCases = []testCase{
 		}))
 		equal(t, "key", e.parent("a").SaveX(t.Context()).ID, first)
 	}},
-	{"hooks that get no proposed key need no StoredKeys", func(t *testing.T, e env) {
-		ctx := t.Context()
-		is(t, e.Team.CreateBulk(e.Team.Create(), e.Team.Create()).OnConflictColumns("id").Ignore().Exec(ctx), nil) // a policy
-
-		e.Parent.Use(hook.On(schema.Audit, ent.OpUpdate|ent.OpDelete))
-		is(t, e.Parent.CreateBulk(e.parent("a"), e.parent("b")).OnConflict(replaceAll...).Exec(ctx), nil)
-
-		e.Parent.Use(schema.Audit)
-		is(t, e.Parent.CreateBulk(e.parent("c").SetID(7), e.parent("d").SetID(8)).OnConflict(replaceAll...).Exec(ctx), nil)
-		is(t, e.Parent.CreateBulk(e.parent("e"), e.parent("f")).Exec(ctx), nil)
+	{"a hook sees the stored key of one upsert", func(t *testing.T, e env) {
+		stored := e.parent("a").SaveX(t.Context())
+		e.Use(schema.Audit)
 		var seen any
-		audited := context.WithValue(ctx, schema.Auditor{}, func(_ entgo.Mutation, v entgo.Value) { seen = v.(*ent.Parent).ID })
-		is(t, e.parent("a").OnConflict(replaceAll...).Exec(audited), nil)
-		equal[any](t, "key of one upsert", seen, e.keyOf(ctx, "a"))
+		ctx := context.WithValue(t.Context(), schema.Auditor{}, func(_ entgo.Mutation, v entgo.Value) { seen = v.(*ent.Parent).ID })
+		is(t, e.parent("a").OnConflict(replaceAll...).Exec(ctx), nil)
+		equal[any](t, "key", seen, stored.ID)
 	}},
+}
+
+// newContext is a hook that passes on nothing of its context but the auditor.
+func newContext(next ent.Mutator) ent.Mutator {
+	return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {
+		return next.Mutate(context.WithValue(context.Background(), schema.Auditor{}, ctx.Value(schema.Auditor{})), m)
+	})
 }
 
 // after returns a hook that calls f after each write.

@@ -33,7 +33,7 @@ var integerCases = []testCase{
 		small := e.account("a").SaveX(ctx)
 		equal(t, "largest exact key", small.ID, 1<<53-1)
 		err := e.account("b").Exec(ctx)
-		for _, wayOut := range []string{"create Account", "JavaScriptSafe", "entid.Mixin", `json:"id,string"`, "WithLargeNumbers", `firn:"fill"`} {
+		for _, wayOut := range []string{"create Account", "JavaScriptSafe", "entid.Mixin", `json:",string"`, "WithLargeNumbers", `firn:"fill"`} {
 			mentions(t, err, wayOut)
 		}
 		equal(t, "rows", e.Account.Query().CountX(ctx), 1)
@@ -46,7 +46,7 @@ var integerCases = []testCase{
 		client := e.bareClient()
 		client.Use(entid.Hook(firntest.NewCounter(1<<53 - 1)))
 		is(t, client.Badge.Create().SetName("a").Exec(t.Context()), nil)
-		mentions(t, client.Badge.Create().SetName("b").Exec(t.Context()), "the edge field Badge.Replaces is a number in JSON")
+		mentions(t, client.Badge.Create().SetName("b").Exec(t.Context()), "Badge.Replaces is a number in JSON")
 		is(t, e.Badge.Create().SetName("b").Exec(t.Context()), nil)
 	}},
 	{"an integer key that misses the hook is never stored", func(t *testing.T, e env) {

@@ -21,7 +21,7 @@ var propertyCases = []testCase{
 	{"any create of typed keys", func(t *testing.T, e env) { checkCreates(t, e, places) }},
 }
 
-// checkCreates checks that a call stores the fields that Ent's own driver would,
+// checkCreates checks that a call stores the fields that it would with preset keys,
 // changes no key, reports no wrong key, and links each edge to its own row.
 func checkCreates(t *testing.T, e env, tab table) {
 	for number := range sqltype.ID(4) {
@@ -32,17 +32,17 @@ func checkCreates(t *testing.T, e env, tab table) {
 	rapid.Check(t, func(rt *rapid.T) {
 		c := genCall(rt, isMySQL)
 
-		// Ent's own driver gets the call without edges, and with every key preset.
+		// The reference is the call without edges, and with every key preset.
 		reference := c
 		reference.Rows = slices.Clone(c.Rows)
 		for i := range reference.Rows {
 			r := &reference.Rows[i]
 			r.Preset, r.Child, r.Team = true, false, false
 		}
-		_, wantErr := tab.run(t, e, ent.NewClient(ent.Driver(e.entDriver())), reference)
+		_, wantErr := tab.run(t, e, ent.NewClient(ent.Driver(e.driver)), reference)
 		wantFields := tab.fields(t, e)
 		if wantErr != nil && !errors.Is(wantErr, sql.ErrNoRows) {
-			rt.Fatalf("with Ent's own driver: %v", wantErr)
+			rt.Fatalf("with preset keys: %v", wantErr)
 		}
 
 		// The database names the existing rows only if it returns a key for every row.
@@ -53,13 +53,13 @@ func checkCreates(t *testing.T, e env, tab table) {
 			wantErr = entid.ErrNotStored
 		}
 
-		client := env{driver: driverStacks[c.Drivers](e.entDriver())}.clientWith(firntest.NewCounter(1))
+		client := env{driver: driverStacks[c.Drivers](e.driver)}.clientWith(firntest.NewCounter(1))
 		held, err := tab.run(t, e, client, c)
 		if !errors.Is(err, wantErr) {
 			rt.Fatalf("error = %v, want %v", err, wantErr)
 		}
 		if got := tab.fields(t, e); err == nil && got != wantFields {
-			rt.Fatalf("fields = %s, but Ent's own driver stores %s", got, wantFields)
+			rt.Fatalf("fields = %s, but preset keys give %s", got, wantFields)
 		}
 
 		stored := pairs[int64](t, e, fmt.Sprintf("SELECT name, %s FROM %s", tab.key, tab.name))
@@ -71,7 +71,8 @@ func checkCreates(t *testing.T, e env, tab table) {
 				rt.Fatalf("row %d has the key %d (stored: %v)", i+1, key, found)
 			case err != nil:
 				continue
-			case held[i] == key, r.Preset && c.Bulk && held[i] == presetKey(i+1), held[i] == 0 && unnamed && (isMySQL || r.Exists):
+			case held[i] == key:
+			case r.Exists && unnamed && (r.Preset && held[i] == presetKey(i+1) || !r.Preset && held[i] == 0):
 			default:
 				rt.Fatalf("row %d is stored under %d, but its builder holds %d", i+1, key, held[i])
 			}

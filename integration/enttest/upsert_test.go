@@ -48,16 +48,20 @@ var upsertCases = []testCase{
 			equal(t, name, e.keyOf(ctx, name), first+2*sqltype.ID(i))
 		}
 	}},
-	{"an upsert's ID is the stored key, or on MySQL an error", func(t *testing.T, e env) {
+	{"an upsert's ID is the stored key, of every type", func(t *testing.T, e env) {
+		ctx := t.Context()
 		for range 2 {
-			id, err := e.parent("a").OnConflictColumns("name").UpdateNewValues().ID(t.Context())
-			if e.database.Kind.IsMySQL() {
-				mentions(t, err, "not supported by MySQL")
-				continue
-			}
-			is(t, err, nil)
-			equal(t, "key", id, first)
+			equal(t, "ID", e.parent("a").OnConflictColumns("name").UpdateNewValues().IDX(ctx), e.keyOf(ctx, "a"))
+			equal(t, "struct", e.member("a").OnConflictColumns("name").Ignore().IDX(ctx), e.Member.Query().OnlyIDX(ctx))
+			equal(t, "only a key", e.Team.Create().SetID(7).OnConflict(entsql.ConflictColumns("id"), entsql.ResolveWithNewValues()).IDX(ctx), 7)
 		}
+		is(t, e.Team.CreateBulk(e.Team.Create().SetID(7), e.Team.Create()).OnConflictColumns("id").DoNothing().Exec(ctx), nil)
+		equal(t, "teams", e.Team.Query().CountX(ctx), 2)
+	}},
+	{"an upsert without an action is refused", func(t *testing.T, e env) {
+		mentions(t, e.parent("a").OnConflictColumns("name").Exec(t.Context()), "no action")
+		mentions(t, e.Parent.CreateBulk(e.parent("a"), e.parent("b")).OnConflictColumns("name").Exec(t.Context()), "no action")
+		equal(t, "rows", e.Parent.Query().CountX(t.Context()), 0)
 	}},
 	{"after a bulk upsert, a row has its stored key or none", func(t *testing.T, e env) {
 		ctx := t.Context()
@@ -68,7 +72,7 @@ var upsertCases = []testCase{
 		bulk.OnConflictColumns("name").UpdateNewValues()
 		want := []sqltype.ID{first, first + 2, 7}
 		if e.database.Kind.IsMySQL() {
-			want = []sqltype.ID{0, 0, 7}
+			want[0] = 0
 		}
 		for i, row := range bulk.SaveX(ctx) {
 			id, _ := creates[i].Mutation().ID()
@@ -83,9 +87,12 @@ var upsertCases = []testCase{
 			func(u *ent.ParentUpsert) { u.Set("id", 7) },
 			func(u *ent.ParentUpsert) { u.Add("id", 1) },
 			func(u *ent.ParentUpsert) { u.SetNull("id") },
+			func(u *ent.ParentUpsert) { u.SetIgnore("id").Add("id", 1) },
 		} {
 			mentions(t, e.parent("a").OnConflictColumns("name").Update(set).Exec(ctx), "must not change a stored key")
+			mentions(t, e.Parent.CreateBulk(e.parent("a"), e.parent("b")).OnConflictColumns("name").Update(set).Exec(ctx), "must not change a stored key")
 		}
+		e.parent("a").OnConflictColumns("name").Update(func(u *ent.ParentUpsert) { u.SetExcluded("id") }).ExecX(ctx)
 		equal(t, "key", e.keyOf(ctx, "a"), first)
 	}},
 	{"edges added after an upsert reach the stored rows", func(t *testing.T, e env) {
@@ -179,6 +186,16 @@ var edgeCases = []testCase{
 		tx.Parent.CreateBulk(in.parent("a"), in.parent("b").AddChildren(x), in.parent("c").AddChildren(y)).OnConflictColumns("name").DoNothing().ExecX(ctx)
 		is(t, tx.Commit(), nil)
 		equal(t, "links", e.links(ctx), "x:b y:c")
+	}},
+	{"a preset key that is another row's does not lead the edges there", func(t *testing.T, e env) {
+		if e.database.Kind.IsMySQL() { // It updates the row that has the key.
+			return
+		}
+		ctx := t.Context()
+		e.Parent.CreateBulk(e.parent("a").SetID(1), e.parent("b").SetID(2)).ExecX(ctx)
+		swapped := e.Parent.CreateBulk(e.parent("a").SetID(2).AddChildren(e.child("x").SaveX(ctx)), e.parent("b").SetID(1))
+		is(t, swapped.OnConflict(replaceAll...).Exec(ctx), entid.ErrNotStored)
+		equal(t, "links", e.links(ctx), "x:")
 	}},
 	{"the edges of an upsert inside a hook do not go to the hook's own row", func(t *testing.T, e env) {
 		ctx, bare := t.Context(), env{Client: e.bareClient()}

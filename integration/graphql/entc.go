@@ -9,10 +9,12 @@ import (
 	"entgo.io/contrib/entgql"
 	"entgo.io/ent/entc"
 	"entgo.io/ent/entc/gen"
+
+	"github.com/firnid/firn/entid/extension"
 )
 
 func main() {
-	extension, err := entgql.NewExtension(
+	graphql, err := entgql.NewExtension(
 		entgql.WithSchemaGenerator(),
 		entgql.WithSchemaPath("ent.graphql"),
 		entgql.WithWhereInputs(true),
@@ -22,7 +24,7 @@ func main() {
 		log.Fatal(err)
 	}
 	config := &gen.Config{Target: "../generated/tasks/ent", Package: "github.com/firnid/firn/integration/generated/tasks/ent"}
-	if err := entc.Generate("./schema", config, entc.Extensions(extension)); err != nil {
+	if err := entc.Generate("./schema", config, entc.Extensions(graphql, extension.New())); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -32,7 +32,7 @@ func TestEntMovesToSnowflakesUnderLoad(t *testing.T) {
 			return before.Order.MapCreateBulk([]int{1, 2}, func(c *oldent.OrderCreate, _ int) { c.SetItem(name).SetUser(user) }).Exec(ctx)
 		}
 
-		connect := func() *ent.Client { return ent.NewClient(ent.Driver(entid.OpenDB(dialect, s.database.Open(s)))) }
+		connect := func() *ent.Client { return ent.NewClient(ent.Driver(entsql.OpenDB(dialect, s.database.Open(s)))) }
 		s.reachSnowflakes(old, func(ids sqltype.Source) writer {
 			client := connect()
 			// The old release can still start, and so can the new one.

@@ -101,7 +101,7 @@ func (Badge) Edges() []ent.Edge {
 }
 
 // Hooks of the Badge.
-func (Badge) Hooks() []ent.Hook { return []ent.Hook{Audit, entid.StoredKeys} }
+func (Badge) Hooks() []ent.Hook { return []ent.Hook{Audit} }
 
 // Auditor is the context key of a func(ent.Mutation, ent.Value) that Audit calls.
 type Auditor struct{}

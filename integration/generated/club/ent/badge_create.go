@@ -10,6 +10,7 @@ import (
 	"entgo.io/ent/dialect/sql"
 	"entgo.io/ent/dialect/sql/sqlgraph"
 	"entgo.io/ent/schema/field"
+	"github.com/firnid/firn/entid"
 	"github.com/firnid/firn/integration/generated/club/ent/badge"
 	"github.com/firnid/firn/integration/generated/club/ent/grant"
 )
@@ -205,6 +206,7 @@ func (_c *BadgeCreate) createSpec() (*Badge, *sqlgraph.CreateSpec) {
 		_node = &Badge{config: _c.config}
 		_spec = sqlgraph.NewCreateSpec(badge.Table, sqlgraph.NewFieldSpec(badge.FieldID, field.TypeUint64))
 	)
+	defer entid.PrepareCreate(_spec, &_c.driver, &_node.driver)
 	_spec.OnConflict = _c.conflict
 	if id, ok := _c.mutation.ID(); ok {
 		_node.ID = id
@@ -593,6 +595,11 @@ func (_c *BadgeCreateBulk) Save(ctx context.Context) ([]*Badge, error) {
 				} else {
 					spec := &sqlgraph.BatchCreateSpec{Nodes: specs}
 					spec.OnConflict = _c.conflict
+					_c := *_c // The driver is for this call only.
+					_c.driver = entid.PrepareBulk(spec, _c.driver, func(i int) (*uint64, bool) {
+						m := _c.builders[i].mutation
+						return &nodes[i].ID, m.firnKey == m.id
+					})
 					// Invoke the actual operation on the latest mutation in the chain.
 					if err = sqlgraph.BatchCreate(ctx, _c.driver, spec); err != nil {
 						if sqlgraph.IsConstraintError(err) {

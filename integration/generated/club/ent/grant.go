@@ -18,7 +18,7 @@ import (
 type Grant struct {
 	config `json:"-"`
 	// ID of the ent.
-	ID uint64 `json:"id,string" entid:"number"`
+	ID uint64 `json:"id,string" entid:"id"`
 	// AccountID holds the value of the "account_id" field.
 	AccountID int `json:"account_id,omitempty"`
 	// MemberID holds the value of the "member_id" field.

@@ -10,6 +10,7 @@ import (
 	"entgo.io/ent/dialect/sql"
 	"entgo.io/ent/dialect/sql/sqlgraph"
 	"entgo.io/ent/schema/field"
+	"github.com/firnid/firn/entid"
 	"github.com/firnid/firn/integration/enttest/keys"
 	"github.com/firnid/firn/integration/generated/club/ent/account"
 	"github.com/firnid/firn/integration/generated/club/ent/grant"
@@ -148,6 +149,7 @@ func (_c *GrantCreate) createSpec() (*Grant, *sqlgraph.CreateSpec) {
 		_node = &Grant{config: _c.config}
 		_spec = sqlgraph.NewCreateSpec(grant.Table, sqlgraph.NewFieldSpec(grant.FieldID, field.TypeUint64))
 	)
+	defer entid.PrepareCreate(_spec, &_c.driver, &_node.driver)
 	_spec.OnConflict = _c.conflict
 	if id, ok := _c.mutation.ID(); ok {
 		_node.ID = id
@@ -408,6 +410,11 @@ func (_c *GrantCreateBulk) Save(ctx context.Context) ([]*Grant, error) {
 				} else {
 					spec := &sqlgraph.BatchCreateSpec{Nodes: specs}
 					spec.OnConflict = _c.conflict
+					_c := *_c // The driver is for this call only.
+					_c.driver = entid.PrepareBulk(spec, _c.driver, func(i int) (*uint64, bool) {
+						m := _c.builders[i].mutation
+						return &nodes[i].ID, m.firnKey == m.id
+					})
 					// Invoke the actual operation on the latest mutation in the chain.
 					if err = sqlgraph.BatchCreate(ctx, _c.driver, spec); err != nil {
 						if sqlgraph.IsConstraintError(err) {

@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 
-	"entgo.io/ent/dialect"
 	"entgo.io/ent/dialect/sql"
 	"entgo.io/ent/dialect/sql/sqlgraph"
 	"entgo.io/ent/schema/field"
+	"github.com/firnid/firn/entid"
 	"github.com/firnid/firn/integration/generated/club/ent/child"
 	"github.com/firnid/firn/integration/generated/club/ent/parent"
 	"github.com/firnid/firn/sqltype"
@@ -150,6 +150,7 @@ func (_c *ParentCreate) createSpec() (*Parent, *sqlgraph.CreateSpec) {
 		_node = &Parent{config: _c.config}
 		_spec = sqlgraph.NewCreateSpec(parent.Table, sqlgraph.NewFieldSpec(parent.FieldID, field.TypeOther))
 	)
+	defer entid.PrepareCreate(_spec, &_c.driver, &_node.driver)
 	_spec.OnConflict = _c.conflict
 	if id, ok := _c.mutation.ID(); ok {
 		_node.ID = id
@@ -374,11 +375,6 @@ func (u *ParentUpsertOne) ExecX(ctx context.Context) {
 
 // Exec executes the UPSERT query and returns the inserted/updated ID.
 func (u *ParentUpsertOne) ID(ctx context.Context) (id sqltype.ID, err error) {
-	if u.create.driver.Dialect() == dialect.MySQL {
-		// In case of "ON CONFLICT", there is no way to get back non-numeric ID
-		// fields from the database since MySQL does not support the RETURNING clause.
-		return id, errors.New("ent: ParentUpsertOne.ID is not supported by MySQL driver. Use ParentUpsertOne.Exec instead")
-	}
 	node, err := u.create.Save(ctx)
 	if err != nil {
 		return id, err
@@ -431,6 +427,11 @@ func (_c *ParentCreateBulk) Save(ctx context.Context) ([]*Parent, error) {
 				} else {
 					spec := &sqlgraph.BatchCreateSpec{Nodes: specs}
 					spec.OnConflict = _c.conflict
+					_c := *_c // The driver is for this call only.
+					_c.driver = entid.PrepareBulk(spec, _c.driver, func(i int) (*sqltype.ID, bool) {
+						m := _c.builders[i].mutation
+						return &nodes[i].ID, m.firnKey == m.id
+					})
 					// Invoke the actual operation on the latest mutation in the chain.
 					if err = sqlgraph.BatchCreate(ctx, _c.driver, spec); err != nil {
 						if sqlgraph.IsConstraintError(err) {

@@ -17,7 +17,7 @@ import (
 type Place struct {
 	config `json:"-"`
 	// ID of the ent.
-	ID keys.PlaceID `json:"id,omitempty" entid:"oid"`
+	ID keys.PlaceID `json:"id,omitempty"`
 	// Name holds the value of the "name" field.
 	Name string `json:"name,omitempty"`
 	// Age holds the value of the "age" field.

@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 
-	"entgo.io/ent/dialect"
 	"entgo.io/ent/dialect/sql"
 	"entgo.io/ent/dialect/sql/sqlgraph"
 	"entgo.io/ent/schema/field"
+	"github.com/firnid/firn/entid"
 	"github.com/firnid/firn/integration/enttest/keys"
 	"github.com/firnid/firn/integration/generated/club/ent/member"
 	"github.com/firnid/firn/integration/generated/club/ent/seat"
@@ -148,6 +148,7 @@ func (_c *SeatCreate) createSpec() (*Seat, *sqlgraph.CreateSpec) {
 		_node = &Seat{config: _c.config}
 		_spec = sqlgraph.NewCreateSpec(seat.Table, sqlgraph.NewFieldSpec(seat.FieldID, field.TypeOther))
 	)
+	defer entid.PrepareCreate(_spec, &_c.driver, &_node.driver)
 	_spec.OnConflict = _c.conflict
 	if id, ok := _c.mutation.ID(); ok {
 		_node.ID = id
@@ -310,11 +311,6 @@ func (u *SeatUpsertOne) ExecX(ctx context.Context) {
 
 // Exec executes the UPSERT query and returns the inserted/updated ID.
 func (u *SeatUpsertOne) ID(ctx context.Context) (id sqltype.ID, err error) {
-	if u.create.driver.Dialect() == dialect.MySQL {
-		// In case of "ON CONFLICT", there is no way to get back non-numeric ID
-		// fields from the database since MySQL does not support the RETURNING clause.
-		return id, errors.New("ent: SeatUpsertOne.ID is not supported by MySQL driver. Use SeatUpsertOne.Exec instead")
-	}
 	node, err := u.create.Save(ctx)
 	if err != nil {
 		return id, err
@@ -367,6 +363,11 @@ func (_c *SeatCreateBulk) Save(ctx context.Context) ([]*Seat, error) {
 				} else {
 					spec := &sqlgraph.BatchCreateSpec{Nodes: specs}
 					spec.OnConflict = _c.conflict
+					_c := *_c // The driver is for this call only.
+					_c.driver = entid.PrepareBulk(spec, _c.driver, func(i int) (*sqltype.ID, bool) {
+						m := _c.builders[i].mutation
+						return &nodes[i].ID, m.firnKey == m.id
+					})
 					// Invoke the actual operation on the latest mutation in the chain.
 					if err = sqlgraph.BatchCreate(ctx, _c.driver, spec); err != nil {
 						if sqlgraph.IsConstraintError(err) {

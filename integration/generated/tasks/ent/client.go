@@ -53,6 +53,8 @@ type (
 		hooks *hooks
 		// interceptors to execute on queries.
 		inters *inters
+		// firnKey equals a mutation's id while that points to a key from entid.Hook.
+		firnKey any
 	}
 	// Option function to configure the client.
 	Option func(*config)

@@ -39,7 +39,6 @@ func init() {
 	account.IDValidator = accountDescID.Validators[0].(func(int) error)
 	badgeHooks := schema.Badge{}.Hooks()
 	badge.Hooks[0] = badgeHooks[0]
-	badge.Hooks[1] = badgeHooks[1]
 	badgeFields := schema.Badge{}.Fields()
 	_ = badgeFields
 	// badgeDescID is the schema descriptor for id field.
