@@ -1,6 +1,6 @@
 // Command firnvet finds the places where an ID can lose digits.
 //
-//	firnvet [-keys] [-numbers] [-fix] [-tags list] [packages]
+//	firnvet [-keys] [-except tables] [-numbers] [-fix] [-tags list] [packages]
 //	go vet -vettool=$(which firnvet) [-keys] [-numbers] [packages]
 //
 // It exits with status 3 if it has findings, and 1 if it cannot read the code.
@@ -93,7 +93,12 @@ func vet(o options, out io.Writer) (int, error) {
 		fmt.Fprintln(out, "firnvet: Firn fills integer keys in this code; add -keys to check them")
 	}
 	result := flow.Solve(prog.graphs)
-	findings := slices.DeleteFunc(result.Findings, func(f flow.Finding) bool { return !prog.reported[f.Package] })
+	if err := checkExcept(o.Options, result.Tables); err != nil {
+		return 0, err
+	}
+	all := slices.DeleteFunc(result.Findings, func(f flow.Finding) bool { return !prog.reported[f.Package] })
+	slices.SortStableFunc(all, compareFindings)
+	findings := slices.DeleteFunc(slices.Clone(all), flow.Finding.OrderOnly)
 	if total := len(findings); o.fix && slices.ContainsFunc(findings, isFixable) {
 		files, err := apply(prog, result.Fix(findings))
 		if err != nil {
@@ -103,12 +108,15 @@ func vet(o options, out io.Writer) (int, error) {
 		fmt.Fprintf(out, "firnvet: fixed %d of %d findings, in %d files; run it again to see what is left\n", fixed, total, files)
 		return total - fixed, nil
 	}
-	slices.SortStableFunc(findings, compareFindings)
 	for _, f := range findings {
 		fmt.Fprintf(out, "%s: %s\n", relative(f.Position), f.Message)
 		if o.fix && f.Obstacle.IsValid() {
 			fmt.Fprintf(out, "\t%s: no fix, because this code needs the present type\n", relative(prog.fset.Position(f.Obstacle)))
 		}
+	}
+	if o.Keys {
+		printOrder(out, all)
+		printTables(out, result.Tables, all)
 	}
 	return len(findings), nil
 }

@@ -62,11 +62,17 @@ func sources(t *testing.T) map[string]string {
 	return files
 }
 
-// positions returns the file and line that start each line of output.
+// findings returns the output without the lists that end it.
+func findings(out string) string {
+	lines, _, _ := strings.Cut(out, "\n\n")
+	return lines + "\n"
+}
+
+// positions returns the file and line of each finding that is about a type.
 func positions(out string) []string {
 	var found []string
-	for line := range strings.Lines(out) {
-		if parts := strings.SplitN(strings.TrimSpace(line), ":", 3); len(parts) == 3 {
+	for line := range strings.Lines(findings(out)) {
+		if parts := strings.SplitN(strings.TrimSpace(line), ":", 3); len(parts) == 3 && !strings.Contains(line, "Firn's keys") {
 			found = append(found, filepath.ToSlash(parts[0])+":"+parts[1])
 		}
 	}
@@ -90,7 +96,7 @@ func TestTheCommandAndGoVetAgree(t *testing.T) {
 	}
 
 	vetOut, err := exec.Command("go", "vet", "-vettool="+tool, "-keys", "./...").CombinedOutput()
-	if err == nil || !slices.Equal(slices.Sorted(strings.Lines(string(vetOut))), slices.Sorted(strings.Lines(out))) {
+	if err == nil || !slices.Equal(slices.Sorted(strings.Lines(string(vetOut))), slices.Sorted(strings.Lines(findings(out)))) {
 		t.Errorf("go vet gave %v and\n%s\nwant\n%s", err, vetOut, out)
 	}
 
@@ -119,7 +125,7 @@ func TestFixChangesTheWholeProgram(t *testing.T) {
 				}
 				want[name] = strings.ReplaceAll(text, "\n", lineEnd)
 			}
-			if out := firnvet(t, exitFindings, "-keys", "-fix", "./..."); !strings.Contains(out, "fixed 8 of 10 findings") {
+			if out := firnvet(t, exitFindings, "-keys", "-fix", "./..."); !strings.Contains(out, "fixed 8 of 17 findings") {
 				t.Errorf("the first run printed:\n%s", out)
 			}
 			// The second run also shows that the code and its tests compile.

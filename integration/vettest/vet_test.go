@@ -31,6 +31,10 @@ func TestFirnvet(t *testing.T) {
 
 	t.Run("Ent", func(t *testing.T) {
 		expectFindings(t, "testdata/entapp", "// found", tool, "-keys")
+		out, _ := command("testdata/entapp", tool, "-keys")
+		if !regexp.MustCompile(`accounts +fix these lines and keep its keys in order, .*: (app.go:\d+(, |\n)){4}`).MatchString(out) {
+			t.Errorf("want four lines for accounts, got:\n%s", out)
+		}
 		// One of this client's keys has ",string", which its edge fields lack.
 		if out, _ := command("testdata/entapp", tool); !strings.Contains(out, "Grant.AccountID puts an ID in JSON") {
 			t.Errorf("without -keys:\n%s", out)

@@ -14,6 +14,7 @@ import (
 	"go/token"
 	"maps"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/analysis"
 
@@ -22,7 +23,7 @@ import (
 )
 
 // Analyzer reports the places where an ID can lose digits. It has the
-// command's flags "keys" and "numbers".
+// command's flags "keys", "except" and "numbers".
 var Analyzer = &analysis.Analyzer{
 	Name:      "firnvet",
 	Doc:       "find the places where an ID can lose digits",
@@ -39,8 +40,13 @@ func init() { options.Register(&Analyzer.Flags) }
 // only the facts of direct imports. Each graph stays in the gob that its own
 // package made, so it is decoded once however many imports repeat it.
 type summary struct {
-	Graphs   map[string][]byte
-	Reported map[token.Position]bool
+	Graphs   []encodedGraph // in order, because a fact must always encode to the same bytes
+	Reported []token.Position
+}
+
+type encodedGraph struct {
+	Path string
+	Gob  []byte
 }
 
 func (*summary) AFact() {}
@@ -51,39 +57,44 @@ func run(pass *analysis.Pass) (any, error) {
 	if pass.Module == nil || pass.Module.Path == "" || pass.Module.Path == "std" || pass.Module.Version != "" || check.IsLibrary(pass.Pkg.Path()) {
 		return nil, nil // a dependency
 	}
-	all := &summary{Graphs: map[string][]byte{}, Reported: map[token.Position]bool{}}
+	encoded, reported := map[string][]byte{}, map[token.Position]bool{}
 	for _, pkg := range pass.Pkg.Imports() {
 		if imported := new(summary); pass.ImportPackageFact(pkg, imported) {
-			maps.Copy(all.Graphs, imported.Graphs)
-			maps.Copy(all.Reported, imported.Reported)
+			for _, g := range imported.Graphs {
+				encoded[g.Path] = g.Gob
+			}
+			for _, at := range imported.Reported {
+				reported[at] = true
+			}
 		}
 	}
 	graph := check.Graph(flow.Package{
 		Fset: pass.Fset, Files: pass.Files, Types: pass.Pkg, Info: pass.TypesInfo, Sizes: pass.TypesSizes,
 		Options:  options,
-		Analyzed: func(path string) bool { return all.Graphs[path] != nil },
+		Analyzed: func(path string) bool { return encoded[path] != nil },
 		Alone:    true,
 	})
-	graphs := []*flow.Graph{graph}
-	for _, path := range slices.Sorted(maps.Keys(all.Graphs)) {
+	graphs, all := []*flow.Graph{graph}, new(summary)
+	for _, path := range slices.Sorted(maps.Keys(encoded)) {
 		imported := new(flow.Graph)
-		if err := gob.NewDecoder(bytes.NewReader(all.Graphs[path])).Decode(imported); err != nil {
+		if err := gob.NewDecoder(bytes.NewReader(encoded[path])).Decode(imported); err != nil {
 			return nil, fmt.Errorf("read the summary of %s: %w", path, err)
 		}
-		graphs = append(graphs, imported)
+		graphs, all.Graphs = append(graphs, imported), append(all.Graphs, encodedGraph{path, encoded[path]})
 	}
 	result := flow.Solve(graphs)
-	for _, f := range result.Findings {
-		if !all.Reported[f.Position] {
-			all.Reported[f.Position] = true
-			pass.Report(diagnostic(pass, result, f))
-		}
+	// A driver has no way to list code without failing, as the command does for order.
+	findings := slices.DeleteFunc(result.Findings, func(f flow.Finding) bool { return reported[f.Position] || f.OrderOnly() })
+	for _, f := range findings {
+		reported[f.Position] = true
+		pass.Report(diagnostic(pass, result, f))
 	}
 	var own bytes.Buffer
-	if err := gob.NewEncoder(&own).Encode(graph.Summary(all.Reported)); err != nil {
+	if err := gob.NewEncoder(&own).Encode(graph.Summary(reported)); err != nil {
 		return nil, fmt.Errorf("write the summary of %s: %w", graph.Path, err)
 	}
-	all.Graphs[graph.Path] = own.Bytes()
+	all.Graphs = append(all.Graphs, encodedGraph{graph.Path, own.Bytes()})
+	all.Reported = slices.SortedFunc(maps.Keys(reported), func(x, y token.Position) int { return strings.Compare(x.String(), y.String()) })
 	pass.ExportPackageFact(all)
 	return nil, nil
 }

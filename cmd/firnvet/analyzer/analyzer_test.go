@@ -24,7 +24,7 @@ func checks(t *testing.T, flags ...string) string {
 }
 
 func TestFindings(t *testing.T) {
-	analysistest.Run(t, checks(t), analyzer.Analyzer, "./json", "./flows", "./narrow", "./foreignkey", "./condition", "./plugin", "./copies", "./tagged")
+	analysistest.Run(t, checks(t), analyzer.Analyzer, "./json", "./flows", "./narrow", "./foreignkey", "./condition", "./plugin", "./copies", "./tagged", "./jsonquery")
 }
 
 func TestFixesWithinAPackage(t *testing.T) {
@@ -32,7 +32,11 @@ func TestFixesWithinAPackage(t *testing.T) {
 }
 
 func TestIntegerKeys(t *testing.T) {
-	analysistest.Run(t, checks(t, "keys"), analyzer.Analyzer, "./keys")
+	analysistest.Run(t, checks(t, "keys"), analyzer.Analyzer, "./keys", "./counting/ent")
+}
+
+func TestCodeThatReliesOnAutoIncrement(t *testing.T) {
+	analysistest.Run(t, checks(t, "keys", "numbers"), analyzer.Analyzer, "./counting")
 }
 
 func TestKeysThatStayNumbers(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/firnid/firn/cmd/firnvet/internal/flow"
 )
 
 // A chain is an expression such as db.Where(…).Limit(…).Find(…).
@@ -46,32 +48,61 @@ func (ch chain) argument(methods ...string) ast.Expr {
 	return nil
 }
 
-// rowOfChain returns the model of the GORM query that a call is part of, or nil.
-// It remembers in queries the model of a query that a variable holds.
-func (c *checker) rowOfChain(call call, queries map[types.Object]types.Type) types.Type {
-	ch := chainOf(call)
-	var row types.Type
-	if name, ok := ch.start.(*ast.Ident); ok {
-		row = queries[c.Info.Uses[name]]
+// A query says which table a call of GORM is about, as far as that is known.
+type query struct {
+	row   types.Type // the model
+	table string     // given to Table, perhaps with an alias
+	named bool       // Model, Table or Raw decides the table, and not the value that is read or written
+}
+
+// findQueries follows a query through the variables that hold it.
+func (c *checker) findQueries() {
+	c.queries = map[*ast.CallExpr]query{}
+	held := map[types.Object]query{}
+	waiting := map[types.Object][]*ast.CallExpr{} // for a later call to name their table
+	for _, call := range c.calls {
+		if call.path != flow.GORMPath {
+			continue
+		}
+		ch := chainOf(call)
+		start, _ := ch.start.(*ast.Ident)
+		from := c.Info.Uses[start]
+		q := c.namedQuery(ch, held[from])
+		if assign, ok := ch.whole.Parent().Node().(*ast.AssignStmt); ok && is[*ast.Ident](assign.Lhs[0]) {
+			to := c.Info.ObjectOf(assign.Lhs[0].(*ast.Ident))
+			if held[to] = q; !q.named && ch.argument(rowMethods...) == nil {
+				waiting[to] = append(waiting[to], call.CallExpr)
+				continue
+			}
+		}
+		if value := ch.argument(rowMethods...); !q.named && value != nil {
+			q.row = rowType(c.Info.TypeOf(value))
+		}
+		for _, part := range append(waiting[from], call.CallExpr) {
+			c.queries[part] = q
+		}
+		delete(waiting, from)
 	}
+}
+
+// namedQuery returns q with the model or the table that a chain names.
+func (c *checker) namedQuery(ch chain, q query) query {
 	for _, link := range ch.calls {
 		if generic, ok := c.Info.TypeOf(link).(*types.Named); ok && generic.TypeArgs().Len() == 1 {
-			row = rowType(generic.TypeArgs().At(0))
+			q.row = rowType(generic.TypeArgs().At(0))
 		}
 	}
 	if model := ch.argument("Model"); model != nil {
-		row = rowType(c.Info.TypeOf(model))
+		q.row = rowType(c.Info.TypeOf(model))
 	}
-	if assign, ok := ch.whole.Parent().Node().(*ast.AssignStmt); ok && is[*ast.Ident](assign.Lhs[0]) {
-		queries[c.Info.ObjectOf(assign.Lhs[0].(*ast.Ident))] = row
+	if table := ch.argument("Table"); table != nil {
+		q.table, _ = c.text(table)
 	}
-	if value := ch.argument(rowMethods...); row == nil && value != nil && ch.argument("Table", "Raw") == nil {
-		return rowType(c.Info.TypeOf(value))
-	}
-	return row
+	q.named = q.named || q.row != nil || ch.argument("Model", "Table", "Raw") != nil
+	return q
 }
 
-func is[T ast.Node](n ast.Node) bool {
+func is[T any](n any) bool {
 	_, ok := n.(T)
 	return ok
 }

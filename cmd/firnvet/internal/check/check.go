@@ -6,7 +6,9 @@ package check
 import (
 	"go/ast"
 	"go/constant"
+	"go/token"
 	"go/types"
+	"iter"
 	"reflect"
 	"regexp"
 	"slices"
@@ -22,6 +24,7 @@ import (
 func Graph(pkg flow.Package) *flow.Graph {
 	c := &checker{Builder: flow.NewBuilder(pkg)}
 	c.collect()
+	c.findQueries()
 	// A field gets one finding, from the first check that has one.
 	c.keys()
 	c.foreignKeys()
@@ -32,14 +35,22 @@ func Graph(pkg flow.Package) *flow.Graph {
 	c.definedTypes()
 	c.inlineConditions()
 	c.scans()
+	c.floatAttrs()
+	c.associationDeletes()
 	c.mapRows()
 	c.beforeHooks()
 	c.plainMigrations()
 	c.rawInserts()
 	c.sessions()
 	c.copies()
-	c.entUpsertIDs()
 	c.entEdgeSchemas()
+	c.jsonQueries()
+	if c.Keys {
+		c.constantKeys()
+		c.calculations()
+		c.orders()
+		c.sqlKeys()
+	}
 
 	// These only add flows.
 	c.columns()
@@ -51,7 +62,8 @@ func Graph(pkg flow.Package) *flow.Graph {
 
 type checker struct {
 	*flow.Builder
-	tables   map[string]string // see declaredTables
+	tables   map[string]string       // see declaredTables
+	queries  map[*ast.CallExpr]query // of each call of GORM
 	structs  []*structDecl
 	calls    []call // of other modules' functions
 	ownCalls []call // of the application's
@@ -165,6 +177,40 @@ func (c *checker) announced(what string) flow.Fact { return fact(c.Node(what), f
 // report proposes a finding that has no fix.
 func (c *checker) report(at ast.Node, category, message string, when ...flow.Fact) {
 	c.Propose(at.Pos(), flow.Candidate{Category: category, Message: message, If: when})
+}
+
+// reliesOn proposes a finding about code that relies on how its table is numbered.
+func (c *checker) reliesOn(pos token.Pos, use flow.KeyUse, message string, when ...flow.Fact) {
+	if len(use.Keys) > 0 {
+		c.Propose(pos, flow.Candidate{Category: "autoincrement", Message: message, If: when, Use: &use})
+	}
+}
+
+// numbers returns the nodes of those of some expressions that are numbers and not constants.
+func (c *checker) numbers(exprs ...ast.Expr) []flow.Node {
+	var nodes []flow.Node
+	for _, e := range exprs {
+		if e != nil && c.Info.Types[e].Value == nil && c.Expr(e).Is(flow.Number) {
+			nodes = append(nodes, c.Expr(e).Node)
+		}
+	}
+	return nodes
+}
+
+// sourceNodes yields the nodes of some types, or all, in the files that are not generated.
+func (c *checker) sourceNodes(nodeTypes ...ast.Node) iter.Seq[inspector.Cursor] {
+	return func(yield func(inspector.Cursor) bool) {
+		for file := range c.Root.Children() {
+			if c.Generated(file.Node().Pos()) {
+				continue
+			}
+			for cursor := range file.Preorder(nodeTypes...) {
+				if !yield(cursor) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // mentions reports whether a string constant in some code matches a pattern.

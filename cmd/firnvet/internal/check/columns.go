@@ -1,10 +1,11 @@
 package check
 
 import (
+	"cmp"
 	"go/ast"
-	"go/types"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/firnid/firn/cmd/firnvet/internal/flow"
@@ -20,29 +21,33 @@ func (c *checker) columns() {
 		c.If(whenModel(s), func() {
 			for _, col := range modelOf(s.typ) {
 				if v := c.columnValue(&col); v.Is(flow.Number) {
-					c.Edge(flow.Implies, v.Node, c.Node("column "+col.name))
+					c.Edge(flow.Implies, v.Node, c.columnNode("", col.name))
 				}
 			}
 		})
 	}
-	queries := map[types.Object]types.Type{}
+	c.Mark(c.columnNode("", "id"), flow.AnyTable)
 	for _, call := range c.calls {
 		if call.path == flow.GORMPath {
-			c.query(call, c.rowOfChain(call, queries))
+			c.query(call, c.queries[call.CallExpr])
+		} else if i := slices.IndexFunc(call.Args, c.isStatement); i >= 0 {
+			c.namedColumns(query{}, call.Args[i:])
 		}
 	}
 }
 
-func (c *checker) query(call call, row types.Type) {
-	var table model
-	if row != nil {
-		table = modelOf(row)
-		c.Mark(nodeOf(c.Fixed(row)), flow.Model)
+func (c *checker) query(call call, q query) {
+	table := modelOf(q.row)
+	if q.row != nil {
+		c.Mark(nodeOf(c.Fixed(q.row)), flow.Model|flow.Row)
 	}
 	name, args := call.fn.Name(), call.Args
 	for i := range args {
-		if i == 0 && slices.Contains(rowMethods, name) || name == "AutoMigrate" {
-			c.Mark(nodeOf(c.Param(call.CallExpr, i)), flow.Model)
+		switch param := nodeOf(c.Param(call.CallExpr, i)); {
+		case name == "AutoMigrate", i == 0 && slices.Contains(rowMethods, name) && (name == "Model" || !q.named):
+			c.Mark(param, flow.Model|flow.Row)
+		case i == 0 && slices.Contains(rowMethods, name):
+			c.Mark(param, flow.Model)
 		}
 	}
 	if len(args) == 0 {
@@ -53,18 +58,18 @@ func (c *checker) query(call call, row types.Type) {
 		if _, generic := c.text(args[0]); !generic && len(args) > 1 {
 			args = args[1:] // the generic API takes a context first
 		}
-		c.namedColumns(table, args)
+		c.namedColumns(q, args)
 	case "Updates", "UpdateColumns", "Create":
-		c.namedColumns(table, args[:1])
+		c.namedColumns(q, args[:1])
 	case "Scan", "Find", "First", "Take", "Last":
 		c.copyFields(table, modelOf(c.Info.TypeOf(args[0])))
 		if selected := chainOf(call).argument("Select"); selected != nil {
-			c.namedColumns(table, []ast.Expr{selected, args[0]})
+			c.namedColumns(q, []ast.Expr{selected, args[0]})
 		}
 	}
 	if args = conditions(call); name == "Preload" {
-		c.namedColumns(nil, args)
-	} else if key := table.key(); !c.namedColumns(table, args) && key != nil {
+		c.namedColumns(query{}, args)
+	} else if key := table.key(); !c.namedColumns(q, args) && key != nil {
 		for _, arg := range args {
 			c.Relate(c.columnValue(key), c.Expr(arg))
 		}
@@ -78,47 +83,54 @@ func nodeOf(v *flow.Value) flow.Node {
 	return v.Node
 }
 
-var comparedColumn = regexp.MustCompile("(?i)([\\w.`\"]+)\\s*(?:[=<>!]+|\\s(?:not\\s+)?in)[\\s(]*$")
+var (
+	placeholder = regexp.MustCompile(`\?|\$\d+`)
+	// comparedColumn matches the text before a placeholder. The largest key is a key too.
+	comparedColumn = regexp.MustCompile(`(?i)(?:([\w.]+)|\b(?:max|min)\s*\(([\w.]+)\)(?:\s*,\s*\d+\s*\))?)\s*(?:[=<>!]+|\s(?:not\s+)?in)[\s(]*$`)
+)
 
 // namedColumns relates columns to values, in SQL with placeholders, in a name
 // and a value, or in a map. It reports whether args can be one of those.
-func (c *checker) namedColumns(table model, args []ast.Expr) bool {
+func (c *checker) namedColumns(q query, args []ast.Expr) bool {
 	if len(args) == 0 || c.Expr(args[0]).Is(flow.Number) || c.Expr(args[0]).Is(flow.List) {
 		return false
 	}
 	if literal, ok := args[0].(*ast.CompositeLit); ok && c.Expr(literal).Is(flow.Map) {
 		for _, elt := range literal.Elts {
 			pair := elt.(*ast.KeyValueExpr)
-			c.namedColumns(table, []ast.Expr{pair.Key, pair.Value})
+			c.namedColumns(q, []ast.Expr{pair.Key, pair.Value})
 		}
 	}
 	sql, ok := c.text(args[0])
 	if !ok {
 		return len(args) > 1 || !c.Expr(args[0]).Is(flow.Interface)
 	}
-	if !strings.Contains(sql, "?") {
+	if !placeholder.MatchString(sql) {
 		sql = strings.TrimPrefix(strings.ToLower(sql), "distinct ") + " = ?"
 	}
-	parts := strings.Split(sql, "?")
-	for i, arg := range args[1:min(len(args), len(parts))] {
-		if match := comparedColumn.FindStringSubmatch(parts[i]); match != nil {
-			c.relateColumn(table, match[1], c.Expr(arg))
+	text := readSQL(sql, q)
+	for i, at := range placeholder.FindAllStringIndex(text.code, -1) {
+		if n, err := strconv.Atoi(text.code[at[0]+1 : at[1]]); err == nil {
+			i = n - 1
+		}
+		if match := comparedColumn.FindStringSubmatch(text.code[max(0, at[0]-contextSize):at[0]]); match != nil && 0 <= i && i+1 < len(args) {
+			c.relateColumn(text, at[0], cmp.Or(match[1], match[2]), c.Expr(args[i+1]))
 		}
 	}
 	return true
 }
 
-// relateColumn falls back on every model's column of that name, where it cannot
-// tell the table.
-func (c *checker) relateColumn(table model, name string, v *flow.Value) {
-	if col := table.find(name); col != nil {
+// relateColumn also tries every model's column of that name, where it has no model.
+func (c *checker) relateColumn(text sqlText, at int, column string, v *flow.Value) {
+	col, table, name := text.resolve(at, column)
+	if col != nil {
 		c.Relate(c.columnValue(col), v)
 		return
 	}
-	name = name[strings.LastIndex(name, ".")+1:]
 	for part := range v.Contents() {
-		if flow.NamedLikeID(strings.Trim(name, "`\"")) {
-			c.Edge(flow.Implies, c.Node("column "+columnName(name)), part.Node)
+		c.Edge(flow.Implies, c.columnNode(table, name), part.Node)
+		if flow.NamedLikeID(name) {
+			c.Edge(flow.Implies, c.columnNode("", name), part.Node)
 		}
 	}
 }

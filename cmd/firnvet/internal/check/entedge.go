@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/jinzhu/inflection"
+
 	"github.com/firnid/firn/cmd/firnvet/internal/flow"
 )
 
@@ -41,7 +43,7 @@ func (c *checker) entEdgeSchemas() {
 		}
 		edge := method[1]
 		if method[2] != "" {
-			edge = pluralOf(edge) // AddTeamIDs
+			edge = inflection.Plural(edge) // AddTeamIDs
 		}
 		c.report(ast.Unparen(call.Fun).(*ast.SelectorExpr).Sel, "entedge", call.fn.Name()+" runs no hook for its edge schema, whose key then stays empty: create that row directly",
 			c.announced(edgeName(call.path, builder[1], edge)))

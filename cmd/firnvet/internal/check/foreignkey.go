@@ -52,6 +52,7 @@ func (c *checker) association(s *structDecl, owner model, field *column, isModel
 		if foreign == nil || foreign.Var == key.Var {
 			return false
 		}
+		c.Edge(flow.AssociationOf, nodeOf(c.Fixed(otherType)), s.node)
 		if own := child.key(); own != nil && own.Var == foreign.Var && isPlainInteger(key.Type()) {
 			c.Relate(c.columnValue(key), c.columnValue(foreign)) // it is reported as a key
 		} else {

@@ -5,82 +5,63 @@ import (
 	"regexp"
 	"strings"
 
+	"golang.org/x/tools/go/ast/inspector"
+
 	"github.com/firnid/firn/cmd/firnvet/internal/flow"
 )
 
 var insertStatement = regexp.MustCompile("(?i)^\\s*insert\\s+(?:ignore\\s+)?into\\s+([\\w`\"]+)\\s*\\(([^)]*)\\)")
 
+const (
+	usesPlugin  = "the GORM plugin is used"
+	knowsModels = "the GORM plugin is told the models"
+)
+
 // rawInserts reports an insert that leaves out a key which the plugin cannot fill.
 func (c *checker) rawInserts() {
-	for _, s := range c.structs {
-		key := modelOf(s.typ).key()
-		if key == nil || !c.columnValue(key).Is(flow.Number) || s.name == "" {
-			continue
-		}
-		c.If(whenModel(s), func() {
-			table := "table " + columnName(c.tableName(s))
-			c.Edge(flow.Implies, c.columnValue(key).Node, c.Node(table))
-			c.Edge(flow.Implies, c.columnValue(key).Node, c.Node(table+" has the key "+key.name))
-		})
-	}
 	for _, call := range c.calls {
-		switch table := chainOf(call).argument("Table"); {
-		case call.is(flow.GORMPath, "Create", "CreateInBatches") && table != nil:
-			var columns []string
-			for _, col := range modelOf(c.Info.TypeOf(call.Args[0])) {
-				columns = append(columns, col.name)
-			}
-			if name, ok := c.text(table); ok && columns != nil {
-				c.insert(call.Args[0], name, columns)
-			}
+		switch {
+		case call.is(flow.GORMIDPath, "New"):
+			c.announce(usesPlugin)
+		case call.is(flow.GORMIDPath, "Migrator", "WithModels"):
+			c.announce(knowsModels)
+		case call.is(flow.GORMPath, "Create", "CreateInBatches") && c.queries[call.CallExpr].table != "" && c.queries[call.CallExpr].row == nil:
+			c.tableInsert(c.queries[call.CallExpr].table, call.cursor.Child(call.Args[0]))
 		case call.path == flow.GORMPath || call.path == "database/sql":
 			for _, arg := range call.Args {
 				sql, _ := c.text(arg)
 				if match := insertStatement.FindStringSubmatch(sql); match != nil {
-					c.insert(arg, match[1], strings.Split(match[2], ","))
+					c.Propose(arg.Pos(), c.insert(match[1], strings.Split(match[2], ","), "create the table's model, or set the key from the generator"))
 				}
 			}
 		}
 	}
 }
 
-func (c *checker) insert(at ast.Expr, table string, columns []string) {
-	node := "table " + columnName(table)
+// tableInsert reports Table(…).Create of a struct or a map with no key, unless the plugin knows the table's model.
+func (c *checker) tableInsert(table string, row inspector.Cursor) {
+	var columns []string
+	for _, col := range modelOf(c.Info.TypeOf(row.Node().(ast.Expr))) {
+		columns = append(columns, col.name)
+	}
+	if columns == nil {
+		columns = c.texts(row)
+	}
+	found := c.insert(table, columns, "name the table's model in gormid.WithModels")
+	found.If, found.Unless = append(found.If, c.announced(usesPlugin)), append(found.Unless, c.announced(knowsModels))
+	c.Propose(row.Node().Pos(), found)
+}
+
+func (c *checker) insert(table string, columns []string, remedy string) flow.Candidate {
 	found := flow.Candidate{
 		Category: "insert",
-		Message:  "Firn does not fill the key of " + table + " in this insert: create the table's model, or set the key from the generator",
-		If:       []flow.Fact{fact(c.Node(node), flow.ID)},
+		Message:  "Firn does not fill the key of " + table + " in this insert: " + remedy,
+		If:       []flow.Fact{fact(c.keyNode(table, ""), flow.ID)},
 	}
 	for _, name := range columns {
-		found.Unless = append(found.Unless, fact(c.Node(node+" has the key "+columnName(strings.TrimSpace(name))), flow.ID))
-	}
-	c.Propose(at.Pos(), found)
-}
-
-// plural reads a name in lower case, with an S for its end.
-var plural = strings.NewReplacer("ayS", "ays", "eyS", "eys", "yS", "ies", "ssS", "sses", "usS", "uses", "sS", "s", "xS", "xes", "chS", "ches", "S", "s")
-
-// tableName returns what a model's TableName returns, or else its regular plural.
-func (c *checker) tableName(s *structDecl) string {
-	if hasMethod(s.typ, "TableName") {
-		return c.declaredTables()[s.name]
-	}
-	return pluralOf(s.name)
-}
-
-func pluralOf(name string) string { return plural.Replace(strings.ToLower(name) + "S") }
-
-// declaredTables returns the constant results of TableName methods, by type.
-func (c *checker) declaredTables() map[string]string {
-	if c.tables != nil {
-		return c.tables
-	}
-	c.tables = map[string]string{}
-	for cursor := range c.Root.Preorder((*ast.ReturnStmt)(nil)) {
-		method, ok := function(cursor).Node().(*ast.FuncDecl)
-		if results := cursor.Node().(*ast.ReturnStmt).Results; ok && method.Recv != nil && method.Name.Name == "TableName" && len(results) == 1 {
-			c.tables[c.typeName(flow.Deref(c.Info.TypeOf(method.Recv.List[0].Type)))], _ = c.text(results[0])
+		if name = strings.TrimSpace(name); name != "" {
+			found.Unless = append(found.Unless, fact(c.keyNode(table, name), flow.ID))
 		}
 	}
-	return c.tables
+	return found
 }

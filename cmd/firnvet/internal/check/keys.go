@@ -10,6 +10,7 @@ import (
 // keys reports the integer keys of GORM models and Ent entities that cannot hold
 // an ID as they are. With the Keys option, they all must.
 func (c *checker) keys() {
+	c.leftTables()
 	c.entArguments()
 	for _, s := range c.structs {
 		if c.fromEnt(s.syntax.Pos()) {
@@ -35,13 +36,20 @@ func FillsIntegers(info *types.Info) bool {
 
 func (c *checker) gormKey(s *structDecl) {
 	key := modelOf(s.typ).key()
-	if key == nil || !isPlainInteger(key.Type()) {
+	if key == nil || !c.columnValue(key).Is(flow.Number) {
+		return
+	}
+	for _, base := range key.path[:len(key.path)-1] {
+		c.announce(isEmbedded + flow.Deref(base.Type()).String())
+	}
+	table := c.gormTable(s, key)
+	if !isPlainInteger(key.Type()) {
 		return
 	}
 	node, isModel := nodeOf(c.columnValue(key)), whenModel(s)
 	c.Mark(node, flow.Key)
 	if c.Keys && key.firnTag() != "-" {
-		c.If(isModel, func() { c.Edge(flow.Implies, c.anID(), node) })
+		c.If(isModel, func() { c.countAsID(table, node) })
 	}
 	for _, f := range s.fields {
 		found := flow.Candidate{Category: "key", If: []flow.Fact{isModel, fact(node, flow.ID)}, Retype: node}

@@ -22,7 +22,15 @@ func (c *checker) mapRows() {
 		if !row.Is(flow.Map) || !row.Part(1).Is(flow.Interface) {
 			continue
 		}
-		values, keysAreIDs := row.Part(1).Node, fact(c.Node("column id"), flow.ID)
+		values, keysAreIDs := row.Part(1).Node, fact(c.columnNode("", "id"), flow.ID)
+		// The plugin gives the columns of a model their fields' types, but Scan does not call it.
+		if q := c.queries[call.CallExpr]; q.named && q.row != nil && call.fn.Name() != "Scan" && chainOf(call).argument("Joins") == nil {
+			key := modelOf(q.row).key()
+			if key == nil || !isPlainInteger(key.Type()) {
+				continue
+			}
+			keysAreIDs = fact(c.columnValue(key).Node, flow.ID)
+		}
 		list := chainOf(call).argument("Select", "Raw")
 		if list != nil {
 			// A list that is built at run time may have any column.

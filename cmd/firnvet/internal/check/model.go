@@ -30,7 +30,7 @@ var nameNoise = strings.NewReplacer("_", "", "`", "", `"`, "", " ", "")
 
 // rowType returns the struct type in a T, a *T, a []T and the like, or nil.
 func rowType(t types.Type) types.Type {
-	for range 4 {
+	for depth := 0; t != nil && depth < 4; depth++ {
 		switch under := t.Underlying().(type) {
 		case *types.Struct:
 			return types.Unalias(t)

@@ -9,6 +9,9 @@ import (
 // assign records that the value of e is stored in to.
 func (b *Builder) assign(e ast.Expr, to *Value) {
 	from, t := b.Expr(e), b.typeOf(e)
+	if b.Info.Types[e].Value != nil && from.Is(Number) {
+		b.Destinations[e] = to
+	}
 	switch {
 	case b.Info.Types[e].IsNil():
 	case !from.Is(Number) || !HasInfo(t, types.IsNumeric):
@@ -124,12 +127,28 @@ func (b *Builder) compare(x, y ast.Expr) {
 		x, y = y, x
 	}
 	switch to := b.Expr(x); {
+	case b.isLaterPart(x) && b.Info.Types[y].Value != nil:
+		b.assign(y, to)
+		delete(b.Destinations, y)
+	case (b.isLaterPart(x) || b.isLaterPart(y)) && to.Is(Number) && b.Expr(y).Is(Number):
+		b.Edge(SameType, to.Node, b.Expr(y).Node)
 	case to.Is(Interface) && b.Expr(y).Is(Number):
 		b.Mark(to.Node, Stored) // equal numbers of different types are unequal here
 		b.assign(y, to)
 	case !to.Is(Text) && !to.Is(Interface): // those do not become what they are compared with
 		b.assign(y, to)
 	}
+}
+
+// isLaterPart reports whether e is like pair[1]. A list that is read so is a
+// record, and an ID in one part says nothing of the others.
+func (b *Builder) isLaterPart(e ast.Expr) bool {
+	index, ok := ast.Unparen(e).(*ast.IndexExpr)
+	if !ok || !b.Expr(index.X).Is(List) {
+		return false
+	}
+	value := b.Info.Types[index.Index].Value
+	return value != nil && constant.Sign(value) > 0
 }
 
 // Unify records that two values must keep having the same type.

@@ -15,13 +15,18 @@ import (
 // Options are the user's choices.
 type Options struct {
 	Keys, Numbers bool
+	Except        string
 }
 
 // Register defines a flag for each option.
 func (o *Options) Register(flags *flag.FlagSet) {
-	flags.BoolVar(&o.Keys, "keys", false, "count the integer keys of GORM models and Ent entities as IDs")
+	flags.BoolVar(&o.Keys, "keys", false, "count the integer keys of GORM models and Ent entities as IDs, and find the code that relies on auto-increment")
+	flags.StringVar(&o.Except, "except", "", "with -keys, a comma-separated `list` of the tables that keep auto-increment")
 	flags.BoolVar(&o.Numbers, "numbers", false, "allow IDs to be numbers in JSON, as with the JavaScriptSafe layout")
 }
+
+// Excepted returns the names in Except.
+func (o Options) Excepted() []string { return strings.Fields(strings.ReplaceAll(o.Except, ",", " ")) }
 
 // A Package is the type-checked code to analyze.
 type Package struct {
@@ -46,6 +51,8 @@ type Builder struct {
 	Root inspector.Cursor
 	// Boxings lists the values that are assigned to interfaces.
 	Boxings []Boxing
+	// Destinations has, for a constant number, what it is assigned to or compared with.
+	Destinations map[ast.Expr]*Value
 
 	graph      *Graph
 	at         token.Pos // of the code being read
@@ -75,15 +82,16 @@ type sourceFile struct {
 // NewBuilder returns a builder that has read every declaration and statement.
 func NewBuilder(pkg Package) *Builder {
 	b := &Builder{
-		Package:    pkg,
-		Root:       inspector.New(pkg.Files).Root(),
-		graph:      &Graph{Path: pkg.Types.Path(), Marks: []Mark{0}, Names: map[string]Node{}},
-		files:      map[*token.File]*sourceFile{},
-		objects:    map[types.Object]*Value{},
-		exprs:      map[ast.Expr]*Value{},
-		calls:      map[*ast.CallExpr]*Value{},
-		building:   map[*types.TypeName]bool{},
-		interfaces: map[*types.Interface]bool{},
+		Package:      pkg,
+		Root:         inspector.New(pkg.Files).Root(),
+		Destinations: map[ast.Expr]*Value{},
+		graph:        &Graph{Path: pkg.Types.Path(), Marks: []Mark{0}, Names: map[string]Node{}},
+		files:        map[*token.File]*sourceFile{},
+		objects:      map[types.Object]*Value{},
+		exprs:        map[ast.Expr]*Value{},
+		calls:        map[*ast.CallExpr]*Value{},
+		building:     map[*types.TypeName]bool{},
+		interfaces:   map[*types.Interface]bool{},
 	}
 	for file := range b.Root.Children() {
 		syntax := file.Node().(*ast.File)
@@ -155,9 +163,14 @@ func (b *Builder) Propose(pos token.Pos, c Candidate, fix ...Edit) {
 	if b.Numbers {
 		c.Retype = 0 // that would make it a string
 	}
-	if !b.silenced(pos) && !strings.HasSuffix(c.Position.Filename, "_test.go") {
+	if !b.silenced(pos) && !b.InTest(pos) {
 		b.graph.Candidates = append(b.graph.Candidates, c)
 	}
+}
+
+// InTest reports whether pos is in a test.
+func (b *Builder) InTest(pos token.Pos) bool {
+	return strings.HasSuffix(b.Fset.File(pos).Name(), "_test.go")
 }
 
 // Generated reports whether pos is in a generated file.

@@ -18,6 +18,7 @@ func (b *Builder) call(e *ast.CallExpr) *Value {
 	case *types.Func:
 		if b.own(callee.Pkg()) {
 			fn = b.atCall(e, fn, b.Object(callee))
+			b.passReceiver(e, callee)
 		}
 	}
 	b.calls[e] = fn
@@ -34,6 +35,22 @@ func (b *Builder) call(e *ast.CallExpr) *Value {
 		return results
 	}
 	return fn.Part(1).Part(0)
+}
+
+// receiver returns the nodes of a method's receiver, if that is a number.
+func (b *Builder) receiver(fn *types.Func) *Value {
+	if recv := fn.Signature().Recv(); recv != nil && HasInfo(Deref(recv.Type()), types.IsInteger) {
+		return b.build(recv.Type(), place{name: b.name(fn.Origin()) + " receiver", pinned: true})
+	}
+	return nil
+}
+
+// passReceiver follows a number into its own method, as in n.ID.Uint64().
+func (b *Builder) passReceiver(call *ast.CallExpr, fn *types.Func) {
+	method, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr)
+	if recv := b.receiver(fn); ok && recv != nil && b.Info.Types[method.X].IsValue() {
+		b.Relate(b.Expr(method.X), b.atCall(call, recv, recv))
+	}
 }
 
 // Param returns the nodes that a call's argument i is assigned to.

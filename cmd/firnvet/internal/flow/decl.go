@@ -14,6 +14,10 @@ func (b *Builder) declaration(n ast.Node) {
 		v := b.Object(fn)
 		b.declareFunc(n.Type, v)
 		b.declareName(fn, v)
+		if recv := b.receiver(fn); recv != nil {
+			b.objects[fn.Signature().Recv()] = recv
+			b.MarkAll(v.Part(1), Pinned) // a method such as Uint64 is there for its type
+		}
 		if fn.Signature().Recv() != nil {
 			method := b.method(fn)
 			b.If(Fact{method.Node, Declared}, func() { b.link(v, method) })

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 )
 
 // Expr returns the nodes of an expression.
@@ -129,9 +130,13 @@ func (b *Builder) selector(e *ast.SelectorExpr) *Value {
 
 // promoted is like member, for a member at the end of a path of embedded fields.
 func (b *Builder) promoted(v *Value, t types.Type, path []int, obj types.Object) *Value {
+	var fields []*types.Var
 	for _, i := range path[:len(path)-1] {
 		embedded := Deref(t).Underlying().(*types.Struct).Field(i)
-		v, t = b.member(v, embedded), embedded.Type()
+		v, t, fields = b.member(v, embedded), embedded.Type(), append(fields, embedded)
+	}
+	if field, ok := obj.(*types.Var); ok {
+		return b.embeddedID(b.member(v, obj), append(fields, field))
 	}
 	return b.member(v, obj)
 }
@@ -196,8 +201,9 @@ func (b *Builder) keepType(e ast.Expr) {
 }
 
 // literal returns the nodes of a composite literal. One that leaves out its
-// type has those of the element that it is.
-func (b *Builder) literal(e *ast.CompositeLit, v *Value) *Value {
+// type has those of the element that it is. The literal can be the value of an
+// embedded field, which is then the last of outer.
+func (b *Builder) literal(e *ast.CompositeLit, v *Value, outer ...*types.Var) *Value {
 	if e.Type != nil {
 		v = b.build(b.typeOf(e), place{})
 		b.declare(e.Type, v)
@@ -216,17 +222,22 @@ func (b *Builder) literal(e *ast.CompositeLit, v *Value) *Value {
 		if pair, ok := elt.(*ast.KeyValueExpr); ok {
 			key, elt = pair.Key, pair.Value
 		}
-		switch {
-		case isStruct && key != nil:
-			element(elt, b.member(v, b.Info.Uses[lastName(key)]))
-		case isStruct:
-			element(elt, b.member(v, fields.Field(i)))
-		default:
+		if !isStruct {
 			if v.Is(Map) {
 				element(key, v.Part(0))
 			}
 			element(elt, v.elem())
+			continue
 		}
+		field, keyed := b.Info.Uses[lastName(key)].(*types.Var)
+		if !keyed {
+			field = fields.Field(i)
+		}
+		path := append(slices.Clip(outer), field)
+		if inner, ok := elt.(*ast.CompositeLit); ok && field.Embedded() {
+			b.literal(inner, nil, path...)
+		}
+		element(elt, b.embeddedID(b.member(v, field), path))
 	}
 	return v
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"go/token"
 	"slices"
+	"strings"
 )
 
 // A Finding is a candidate that turned out to be true.
@@ -18,6 +19,10 @@ type Finding struct {
 	// Obstacle is the code that keeps a type from changing, if that is why there
 	// is no fix. It is valid only if this process built every graph.
 	Obstacle token.Pos
+	// Use is not nil if the code relies on how Tables are numbered. Those are
+	// empty if they are unknown.
+	Use    *KeyUse
+	Tables []string
 
 	retype Node
 	edits  []Edit
@@ -26,8 +31,12 @@ type Finding struct {
 // A Result is what [Solve] found.
 type Result struct {
 	Findings []Finding
+	// Tables says, by name, whether each table is to get its keys from Firn.
+	Tables map[string]bool
 
 	*program
+	tables     [][]string // by node
+	presets    map[preset]bool
 	changeable []bool
 	sameType   sets
 	// The code that pins each node, and each set of sameType.
@@ -44,25 +53,52 @@ func Solve(graphs []*Graph) *Result {
 	r.spreadOrigins()
 	r.findChangeable()
 	r.findObstacles()
-	seen := map[token.Position]bool{}
+	r.findTables()
+	type place struct {
+		at  token.Position
+		use string // one string of SQL can have several uses of keys
+	}
+	seen := map[place]bool{}
 	for i, g := range graphs {
-		nodes := r.nodes[i]
-		isTrue := func(f Fact) bool { return r.holds(Fact{nodes[f.Node], f.Mark}) }
-		isFalse := func(f Fact) bool { return !isTrue(f) }
 		for _, c := range g.Candidates {
-			if seen[c.Position] || slices.ContainsFunc(c.If, isFalse) || slices.ContainsFunc(c.Unless, isTrue) {
-				continue
+			f, ok := r.finding(i, c)
+			at := place{at: c.Position}
+			if c.Use != nil {
+				at.use = f.Message
 			}
-			seen[c.Position] = true
-			f := Finding{Package: g.Path, Position: c.Position, Pos: c.pos, Category: c.Category, Message: c.Message, edits: c.edits}
-			f.retype = nodes[c.Retype]
-			f.Fixable = r.changeable[f.retype] || f.edits != nil
-			f.Obstacle = cmp.Or(r.obstacles[f.retype], r.setObstacles[r.sameType.find(f.retype)])
-			r.Findings = append(r.Findings, f)
+			if ok && !seen[at] {
+				seen[at] = true
+				r.Findings = append(r.Findings, f)
+			}
 		}
 	}
 	return r
 }
+
+// finding returns the finding, if any, that a candidate of graph i turned out to be.
+func (r *Result) finding(i int, c Candidate) (f Finding, ok bool) {
+	isTrue := func(f Fact) bool { return r.holdsIn(i, f) }
+	isFalse := func(f Fact) bool { return !isTrue(f) }
+	if slices.ContainsFunc(c.If, isFalse) || slices.ContainsFunc(c.Unless, isTrue) {
+		return f, false
+	}
+	f = Finding{Package: r.graphs[i].Path, Position: c.Position, Pos: c.pos, Category: c.Category, Message: c.Message, Use: c.Use, edits: c.edits}
+	f.retype = r.nodes[i][c.Retype]
+	f.Fixable = r.changeable[f.retype] || f.edits != nil
+	f.Obstacle = cmp.Or(r.obstacles[f.retype], r.setObstacles[r.sameType.find(f.retype)])
+	if c.Use == nil {
+		return f, true
+	}
+	f.Tables, ok = r.tablesOf(c.Use, r.nodes[i])
+	f.Message = cmp.Or(strings.Join(f.Tables, ", "), UnknownTable) + ": " + f.Message
+	return f, ok
+}
+
+// UnknownTable stands in a message for the name of a table that is unknown.
+const UnknownTable = "(unknown table)"
+
+// OrderOnly reports whether the code is right for as long as later rows get larger keys.
+func (f Finding) OrderOnly() bool { return f.Use != nil && f.Use.Order }
 
 // findChangeable finds the IDs that can become sqltype.ID in a program that
 // still compiles and behaves as before.

@@ -43,14 +43,18 @@ const (
 	// Base58 is an ID whose text is not decimal, so sqltype.ID cannot replace
 	// the numbers around it.
 	Base58
+	// AnyTable stands for the keys of all tables, so it does not say whose an ID is.
+	AnyTable
 )
 
 // The marks that [Solve] spreads.
 const (
 	// ID holds an ID.
-	ID Mark = Base58 << (iota + 1)
+	ID Mark = AnyTable << (iota + 1)
+	// AlwaysID is an ID for every caller of its function.
+	AlwaysID
 
-	// Encoded is written as JSON. This mark and the next five spread from an
+	// Encoded is written as JSON. This mark and the next six spread from an
 	// interface back to the values that it is given.
 	Encoded
 	// Decoded is read from JSON.
@@ -59,6 +63,8 @@ const (
 	Bound
 	// Model is passed to GORM as a row.
 	Model
+	// Row is a Model that decides the table of a query.
+	Row
 	// Stored goes where today's type may be expected, such as to another module.
 	Stored
 	// Asserted is asserted to be an integer, which an ID would fail.
@@ -93,6 +99,8 @@ const (
 	Feeds
 	// FieldOf leads from a field to the struct in whose JSON it appears.
 	FieldOf
+	// AssociationOf leads from a model to one that has it as an association.
+	AssociationOf
 	// Implies leads from an ID to something that must then be one too.
 	Implies
 )
@@ -115,9 +123,23 @@ type Candidate struct {
 	Unless   []Fact
 	// Retype is the node, if any, whose change to sqltype.ID removes the finding.
 	Retype Node
+	// Use, if not nil, makes it a finding only for a table that moves to Firn.
+	Use *KeyUse
 
 	pos   token.Pos
 	edits []Edit // a fix that needs no other change
+}
+
+// A KeyUse is code that relies on how auto-increment numbers a table, if any of
+// Keys is that table's key.
+type KeyUse struct {
+	Keys []Node
+	// Constant, if not zero, is the key that the code expects a row to have.
+	Constant int64
+	// Counts says that Keys may be counters, which are no IDs but meet one.
+	Counts bool
+	// Order says that the code needs only a later row to have a larger key.
+	Order bool
 }
 
 // A Graph describes one package. Its exported fields are all that the analysis
@@ -128,6 +150,8 @@ type Graph struct {
 	Names      map[string]Node // the nodes that other packages can refer to
 	Edges      []Edge
 	Candidates []Candidate
+	Tables     []Table
+	Presets    []Preset
 
 	rewrites []rewrite
 }
@@ -135,7 +159,7 @@ type Graph struct {
 // Summary returns g as another package sees it, where nothing can be edited,
 // without the candidates at positions that have been reported.
 func (g *Graph) Summary(reported map[token.Position]bool) *Graph {
-	s := &Graph{Path: g.Path, Names: g.Names, Edges: g.Edges}
+	s := &Graph{Path: g.Path, Names: g.Names, Edges: g.Edges, Tables: g.Tables, Presets: g.Presets}
 	for _, c := range g.Candidates {
 		if !reported[c.Position] {
 			s.Candidates = append(s.Candidates, c)

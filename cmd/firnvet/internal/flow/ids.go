@@ -17,7 +17,8 @@ const (
 // call is different: passing an ID to abs(n int) says nothing about abs's other
 // callers. So only a class that is always an ID passes that on to its callers.
 func (p *program) findIDs() {
-	class := p.classes()
+	p.findClasses()
+	class := p.class
 	implied := make([][]Node, len(p.marks))
 	callees := make([][]Node, len(p.marks))
 	relate := func(list [][]Node, from, to Node) {
@@ -86,6 +87,9 @@ func (p *program) findIDs() {
 		if isID[root] != never {
 			p.marks[n] |= ID
 		}
+		if isID[root] == always {
+			p.marks[n] |= AlwaysID
+		}
 		if mixed[root] {
 			p.marks[n] |= Pinned
 		}
@@ -96,32 +100,35 @@ func (p *program) canBeID(n Node) bool {
 	return !p.has(n, Ignored) && (p.has(n, Key) || !p.has(n, NotID)) || p.holds(Fact{n, Typed | ID})
 }
 
-// classes joins the nodes that hold the same numbers.
-func (p *program) classes() sets {
-	class := newSets(len(p.marks))
+// findClasses joins the nodes that hold the same numbers.
+func (p *program) findClasses() {
+	p.class = newSets(len(p.marks))
 	p.each(func(e edge) {
 		if p.canBeID(e.From) && p.canBeID(e.To) {
-			class.union(e.From, e.To)
+			p.class.union(e.From, e.To)
 		}
 	}, Equal)
+	for changed := true; changed; {
+		changed = false
+		p.eachJoinedByCall(func(x, y Node) { changed = p.class.union(x, y) || changed })
+	}
+}
 
-	// What a function joins, such as a parameter and the result, each call joins too.
+// eachJoinedByCall calls f with the nodes of one call that its function joins,
+// such as an argument and the result.
+func (p *program) eachJoinedByCall(f func(x, y Node)) {
 	type use struct {
 		graph *Graph
 		call  token.Pos
 		class Node
 	}
-	for changed := true; changed; {
-		changed = false
-		first := map[use]Node{}
-		p.each(func(e edge) {
-			u := use{e.graph, e.Pos, class.find(e.To)}
-			if other, ok := first[u]; ok {
-				changed = class.union(e.From, other) || changed
-			} else {
-				first[u] = e.From
-			}
-		}, Calls)
-	}
-	return class
+	first := map[use]Node{}
+	p.each(func(e edge) {
+		u := use{e.graph, e.Pos, p.class.find(e.To)}
+		if other, ok := first[u]; ok {
+			f(e.From, other)
+		} else {
+			first[u] = e.From
+		}
+	}, Calls)
 }

@@ -8,6 +8,7 @@ type program struct {
 	nodes  [][]Node // for each graph, the program's number for each of its nodes
 	marks  []Mark
 	edges  [Implies + 1][]edge // by kind
+	class  sets                // see findIDs
 }
 
 // An edge is between the program's nodes. Its Pos is unique only within its graph.
@@ -48,6 +49,9 @@ func (p *program) has(n Node, m Mark) bool { return p.marks[n]&m != 0 }
 
 func (p *program) holds(f Fact) bool { return p.marks[f.Node]&f.Mark == f.Mark }
 
+// holdsIn is like holds, for a fact about a node of graph i.
+func (p *program) holdsIn(i int, f Fact) bool { return p.holds(Fact{p.nodes[i][f.Node], f.Mark}) }
+
 // each calls f for the edges of some kinds whose conditions hold.
 func (p *program) each(f func(edge), kinds ...EdgeKind) {
 	for _, kind := range kinds {
@@ -87,9 +91,10 @@ func spread(marks []Mark, steps [][]step) {
 func (p *program) spreadUses() {
 	steps := make([][]step, len(p.marks))
 	p.each(func(e edge) {
-		steps[e.To] = append(steps[e.To], step{e.From, Encoded | Decoded | Bound | Model | Stored | Asserted})
+		steps[e.To] = append(steps[e.To], step{e.From, Encoded | Decoded | Bound | Model | Row | Stored | Asserted})
 	}, Feeds)
 	p.each(func(e edge) { steps[e.To] = append(steps[e.To], step{e.From, Encoded | Decoded | Bound}) }, FieldOf)
+	p.each(func(e edge) { steps[e.To] = append(steps[e.To], step{e.From, Row}) }, AssociationOf)
 	spread(p.marks, steps)
 }
 

@@ -164,7 +164,7 @@ func (b *Builder) buildNamed(t *types.Named, at place) *Value {
 		return nil // error, or a type that contains itself
 	}
 	if IsID(t) {
-		v := b.leaf(Number, t, place{})
+		v := b.leaf(Number, t, place{name: at.name})
 		b.Mark(v.Node, Typed|Pinned|ID)
 		if IsSQLType(t, "Base58ID") {
 			b.Mark(v.Node, Base58)
@@ -207,7 +207,24 @@ func (b *Builder) Field(path ...*types.Var) *Value {
 	for _, field := range path {
 		v = b.member(v, field)
 	}
-	return v
+	return b.embeddedID(v, path)
+}
+
+// embeddedID gives an ID that a struct gets from an embedded one a node of its
+// own, tied to v. That keeps apart the keys of the models that share a base.
+func (b *Builder) embeddedID(v *Value, path []*types.Var) *Value {
+	last := len(path) - 1
+	if last < 1 || !v.Is(Number) || !NamedLikeID(path[last].Name()) || !b.own(path[0].Pkg()) || IsGORMModel(Deref(path[0].Type())) {
+		return v
+	}
+	name := b.name(path[0].Origin()) + "." + path[last].Name()
+	_, known := b.graph.Names[name]
+	own := b.build(v.Type, place{name: name})
+	if !known {
+		b.Mark(own.Node, Shared)
+		b.If(Fact{}, func() { b.link(own, b.embeddedID(v, path[1:])) })
+	}
+	return own
 }
 
 // member returns the nodes of a field or a method of recv.

@@ -3,6 +3,7 @@ module checks
 go 1.24
 
 require (
+	entgo.io/ent v0.0.0
 	example.com/other v0.0.0
 	github.com/firnid/firn v0.0.0
 	github.com/gin-gonic/gin v0.0.0
@@ -12,6 +13,7 @@ require (
 )
 
 replace (
+	entgo.io/ent => ../stubs/ent
 	example.com/other => ../stubs/other
 	github.com/firnid/firn => ../stubs/firn
 	github.com/gin-gonic/gin => ../stubs/gin

@@ -4,15 +4,14 @@ package entapp
 import (
 	"context"
 
-	_ "github.com/go-sql-driver/mysql"
+	"entgo.io/ent/dialect/sql/sqljson"
 
 	"github.com/firnid/firn/integration/generated/club/ent"
+	"github.com/firnid/firn/integration/generated/club/ent/account"
+	"github.com/firnid/firn/sqltype"
 )
 
 func write(ctx context.Context, client *ent.Client, team *ent.Team, account *ent.Account) {
-	client.Member.Create().OnConflict().IDX(ctx) // found
-	client.Account.Create().OnConflict().IDX(ctx)
-
 	client.Member.Create().AddTeams(team)      // found
 	client.Member.Update().AddTeamIDs(team.ID) // found
 	client.Member.Create().AddFriends()
@@ -20,6 +19,15 @@ func write(ctx context.Context, client *ent.Client, team *ent.Team, account *ent
 
 	_ = int32(account.ID)                   // found
 	client.Account.GetX(ctx, int(narrow())) // found
+}
+
+func count(ctx context.Context, client *ent.Client, last *ent.Account) {
+	client.Account.Delete().Where(account.IDLT(last.ID - 5000)) // found
+	client.Account.Query().Where(account.ID(1))                 // found
+	client.Account.GetX(ctx, 2)                                 // found
+	client.Grant.Create().SetAccountID(3)                       // found
+	client.Account.Query().Order(account.ByID())
+	sqljson.ValueContains("readers", sqltype.ID(last.ID)) // found
 }
 
 func narrow() int32 { return 0 }

@@ -34,7 +34,8 @@ type (
 
 func use(db *gorm.DB, u User, q Quoted, s Skipped) {
 	db.Create(&[]*Tag{})
-	u.ID++
+	db.First(&u)
+	u.ID++ // want `users: u.ID\+\+ calculates`
 	_ = Profile{ID: u.ID}
 	_ = float64(u.ID) // want `the ID u.ID is converted to float64`
 	_ = int32(q.ID)   // want `the ID q.ID is converted to int32`

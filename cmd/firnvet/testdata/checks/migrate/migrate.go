@@ -7,6 +7,10 @@ import (
 
 type User struct{ gorm.Model }
 
+type Member struct{ gormid.Model }
+
+func (Member) TableName() string { return "members" }
+
 type store struct{ *gorm.DB }
 
 func open(db *gorm.DB, s store) {
@@ -19,5 +23,6 @@ func open(db *gorm.DB, s store) {
 	plain.CreateTable(&User{}) // want `call gormid.Migrator\(db\).CreateTable`
 
 	careful.CreateTable(&User{})
+	db.Table("members").Create(map[string]any{})
 	gormid.Migrator(db).AutoMigrate(&User{})
 }

@@ -47,11 +47,13 @@ func (p *Post) BeforeSave(tx *gorm.DB) { tx.Where("title = ? AND id <> ?", p.Tit
 func insert(db *gorm.DB, id sqltype.ID) {
 	db.Exec("INSERT INTO categories (path) VALUES (?)", "") // want `Firn does not fill the key of categories`
 	db.Table("blog").Create(&struct{ Title string }{})      // want `Firn does not fill the key of blog`
+	db.Table("blog").Create(map[string]any{"title": ""})    // want `name the table's model in gormid.WithModels`
 
 	db.Exec("insert into `categories`(path, `id`) values (?, ?)", "", id)
 	db.Exec("INSERT INTO logs (text) VALUES ('')")
 	db.Table("blog").Create(&Post{})
-	db.Table("blog").Create(map[string]any{"title": ""})
+	db.Table("blog").Create(map[string]any{"title": "", "id": id})
+	db.Table("blog").Model(&Post{}).Create(map[string]any{"title": ""})
 }
 
 func scan(db *gorm.DB) {
@@ -74,10 +76,41 @@ func maps(c *gin.Context, db *gorm.DB) {
 	db.Table("blog").Find(&rows) // want `a row that GORM reads into a map puts an ID in JSON`
 	db.Raw("SELECT title, count(*) FROM blog WHERE id > 0").Scan(&totals)
 	db.Table("blog").Find(&unsent)
+	db.Model(&Post{}).Find(&totals)
+	db.Model(&Post{}).Scan(&rows) // want `a row that GORM reads into a map`
 	var ids []int64
 	db.Model(&Post{}).Select("id").Find(&ids)
 	c.JSON(200, gin.H{"rows": rows, "totals": totals})
 	c.JSON(200, ids) // want `ids puts an ID in JSON`
+}
+
+type Book struct {
+	gormid.Model
+	Price    float64
+	PostID   *sqltype.ID
+	Post     *Post
+	ShelfID  sqltype.NullID
+	Category *Category `gorm:"foreignKey:ShelfID"`
+}
+
+func unlink(db *gorm.DB, b *Book) {
+	db.Model(b).Association("Post").Delete(b.Post) // want `GORM leaves PostID set in the struct`
+	db.Model(b).Association("Category").Delete(b.Category)
+}
+
+func unlinkAndClear(db *gorm.DB, b *Book) {
+	db.Model(b).Association("Post").Delete(b.Post)
+	b.PostID = nil
+}
+
+func attrs(c *gin.Context, db *gorm.DB, b *Book, f float64, own map[string]any) {
+	var body map[string]any
+	c.ShouldBindJSON(&body)
+	db.Attrs(body).FirstOrCreate(b)                                    // want `body can put a float in PostID`
+	db.Assign("post_id", body["post"]).FirstOrCreate(b)                // want `can put a float in PostID`
+	db.Attrs(map[string]any{"price": f, "PostID": f}).FirstOrCreate(b) // want `f can put a float in PostID`
+
+	db.Attrs(own).Assign("price", body["price"]).Assign(Book{}).FirstOrCreate(b)
 }
 
 func session(s *sessions.Session, p Post) {

@@ -21,3 +21,5 @@ func New(...Option) *Plugin { return nil }
 func Migrator(*gorm.DB) gorm.Migrator { return nil }
 
 func Key(any) (sqltype.ID, error) { return 0, nil }
+
+func WithoutTables(...string) Option { return nil }

@@ -1,0 +1,1 @@
+package ent // want package:"flows"
