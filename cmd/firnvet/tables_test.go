@@ -2,9 +2,11 @@ package main
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -83,5 +85,48 @@ Tables:
 
 	if out := firnvet(t, exitFailed, "-keys", "-except", "alert", "./model"); !strings.Contains(out, `"alert", but the tables are ["alerts"`) {
 		t.Errorf("with a wrong name, got:\n%s", out)
+	}
+}
+
+// respell changes the case, spacing and quoting of a statement whose words are apart and whose names start with #.
+func respell(r *rand.Rand, sql string) string {
+	pick := func(from ...string) string { return from[r.IntN(len(from))] }
+	var out strings.Builder
+	for word := range strings.FieldsSeq(sql) {
+		if name, ok := strings.CutPrefix(word, "#"); ok {
+			quote := pick("", "`", `"`)
+			word = quote + name + quote
+		}
+		out.WriteString(pick(" ", "  ", "\t", "\r\n", "\n\n", " -- it's id = 2\n", " /* id + 1 */ ") + pick(word, strings.ToUpper(word)))
+	}
+	return out.String() + pick("", ";", "\n")
+}
+
+func TestSQLIsReadInAnySpelling(t *testing.T) {
+	inShop(t)
+	statements := []struct{ sql, want string }{
+		{"delete from #orders where #id < ( select max ( #id ) from #orders ) - 5000", "orders: this SQL calculates"},
+		{"select coalesce ( max ( #id ) , 0 ) + 1 from #users", "users: this SQL calculates"},
+		{"update #users set #name = 'x' where #id in ( 1 , 2 )", "users: in this SQL, the constant"},
+		{"select * from #orders as o where o.id between 1 and 9", "orders: in this SQL, the constant"},
+		{"select * from #users order by #name desc , #id limit 1", "users: order by"},
+		{"select * from #users where #id > 0 and #id % 2 = 1 and #name = 'id=1'", ""},
+	}
+	r := rand.New(rand.NewPCG(1, 2))
+	lines := []string{"package model"}
+	for i := range 50 * len(statements) {
+		lines = append(lines, fmt.Sprintf("const _ = %q", respell(r, statements[i%len(statements)].sql)))
+	}
+	write(t, "model/sql.go", strings.Join(lines, "\n"))
+	got := map[string]string{}
+	out := firnvet(t, exitFindings, "-keys", "-numbers", "./model")
+	for _, match := range regexp.MustCompile(`sql.go:(\d+):\d+: (.*)`).FindAllStringSubmatch(out, -1) {
+		got[match[1]] += strings.ToLower(match[2])
+	}
+	for i, line := range lines[1:] {
+		got, want := got[strconv.Itoa(i+2)], strings.ToLower(statements[i%len(statements)].want)
+		if !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%s\ngot %q, want %q", line, got, want)
+		}
 	}
 }
