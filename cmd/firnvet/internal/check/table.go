@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/constant"
 	"go/types"
+	"strings"
 
 	"gorm.io/gorm/schema"
 
@@ -53,6 +54,7 @@ func (c *checker) countAsID(table string, key flow.Node) {
 // addTable lets SQL refer to a model's columns, and findings to its table.
 func (c *checker) addTable(t flow.Table, m model) {
 	t.Key, t.Left = c.columnValue(m.key()).Node, fact(c.movesNode(t.Name), flow.Ignored)
+	t.Manual = strings.EqualFold(m.key().settings["autoincrement"], "false") && m.key().firnTag() == "" && isPlainInteger(m.key().Type())
 	c.Graph().Tables = append(c.Graph().Tables, t)
 	c.If(t.If, func() {
 		c.Edge(flow.Implies, t.Key, c.keyNode(t.Name, ""))

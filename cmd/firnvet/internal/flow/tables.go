@@ -12,6 +12,8 @@ type Table struct {
 	If, Unless Fact
 	// Left is true if the table keeps its auto-increment.
 	Left Fact
+	// Manual says that the program sets the keys, so there is nothing to move.
+	Manual bool
 }
 
 // A Preset says that the program inserts a row with a constant key. Firn keeps
@@ -32,7 +34,9 @@ func (r *Result) findTables() {
 	for i, g := range r.graphs {
 		for _, t := range g.Tables {
 			if key := r.nodes[i][t.Key]; r.holdsIn(i, t.If) && (t.Unless == Fact{} || !r.holdsIn(i, t.Unless)) {
-				r.Tables[t.Name] = r.Tables[t.Name] || !r.holdsIn(i, t.Left) && !r.has(key, Ignored)
+				if !t.Manual {
+					r.Tables[t.Name] = r.Tables[t.Name] || !r.holdsIn(i, t.Left) && !r.has(key, Ignored)
+				}
 				r.addTables(key, []string{t.Name})
 				keys = append(keys, key)
 			}

@@ -69,7 +69,12 @@ func decode(pair []uint, kind uint) uint {
 
 func records(db *gorm.DB, p model.Person) { load(db, decode(encode(p), 2)) }
 
+type Status struct {
+	Code int `gorm:"primaryKey;autoIncrement:false"`
+}
+
 func leftAlone(db *gorm.DB, l model.Legacy) {
+	db.First(&Status{}, 1)
 	db.First(&l, l.ID-1)
 	_ = l.ID == 1
 }
