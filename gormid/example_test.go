@@ -107,6 +107,15 @@ func ExampleKey() {
 	// Output: 101 photos/101
 }
 
+func ExampleMigrator() {
+	db := openDB() // with the plugin
+
+	err := gormid.Migrator(db).AutoMigrate(&Photo{})
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
 func ExampleAudit() {
 	ctx, db := context.Background(), openDB() // with the plugin, and migrated
 

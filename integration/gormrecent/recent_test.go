@@ -35,22 +35,22 @@ func TestRecentCallsGetKeys(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		ctx, post, result := t.Context(), Post{}, gorm.WithResult()
+		ctx, post, result, batch := t.Context(), Post{}, gorm.WithResult(), gorm.WithResult()
 		one, again, many := Tag{Name: "a"}, Tag{Name: "a"}, []Tag{{Name: "b"}, {Name: "c"}, {Name: "d"}}
 		err = errors.Join(
 			db.Use(gormid.New(firntest.NewCounter(firstID))),
 			db.AutoMigrate(&Post{}),
 			gorm.G[Tag](db, result).Create(ctx, &one),
 			gorm.G[Tag](db, clause.OnConflict{DoNothing: true}).Create(ctx, &again),
-			gorm.G[Tag](db).CreateInBatches(ctx, &many, 2),
+			gorm.G[Tag](db, clause.OnConflict{DoNothing: true}, batch).CreateInBatches(ctx, &many, 3),
 			gorm.G[Tag](db).Set(clause.Assignment{Column: clause.Column{Name: "name"}, Value: "set"}).Create(ctx),
 			db.Create(&post).Error,
 			db.Model(&post).Association("Tags").Append(map[string]any{"name": "from a map"}))
 		if err != nil {
 			t.Fatal(err)
 		}
-		if again != one || result.RowsAffected != 1 {
-			t.Errorf("got %v after %v, which affected %d rows", again, one, result.RowsAffected)
+		if again != one || result.RowsAffected != 1 || batch.RowsAffected != 3 {
+			t.Errorf("got %v after %v, which affected %d rows, and a batch %d", again, one, result.RowsAffected, batch.RowsAffected)
 		}
 		if n, err := gorm.G[Tag](db).Where("id >= ?", firstID).Count(ctx, "*"); err != nil || n != 6 {
 			t.Errorf("got %d tags with keys (%v), want 6", n, err)

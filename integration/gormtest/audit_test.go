@@ -1,6 +1,7 @@
 package gormtest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -36,6 +37,22 @@ var auditCases = table{
 		equal(e, "changes", len(e.changes(func() {
 			e.finds(e.db, []any{&User{}, &Order{}, &Invoice{}, &Serial{}, &Random{}, &Manual{}, &Texted{}, &Firn{}, &Modelled{}, &Tenanted{}})
 		})), 0)
+	},
+	"Audit says which findings wait for a script": func(e *env) {
+		type Moving struct {
+			ID      int64
+			OwnerID int32 `firn:"fill"`
+		}
+		key := map[testdb.Kind]string{testdb.SQLite: "INTEGER", testdb.Postgres: "SERIAL"}[e.Kind]
+		e.table("movings", "id "+cmp.Or(key, "INT AUTO_INCREMENT")+" PRIMARY KEY, owner_id BIGINT")
+		findings, err := gormid.Audit(e.Context(), e.withIntegerKeys(), &Moving{})
+		e.must(err)
+		var got []string
+		for _, f := range findings {
+			got = append(got, f.Column+":"+f.Script)
+		}
+		want := map[testdb.Kind]string{testdb.SQLite: "[id:after owner_id:]", testdb.Postgres: "[id:before owner_id:]"}[e.Kind]
+		equal(e, "scripts", fmt.Sprint(got), cmp.Or(want, "[id:before id:after owner_id:]"))
 	},
 	"Audit writes to no schema, which other goroutines may be using": func(e *env) {
 		stmt := gorm.Statement{DB: e.db}
@@ -128,6 +145,10 @@ var auditCases = table{
 			return &gorm.DB{Error: err}
 		}
 		e.failsWith(audit(cancelled, e.db, &Tag{}), context.Canceled)
+		closed := e.Open(e.T)
+		db := e.open(closed, &gorm.Config{}, e.ids)
+		e.must(closed.Close())
+		e.fails(audit(e.Context(), db, &Tag{}), "closed")
 		e.fails(audit(e.Context(), e.withoutPlugin(), &Tag{}), "db.Use")
 		e.fails(audit(e.Context(), e.db), "models")
 		e.fails(audit(e.Context(), nil, &Tag{}), "database")

@@ -52,7 +52,7 @@ func TestEveryWritePath(t *testing.T) {
 			setup.ok(setup.db.Exec("CREATE UNIQUE INDEX hidden_code ON hiddens (code)"))
 			setup.ok(setup.db.Exec("CREATE UNIQUE INDEX hidden_alias ON hiddens (alias)"))
 
-			for _, cases := range []table{createCases, keyCases, associationCases, upsertCases, failureCases, setupCases, pluginCases, hookCases, mapCases, valueCases, migrateCases, auditCases, resultCases, lookupCases, catalogCases} {
+			for _, cases := range []table{createCases, keyCases, associationCases, upsertCases, failureCases, setupCases, pluginCases, hookCases, mapCases, valueCases, migrateCases, auditCases, resultCases, lookupCases, catalogCases, tableCases, shardCases} {
 				for _, name := range slices.Sorted(maps.Keys(cases)) {
 					t.Run(name, func(t *testing.T) {
 						e := newEnv(t, database, pool)
@@ -110,6 +110,14 @@ func (e *env) empty() {
 			e.ok(e.db.Exec("DELETE FROM " + name))
 		}
 	}
+}
+
+// schema returns the name of the default schema.
+func (e *env) schema() string {
+	if e.Kind.IsMySQL() {
+		return e.Name()
+	}
+	return map[testdb.Kind]string{testdb.SQLite: "main", testdb.Postgres: "public"}[e.Kind]
 }
 
 // table creates a table that lasts as long as the case.

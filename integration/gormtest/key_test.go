@@ -87,6 +87,7 @@ var keyCases = table{
 	},
 	"other models are left alone": func(e *env) {
 		serial, random := Serial{Name: "a"}, Random{Name: "a"}
+		e.ok(e.db.Table("serials").Create(row{"name": "first"})) // SQLite's columns are read once
 		equal(e, "added queries", e.lookups(func() {
 			e.ok(e.db.Clauses(doNothing).Create(&serial))
 			e.ok(e.db.Clauses(doNothing).Create(&random))
@@ -112,7 +113,7 @@ var keyCases = table{
 		type Mapped struct {
 			ID sqltype.ID `gorm:"primaryKey;autoIncrement:true"`
 		}
-		db := e.withIntegerKeys(gormid.WithoutTables(" rules\r\n", "`main`.`serials`"))
+		db := e.withIntegerKeys(gormid.WithoutTables(" rules\r\n", "`"+e.schema()+"`.`serials`"))
 		e.migrate(db, &OptedOut{}, &Generated{}, &Rule{}, &Mapped{})
 		out, generated, rule, mapped, moved := OptedOut{}, Generated{Name: "a"}, Rule{}, Mapped{}, Rule{Name: "b"}
 		for _, row := range []any{&out, &generated, &rule, &mapped, &Random{}} {
@@ -156,6 +157,31 @@ var keyCases = table{
 		} else {
 			e.selects(list(firstID+500, firstID+502), "SELECT id FROM legacies")
 		}
+	},
+	"a zero key that GORM would store is refused until a tag says what it means": func(e *env) {
+		type Unclear struct {
+			Code int64 `gorm:"primaryKey;autoIncrement:false"`
+		}
+		type Natural struct {
+			Code int64 `gorm:"primaryKey;autoIncrement:false" firn:"-"`
+		}
+		db := e.withIntegerKeys().Table("unclears").Clauses(doNothing).Session(&gorm.Session{})
+		e.table("unclears", "code BIGINT PRIMARY KEY")
+		e.fails(db.Create([]Unclear{{0}, {1}}), "Unclear.Code", `firn:"-"`, `firn:"fill"`)
+		e.ok(db.Create(&Unclear{2}))
+		for range 2 {
+			e.ok(db.Create([]Natural{{0}, {1}}))
+		}
+		e.selects(list(0, 1, 2), "SELECT code FROM unclears")
+	},
+	"a source that numbers each table sees every key": func(e *env) {
+		db := e.open(e.pool, &gorm.Config{}, firntest.NewAutoIncrement())
+		u, tags, late := User{Posts: []Post{{}, {}}}, []Tag{{Name: "a"}, {ID: 7, Name: "b"}, {Name: "c"}}, row{"name": "e"}
+		for _, dest := range []any{&u, tags, &Tag{ID: 20, Name: "d"}} {
+			e.ok(db.Create(dest))
+		}
+		e.ok(db.Model(&Tag{}).Create(late))
+		equal(e, "keys", fmt.Sprint(u.ID, u.Posts[0].ID, u.Posts[1].ID, tags, late["id"]), "1 1 2 [{1 a} {7 b} {8 c}] 21")
 	},
 	"a key that opts out must be set": func(e *env) {
 		e.failsWith(e.db.Create(&Manual{}), gorm.ErrPrimaryKeyRequired)

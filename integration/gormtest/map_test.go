@@ -1,6 +1,7 @@
 package gormtest
 
 import (
+	"encoding/json"
 	"fmt"
 
 	"gorm.io/gorm"
@@ -51,6 +52,30 @@ var mapCases = table{
 		e.ok(plain.Model(&Before{}).Create(before))
 		e.ok(filled.Model(&After{}).Create(after))
 		equal(e, "key", fmt.Sprintf("%T %[1]v", after["id"]), fmt.Sprintf("%T %v", before["id"], firstID))
+	},
+	"a model's row that is read into a map keeps its ID types": func(e *env) {
+		type Mixed struct {
+			ID           sqltype.Of[Mixed]
+			Short        sqltype.Base58ID
+			Parent, None *sqltype.ID
+			Maybe        sqltype.NullID
+			Count        int64
+		}
+		e.migrate(e.db, &Mixed{})
+		mixed := Mixed{Short: 58, Parent: ptr(firstID), Maybe: sqltype.NullID{ID: firstID, Valid: true}, Count: 3}
+		e.ok(e.db.Create(&mixed))
+		one, many := row{}, []row{}
+		e.ok(e.db.Model(&Mixed{}).First(&one))
+		e.ok(e.db.Model(&Mixed{}).Find(&many))
+		want := fmt.Sprintf(`{"count":3,"id":"%d","maybe":"%[1]d","none":null,"parent":"%[1]d","short":%q}`, firstID, sqltype.ID(58).Base58())
+		for _, r := range append(many, one) {
+			got, err := json.Marshal(r)
+			e.must(err)
+			equal(e, "JSON", string(got), want)
+		}
+		delete(one, "id")
+		e.ok(e.db.Model(&Mixed{}).Create(one))
+		e.count("mixeds WHERE short = 58", 2)
 	},
 	"a map gets the database's defaults": func(e *env) {
 		account := row{"age": 1}

@@ -7,6 +7,7 @@ import (
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
+	"gorm.io/plugin/dbresolver"
 
 	"github.com/firnid/firn/gormid"
 	"github.com/firnid/firn/integration/internal/testdb"
@@ -43,7 +44,7 @@ var migrateCases = table{
 			Name string
 		}
 		type Uncounted struct {
-			ID   int64 `gorm:"autoIncrement:false"`
+			ID   int64 `gorm:"autoIncrement:false" firn:"fill"`
 			Name string
 		}
 		type Custom struct {
@@ -205,6 +206,102 @@ var migrateCases = table{
 		if db.Name() != "postgres" { // which keeps its sequence
 			e.fails(e.db.Exec("INSERT INTO renamed (size) VALUES (1)"))
 		}
+	},
+	"Migrator serves every session of a handle that has the plugin, and no other": func(e *env) {
+		type Early struct {
+			ID   uint
+			Name string
+		}
+		db := e.withoutPlugin()
+		session := db.Session(&gorm.Session{})
+		e.fails(&gorm.DB{Error: gormid.Migrator(session).AutoMigrate(&Early{})}, "db.Use")
+		e.must(db.Use(gormid.New(e.ids, gormid.WithIntegerKeys(), gormid.WithLargeNumbers())))
+		e.must(db.Use(dbresolver.Register(dbresolver.Config{Replicas: []gorm.Dialector{e.dialector(e.pool)}}))) // it installs the plugin again
+		e.migrate(session, &Early{})
+		early := row{"name": "a"}
+		e.ok(db.Table("earlies").Create(early))
+		e.stored(sqltype.ID(early["id"].(int64)), "earlies", "name = 'a'")
+		e.finds(session, []any{&Early{}})
+	},
+	"GORM's own AutoMigrate makes tables for ID types, in which no row goes without a key": func(e *env) {
+		type Memo struct {
+			ID   sqltype.ID
+			Name string
+		}
+		type Keyless struct{ Name string }
+		e.Cleanup(func() { e.must(e.db.Migrator().DropTable(&Memo{})) })
+		e.must(e.db.AutoMigrate(&Memo{}))
+		e.finds(e.db, []any{&Memo{}})
+		e.fails(e.db.Table("memos").Create(row{"name": "a"}))
+		e.fails(e.db.Table("memos").Create(&Keyless{"a"}))
+		e.ok(e.db.Table("memos").Create(row{"id": 1}))
+		var memo Memo
+		e.ok(e.db.Create(&memo))
+		e.selects(list(1, memo.ID), "SELECT id FROM memos")
+	},
+	"a renamed table is still filled": func(e *env) {
+		type Draft struct {
+			ID   uint
+			Name string
+		}
+		db := e.withIntegerKeys()
+		e.Cleanup(func() { e.must(db.Migrator().DropTable("drafts", "papers", "books")) })
+		e.must(gormid.Migrator(db).AutoMigrate(&Draft{}))
+		for _, c := range []struct {
+			from any
+			to   string
+		}{{&Draft{}, "papers"}, {"papers", "books"}} {
+			e.must(gormid.Migrator(db).RenameTable(c.from, c.to))
+			e.ok(db.Table(c.to).Create(row{"name": c.to}))
+			e.count(c.to+" WHERE id < "+firstID.String(), 0)
+		}
+	},
+	"a key that is added to a table leaves no row without one": func(e *env) {
+		type Loose struct {
+			ID   sqltype.ID
+			Name string
+		}
+		e.table("looses", "name TEXT")
+		e.ok(e.db.Exec("INSERT INTO looses VALUES ('a')"))
+		e.fails(&gorm.DB{Error: gormid.Migrator(e.db).AutoMigrate(&Loose{})}, "looses", "no key")
+		equal(e, "has the column", e.db.Migrator().HasColumn(&Loose{}, "ID"), false)
+		e.ok(e.db.Exec("DELETE FROM looses"))
+		e.must(gormid.Migrator(e.db).AutoMigrate(&Loose{}))
+	},
+	"a table that SQLite rebuilds still refuses a row without a key": func(e *env) {
+		if e.Kind != testdb.SQLite {
+			return
+		}
+		e.migrate(e.withoutPlugin().Table("rebuilts"), &Serial{})
+		e.ok(e.db.Exec("CREATE TRIGGER firn_key_rebuilts BEFORE INSERT ON rebuilts WHEN NEW.id = -1 BEGIN SELECT RAISE(ABORT, 'no key'); END"))
+		type Rebuilt struct {
+			gorm.Model
+			Name string `gorm:"default:new"`
+			Age  int    `gorm:"check:adult,age > 17"`
+		}
+		m := gormid.Migrator(e.withIntegerKeys())
+		for _, change := range []func() error{
+			func() error { return m.AutoMigrate(&Rebuilt{}) },
+			func() error { return m.DropConstraint(&Rebuilt{}, "adult") },
+			func() error { return m.DropColumn(&Rebuilt{}, "Age") },
+		} {
+			e.must(change())
+			e.fails(e.db.Exec("INSERT INTO rebuilts (name) VALUES ('raw')"), "no key")
+		}
+		e.must(e.db.Migrator().DropTable("rebuilts"))
+	},
+	"a key keeps the default that PostgreSQL has for it": func(e *env) {
+		if e.Kind != testdb.Postgres {
+			return
+		}
+		type Served struct{ ID int64 }
+		db := e.withIntegerKeys()
+		e.table("serveds", "id BIGINT PRIMARY KEY DEFAULT abs(42)")
+		e.must(gormid.Migrator(db).AutoMigrate(&Served{}))
+		e.must(gormid.Migrator(db).AlterColumn(&Served{}, "ID"))
+		e.finds(db, []any{&Served{}})
+		e.ok(db.Exec("INSERT INTO serveds DEFAULT VALUES"))
+		e.selects(list(42), "SELECT id FROM serveds")
 	},
 	"the handle keeps the driver's dialector": func(e *env) {
 		want := fmt.Sprintf("%T", e.dialector(e.pool))

@@ -122,7 +122,8 @@ func calls[K any](key func(sqltype.ID) K) map[string]func(*gorm.DB) (*gorm.DB, a
 		"maps out": func(db *gorm.DB) (*gorm.DB, any) {
 			var rows []row
 			result := db.Model(&Book[K]{}).Select("id", "editor_id").Order("id").Find(&rows)
-			return result, fmt.Sprintf("%T %v", rows[0]["id"], rows)
+			_, isKey := rows[0]["id"].(K)
+			return result, fmt.Sprint(isKey, rows)
 		},
 		"FindInBatches": func(db *gorm.DB) (*gorm.DB, any) {
 			var batch, all []Author[K]
@@ -151,13 +152,22 @@ func calls[K any](key func(sqltype.ID) K) map[string]func(*gorm.DB) (*gorm.DB, a
 		"Delete inline":        write(func(db *gorm.DB) *gorm.DB { return db.Delete(&Author[K]{}, []K{b, c}) }),
 		"Delete with children": write(func(db *gorm.DB) *gorm.DB { return db.Select("Books").Delete(&Author[K]{ID: a}) }),
 		"reload a NULL":        func(db *gorm.DB) (*gorm.DB, any) { r := Book[K]{ID: b, AuthorID: &c}; return db.First(&r), &r },
+		"reload other columns": func(db *gorm.DB) (*gorm.DB, any) {
+			r := Book[K]{ID: b, AuthorID: &c}
+			return db.Select("title").Find(&r), &r
+		},
+		"reload no row": func(db *gorm.DB) (*gorm.DB, any) { r := Book[K]{ID: c, AuthorID: &c}; return db.Find(&r), &r },
+		"Updates with a selected nil": func(db *gorm.DB) (*gorm.DB, any) {
+			r := Book[K]{ID: a, AuthorID: &a}
+			return db.Model(&r).Select("AuthorID").Updates(Book[K]{}), &r
+		},
 		"Update to a nil pointer": func(db *gorm.DB) (*gorm.DB, any) {
 			r := Book[K]{ID: a, AuthorID: &a}
 			return db.Model(&r).Update("author_id", (*K)(nil)), &r
 		},
 		"delete a parent's link": func(db *gorm.DB) (*gorm.DB, any) {
 			r := Book[K]{ID: a, AuthorID: &a, Author: &Author[K]{ID: a}}
-			return &gorm.DB{Error: db.Model(&r).Association("Author").Delete(&Author[K]{ID: a})}, &r
+			return &gorm.DB{Error: db.Model(&r).Association("Author").Delete(&Author[K]{ID: a})}, nil // No callback sees r.
 		},
 		"Association": func(db *gorm.DB) (*gorm.DB, any) {
 			r := Author[K]{ID: a}

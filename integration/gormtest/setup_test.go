@@ -82,6 +82,25 @@ var setupCases = table{
 			e.users(again)
 		}
 	},
+	"the first use of a model writes nothing that a raw query reads": func(e *env) {
+		e.ok(e.db.Create(&Post{}))
+		db := e.withoutPlugin()
+		e.must(db.Use(e.db.Plugins["firn"]))
+		stmt := gorm.Statement{DB: db}
+		e.must(stmt.Parse(&Post{}))
+		field := stmt.Schema.LookUpField("UserID")
+		before := fmt.Sprintf("%p", field.Set)
+		var wg sync.WaitGroup
+		for _, query := range []*gorm.DB{db.Raw("SELECT * FROM posts"), db.Model(&Post{})} {
+			wg.Add(1)
+			go func() {
+				defer wg.Done()
+				query.Scan(&[]Post{})
+			}()
+		}
+		wg.Wait()
+		equal(e, "setter", fmt.Sprintf("%p", field.Set), before)
+	},
 	"concurrent first use of models, upserting the same rows": func(e *env) {
 		pool := e.Open(e.T)
 		if e.Kind == testdb.SQLite {

@@ -156,13 +156,9 @@ var upsertCases = table{
 		}
 	},
 	"a table named with its schema or in the INSERT clause": func(e *env) {
-		schema := map[testdb.Kind]string{testdb.SQLite: "main", testdb.Postgres: "public"}[e.Kind]
-		if e.Kind.IsMySQL() {
-			schema = e.Name()
-		}
 		e.ok(e.db.Create(&Company{Name: "a"}))
 		into := clause.Insert{Table: clause.Table{Name: "companies"}}
-		for _, db := range []*gorm.DB{e.db.Table(schema + ".companies"), e.db.Clauses(into)} {
+		for _, db := range []*gorm.DB{e.db.Table(e.schema() + ".companies"), e.db.Clauses(into)} {
 			tag := Tag{Name: "a"}
 			e.ok(db.Clauses(doNothing).Create(&tag))
 			equal(e, "key", tag.ID, firstID)
@@ -242,7 +238,7 @@ var upsertCases = table{
 			e.selects(ids, "SELECT id FROM tags WHERE name LIKE ?", fmt.Sprint(n, "-%"))
 			return count
 		}
-		want := map[testdb.Kind]int{testdb.SQLite: 1, testdb.Postgres: 1, testdb.MySQL: 3}[e.Kind] // by key, for the collation, by name
+		want := map[testdb.Kind]int{testdb.SQLite: 1, testdb.Postgres: 1, testdb.MySQL: 2}[e.Kind] // by key, and by name
 		equal(e, "queries for 4 rows", lookups(4), want)
 		equal(e, "queries for 16,000 rows", lookups(16000), want)
 	},

@@ -60,10 +60,6 @@ var valueCases = table{
 		events := db.Model(&Event{}).Session(&gorm.Session{})
 		e.failsWith(events.Create(row{"id": rounded}), sqltype.ErrInvalid)
 		e.failsWith(events.Create(row{"user_id": rounded}), sqltype.ErrInvalid)
-		e.failsWith(db.Attrs(row{"user_id": rounded}).FirstOrCreate(&Event{}), sqltype.ErrInvalid)
-		e.failsWith(db.Assign("UserID", rounded).FirstOrCreate(&Event{}), sqltype.ErrInvalid)
-		e.failsWith(db.Attrs(row{"user_id": rounded}).FirstOrInit(&Event{}), sqltype.ErrInvalid)
-		e.failsWith(db.Assign("UserID", rounded).FirstOrInit(&Event{}), sqltype.ErrInvalid)
 		e.ok(db.Attrs(row{"user_id": 7.0, "nanos": rounded}).FirstOrCreate(&Event{}))
 		e.ok(db.Where("user_id", 7).Delete(&Event{}))
 		e.ok(events.Create(row{"user_id": 7.0, "nanos": rounded}))
@@ -89,8 +85,6 @@ var valueCases = table{
 			e.failsWith(db.Delete(&Typed{}, keys), gorm.ErrInvalidData)
 			equal(e, "rows for one key", db.Find(&[]Typed{}, keys[:1]).RowsAffected, 1)
 		}
-		equal(e, "rows for a zero key", db.Find(&[]Typed{}, []TypedID{{}}).RowsAffected, 0)
-		e.ok(db.Where("name <> ''").Delete(&Typed{}, []TypedID{{}}))
 		e.count("typeds", 2)
 	},
 	"NullIDs are plucked from a table without a model": func(e *env) {

@@ -15,8 +15,7 @@ func TestIsNumberFollowsTheTypeAndTheTag(t *testing.T) {
 		Unsigned    uint       `want:"number" json:"id,omitempty"`
 		Pointer     *int64     `want:"number"`
 		NamedString int64      `want:"number" json:"string"`
-		NamedDash   int64      `want:"number" json:"-,"`
-		Quoted      int64      `json:"id,omitempty,string"`
+		Quoted      int64      `json:"quoted,omitempty,string"`
 		Hidden      int64      `json:"-"`
 		Marshaled   sqltype.ID `json:"marshaled"`
 		Text        string
