@@ -26,6 +26,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/firnid/firn/internal/sqldb"
 )
 
 // clockMargin is how far a new server's clock may be behind the old one's.
@@ -36,7 +38,24 @@ type fence struct {
 	tick    int64
 	lease   int64  // the longest in use, in ticks
 	server  string // a digest of the last identity seen, or ""
-	changes int    // of server
+	birth   sqldb.Birth
+	changes int // of server
+}
+
+// meet returns f with what it should remember of s, and reports whether s has replaced f's server.
+func (f fence) meet(s Server) (_ fence, replaced bool) {
+	if s.ID == "" {
+		return f, false
+	}
+	server := digest(s.ID)
+	// Where the birth shows no change, the digest stays, for older releases that compare only that.
+	if replaced, f.birth = s.birth.Compare(f.birth, f.server != "" && f.server != server); replaced || f.server == "" {
+		f.server = server
+	}
+	if replaced {
+		f.changes++
+	}
+	return f, replaced
 }
 
 // applyFence must follow each write before its span is used (rules 2 to 4). After a
@@ -47,7 +66,7 @@ func (r *renewer) applyFence(ctx context.Context) error {
 	}
 	l := r.lease
 	expired := l.replaced <= r.tickAt(later(l.server.Now, r.time()).Add(clockMargin))
-	if server := digest(l.server.ID); expired || server != "" && server != r.fence.server || l.forgotten > r.fence.tick {
+	if met, _ := r.fence.meet(l.server); expired || met != r.fence || l.forgotten > r.fence.tick {
 		if err := r.updateFence(ctx); err != nil {
 			return err
 		}
@@ -84,20 +103,17 @@ func (r *renewer) updateFence(ctx context.Context) error {
 
 // reviseFence adds what this process knows to the fence f, which was stored at the time written.
 func (r *renewer) reviseFence(ctx context.Context, f fence, written time.Time) (fence, error) {
-	l, known, server := r.lease, r.fence, digest(r.lease.server.ID)
+	l, known := r.lease, r.fence
 
 	// A store can also go back with no new identity. Only a running process can see that.
 	lost := max(l.forgotten, known.tick) > f.tick
 	if f.changes < known.changes || f.server == "" && known.server != "" {
-		lost, f.server, f.changes = true, known.server, known.changes
+		lost, f.server, f.birth, f.changes = true, known.server, known.birth, known.changes
 	}
-	if server != "" && f.server != "" && f.server != server {
-		lost, f.changes = true, f.changes+1
-	}
-	mayBeEmptied := f.server == "" && !l.server.Started.IsZero()
-	if server != "" {
-		f.server = server
-	}
+	// Another process may have stored a fence first, without knowing that the table is new.
+	mayBeEmptied := !l.server.Started.IsZero() && (f.server == "" || f.tick < r.tickAt(l.server.Started))
+	f, replaced := f.meet(l.server)
+	lost = lost || replaced
 
 	switch own := r.cfg.leaseTicks; {
 	case lost || mayBeEmptied:

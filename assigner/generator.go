@@ -35,6 +35,7 @@ type Generator struct {
 
 	cfg     config
 	sys     system
+	file    *leaseFile    // nil unless the store is a SQLite file
 	wake    chan struct{} // asks the renewer to renew now
 	stop    func()        // asks the renewer to release and return
 	stopped chan struct{} // closed once it has
@@ -69,7 +70,8 @@ func newGenerator(sys system, cfg config) *Generator {
 }
 
 // Next returns a new ID. It does not wait for the store while the lease is healthy,
-// and sleeps only if a burst has run a second ahead of the clock.
+// and sleeps only if a burst has run a second ahead of the clock. On a SQLite file, a
+// call outside a transaction waits for one write, at most twice an hour.
 //
 // When renewals have failed for most of a lease, Next waits one second, once, and
 // then issues from the reserve. With that empty it waits three seconds and returns
@@ -100,6 +102,9 @@ func (g *Generator) Fill(ctx context.Context, dst []sqltype.ID) error {
 
 // fill issues IDs into dst, and waits whenever there are none.
 func (g *Generator) fill(ctx context.Context, dst []sqltype.ID) (err error) {
+	if g.file != nil && g.file.due.Load() {
+		g.moveLongRecord(ctx)
+	}
 	for waited := time.Duration(0); ; {
 		var d delay
 		n := g.issue(dst, &d)
@@ -160,6 +165,13 @@ func (g *Generator) Close() error {
 		return g.stopErr
 	default:
 		return fmt.Errorf("assigner: release the worker: %w", await.ErrNoAnswer)
+	}
+}
+
+func (g *Generator) wakeRenewer() {
+	select {
+	case g.wake <- struct{}{}:
+	default:
 	}
 }
 

@@ -117,10 +117,7 @@ func (g *Generator) explain(d *delay, p *position, usable bool, n, wanted int) {
 func (g *Generator) askForRenewal(t instant) time.Duration {
 	if g.graceEnd == 0 {
 		g.graceEnd = t.mono + grace
-		select {
-		case g.wake <- struct{}{}:
-		default:
-		}
+		g.wakeRenewer()
 	}
 	if left := g.graceEnd - t.mono; left > 0 {
 		return left

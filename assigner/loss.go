@@ -1,13 +1,9 @@
 package assigner
 
 import (
-	"context"
 	"fmt"
-	"time"
 
 	"github.com/firnid/firn/assigner/internal/mint"
-	"github.com/firnid/firn/internal/await"
-	"github.com/firnid/firn/internal/sqldb"
 )
 
 // A lostError says that a lease's record has another owner, or none.
@@ -53,24 +49,4 @@ func (r *renewer) raiseIfTakenEarly(loss lostError) bool {
 			"this can repeat IDs unless that process is above a fence", "error", loss)
 	}
 	return early
-}
-
-// replaceTables creates the SQL tables again if err shows that they were dropped, as by a
-// migration tool. The next attempt then finds its record lost, and raises the fence.
-//
-// A restore drops tables too, and fails if it finds them there. So this waits first, and
-// leaves PostgreSQL alone, whose restores drop every table long before they create it.
-func (r *renewer) replaceTables(ctx context.Context, err error) {
-	s, ok := r.store.store.(*sqlStore)
-	switch now := r.sys.now().mono; {
-	case !ok || s.db.Dialect == sqldb.Postgres || !sqldb.IsMissingTable(err):
-		r.missing = 0
-	case r.missing == 0:
-		r.missing = now
-	case now-r.missing > max(r.cfg.lease/6, time.Second):
-		ctx, cancel := context.WithTimeout(ctx, longestCall)
-		defer cancel()
-		// If this fails, the next attempt reports the missing table.
-		_, _ = await.Call(ctx, func() (struct{}, error) { return struct{}{}, requireTables(ctx, s.db, s.opts) })
-	}
 }

@@ -5,7 +5,10 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
+
+	"github.com/firnid/firn/internal/sqldb"
 )
 
 // namespaceStore is one namespace of a store. Its reads return only sound records.
@@ -76,7 +79,7 @@ func (s namespaceStore) hasFence() bool {
 
 // The rest is stored format. A fence is kept as the record of worker 0 in a namespace of
 // its own, which needs no DDL and which older releases never read. No user's namespace
-// starts with a space. Until is the fence's tick, and Owner has its other fields.
+// starts with a space. Until is the fence's tick, Host its birth, and Owner has its other fields.
 
 const fenceOwner = "lease=%d changes=%d server=%q"
 
@@ -103,7 +106,8 @@ func (s namespaceStore) fence(ctx context.Context) (f fence, r Record, err error
 	if r.Owner == "" && r.Until == 0 {
 		return f, r, nil
 	}
-	f.tick = r.Until
+	birth, _ := strconv.ParseInt(r.Host, 10, 64) // Older releases leave it out.
+	f.tick, f.birth = r.Until, sqldb.Birth(birth)
 	if _, err := fmt.Sscanf(r.Owner, fenceOwner, &f.lease, &f.changes, &f.server); err != nil || f.lease < 0 || f.changes < 0 {
 		return f, r, fmt.Errorf("the fence record of namespace %q is damaged: %.80q", s.namespace, r.Owner)
 	}
@@ -112,6 +116,9 @@ func (s namespaceStore) fence(ctx context.Context) (f fence, r Record, err error
 
 func (s namespaceStore) swapFence(ctx context.Context, old Record, f fence, now time.Time) (bool, error) {
 	next := Record{Owner: fmt.Sprintf(fenceOwner, f.lease, f.changes, f.server), Until: f.tick, Renewed: now}
+	if f.birth != 0 {
+		next.Host = fmt.Sprint(f.birth)
+	}
 	swapped, _, err := s.fenceStore().createAndSwap(ctx, old, next)
 	if err != nil {
 		return false, fmt.Errorf("store the fence of namespace %q: %w", s.namespace, err)

@@ -8,7 +8,8 @@ import (
 
 // Open leases a worker from a table in db, which may be MySQL, MariaDB, PostgreSQL
 // or SQLite, and keeps the lease renewed until [Generator.Close]. It creates its
-// two tables if they are missing, and changes no setting of the pool.
+// two tables if they are missing, and changes no setting of the pool. Beside a SQLite
+// file it keeps a lease file, whose name ends in "-firn".
 //
 // Just after a failover it takes a little over a second longer, to get above the fence.
 //
@@ -41,7 +42,8 @@ func OpenStore(ctx context.Context, store Store, opts ...Option) (ids *Generator
 
 // NewSQLStore returns the [Store] that [Open] leases from, for a wrapper or for
 // package storetest. Unless the database is in memory, it is a [FailoverStore].
-// Of the options, it uses those that describe the tables.
+// Of the options, it uses those that describe the tables. On SQLite a wrapper hides the
+// lease file, so renewals then write to the application's file.
 func NewSQLStore(ctx context.Context, db *sql.DB, opts ...Option) (store Store, err error) {
 	defer wrap(&err)
 	cfg, err := newConfig(opts)
@@ -53,6 +55,8 @@ func NewSQLStore(ctx context.Context, db *sql.DB, opts ...Option) (store Store, 
 
 func start(ctx context.Context, sys system, store Store, cfg config) (*Generator, error) {
 	g := newGenerator(sys, cfg)
+	store = withLeaseFile(store, cfg.namespace, cfg.layout)
+	g.file, _ = store.(*leaseFile)
 	r := newRenewer(g, store)
 	if err := r.acquire(ctx); err != nil {
 		if r.lease != nil { // It was waiting to get above a fence.

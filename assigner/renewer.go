@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/firnid/firn/internal/health"
-	"github.com/firnid/firn/internal/sqldb"
 )
 
 // longestCall is how long a request whose reply is lost can hold up the renewer,
@@ -29,8 +28,6 @@ type renewer struct {
 	stuck  int    // the worker of a claim that has just failed, or noWorker
 	skew   error  // why the last sample of the store's clock was ignored
 
-	missing time.Duration // when the attempts began to find a table missing, or zero
-
 	failing, lost, skewed, early health.Alarm
 }
 
@@ -40,7 +37,6 @@ func newRenewer(g *Generator, store Store) *renewer {
 
 // run keeps the lease until ctx ends, and then releases it.
 func (r *renewer) run(ctx context.Context) {
-	ctx = sqldb.Deferrable(ctx, r.canDefer)
 	for pause := r.untilRenewal(); ; {
 		if r.sys.wait(ctx, r.g.wake, pause); ctx.Err() != nil {
 			break
@@ -50,13 +46,7 @@ func (r *renewer) run(ctx context.Context) {
 		if ctx.Err() != nil {
 			break
 		}
-		if errors.Is(err, sqldb.ErrDeferred) {
-			pause = 0
-			continue
-		}
-		failures := r.report(err)
-		r.replaceTables(ctx, err)
-		if failures > 0 {
+		if failures := r.report(err); failures > 0 {
 			pause = r.backoff(failures) - (r.sys.now().mono - began)
 		} else {
 			pause = r.untilRenewal()
@@ -65,15 +55,6 @@ func (r *renewer) run(ctx context.Context) {
 	r.g.stopErr = r.release()
 	wrap(&r.g.stopErr)
 	close(r.g.stopped)
-}
-
-// canDefer lets the store put the application's own work first, until a caller
-// is waiting or the reserve is near.
-func (r *renewer) canDefer() bool {
-	r.g.mu.Lock()
-	defer r.g.mu.Unlock()
-	p := r.g.position()
-	return r.g.graceEnd == 0 && p.now < p.lastFresh-r.cfg.reserveTicks
 }
 
 // keep renews the lease, or claims another if there is none.
@@ -141,8 +122,9 @@ func (r *renewer) grant(ctx context.Context) error {
 	var early error
 	r.publish(func() {
 		r.g.grant(span)
-		if d := r.g.early(r.g.position()); d > 0 {
-			early = fmt.Errorf("the store is new, or may have lost writes in a failover, a restore or a restart, so IDs start %v ahead", d)
+		// With no change of server, the store is only new, or a lost lease has been logged.
+		if d := r.g.early(r.g.position()); d > 0 && r.fence.changes > 0 {
+			early = fmt.Errorf("the store may have lost writes in a failover, a restore, a crash or a rebuild of the table, so IDs start %v ahead", d)
 		}
 	})
 	r.early.Set(r.cfg.log, early, "firn: issuing IDs above the fence, with early timestamps", "firn: timestamps are no longer early")

@@ -8,6 +8,7 @@ import (
 )
 
 const (
+	defaultTable  = "firn_workers"
 	workerColumns = "worker, owner, until_tick, host, pid, claimed_ms, renewed_ms"
 	layoutColumns = "layout"
 )
@@ -19,7 +20,7 @@ type table struct {
 }
 
 func tables(base sqldb.Table, d sqldb.Dialect) (workers, layouts table) {
-	base = cmp.Or(base, "firn_workers")
+	base = cmp.Or(base, defaultTable)
 	namespace := "namespace " + d.KeyType(name.MaxBytes) + " NOT NULL"
 	workers = table{base, workerColumns, d.CreateTable(base,
 		namespace,

@@ -93,6 +93,9 @@ func (s *simulation) failOver(lost int) {
 // reach returns the server that a request goes to. In a split brain a host's pool has
 // connections to the old server, the new one, or both.
 func (c simStore) reach() *simServer {
+	if c.file {
+		return c.s.leaseFile
+	}
 	if c.s.oldServer != nil && c.s.chance(c.toOldServer) {
 		return c.s.oldServer
 	}

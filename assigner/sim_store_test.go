@@ -18,6 +18,7 @@ type simStore struct {
 	host *simHost
 
 	toOldServer float64 // the share of requests, in a split brain
+	file        bool    // it leads to the lease file
 }
 
 // remote runs a request on the store zero or more times, sooner or later.
@@ -48,6 +49,9 @@ func remote[T any](ctx context.Context, c simStore, request func(*simServer) T) 
 	fault := -1
 	if s.chance(s.faultRate) {
 		fault = s.IntN(6)
+	}
+	if c.file && fault == 3 { // A local write can be late, but does not come twice.
+		fault = 2
 	}
 	switch fault {
 	case 0: // The request is lost.

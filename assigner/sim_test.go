@@ -66,6 +66,7 @@ type simulation struct {
 
 	kind              storeKind
 	server, oldServer *simServer // the old one only in a split brain
+	leaseFile         *simServer // nil unless the store is like a SQLite file
 	failovers         int
 	behind            time.Duration // how far the server's clock is behind what the first one's would show
 
@@ -118,6 +119,9 @@ func simulate(seed uint64) *simulation {
 		s.workers = 1 << s.layout.WorkerBits // so that most are never in use
 	}
 	s.prepareStore()
+	if s.kind == reliable && w.chance(0.5) {
+		s.leaseFile = &simServer{memoryStore: newMemoryStore()}
+	}
 
 	for range 3 + w.IntN(2) {
 		s.startProcess()
@@ -145,6 +149,9 @@ func (s *simulation) misbehave() {
 	p := pick(s.world, s.processes...)
 	if s.kind != reliable && s.chance(0.15) {
 		s.failOverAtRandom()
+	}
+	if s.leaseFile != nil && s.chance(0.2) {
+		clear(s.leaseFile.records)
 	}
 	switch s.IntN(11) {
 	case 0:
@@ -207,7 +214,7 @@ func (s *simulation) startProcess() {
 	if !s.calm {
 		p.drift = s.upTo(100*time.Millisecond) - 50*time.Millisecond
 	}
-	way := simStore{s, p.simHost, pick(s.world, 0, 0, 0.5, 1, 1)}
+	way := simStore{s: s, host: p.simHost, toOldServer: pick(s.world, 0, 0, 0.5, 1, 1)}
 	store := Store(way)
 	if s.kind != reliable {
 		store, p.drift = simFailoverStore{way}, p.drift/250
@@ -224,6 +231,11 @@ func (s *simulation) startProcess() {
 		for p.g == nil {
 			if p.closing {
 				return
+			}
+			if s.leaseFile != nil {
+				file := newLeaseFile(way, simStore{s: s, host: p.simHost, file: true}, cfg.namespace, s.layout, func() bool { return s.chance(0.3) })
+				file.minExtra, file.maxExtra = 2*s.lease, 3*s.lease
+				store = file
 			}
 			if p.g, err = start(context.Background(), p.simHost, store, cfg); err != nil {
 				p.sleep(s.lease / 2)

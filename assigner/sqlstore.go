@@ -1,6 +1,7 @@
 package assigner
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -15,9 +16,8 @@ import (
 // so each call goes through package await.
 type sqlStore struct {
 	db               *sqldb.DB
-	opts             sqldb.Options
 	workers, layouts string    // the tables, quoted
-	identity         string    // an expression for Server.ID
+	identity         string    // the columns of an sqldb.Identity
 	recreated        time.Time // for Server.Started
 }
 
@@ -34,32 +34,61 @@ func openSQL(ctx context.Context, pool *sql.DB, opts sqldb.Options) (Store, erro
 }
 
 func newSQLStore(ctx context.Context, db *sqldb.DB, opts sqldb.Options) (Store, error) {
-	workers, layouts := tables(opts.Table, db.Dialect)
+	name := cmp.Or(opts.Table, defaultTable)
 	if db.InMemory() {
-		return sqldb.Shared(db, workers.name, newMemoryStore), nil
+		return sqldb.Shared(db, name, newMemoryStore), nil
 	}
-	if err := requireTables(ctx, db, opts); err != nil {
-		return nil, err
-	}
-	identity, err := db.Identity(ctx, workers.name)
+	name, err := db.Locate(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	recreated, err := db.Recreated(ctx, workers.name)
-	if err != nil {
-		return nil, err
-	}
-	return &sqlStore{db, opts, db.QuoteTable(workers.name), db.QuoteTable(layouts.name), identity, recreated}, nil
-}
-
-func requireTables(ctx context.Context, db *sqldb.DB, opts sqldb.Options) error {
-	workers, layouts := tables(opts.Table, db.Dialect)
+	workers, layouts := tables(name, db.Dialect)
+	s := &sqlStore{db: db, workers: db.QuoteTable(workers.name), layouts: db.QuoteTable(layouts.name)}
+	wasMissing := false
 	for _, t := range []table{workers, layouts} {
-		if err := db.Require(ctx, t.name, t.columns, t.ddl, opts.MustExist); err != nil {
-			return fmt.Errorf("%w (assigner.Schema returns the tables' DDL)", err)
+		missing, err := db.Require(ctx, t.name, t.columns, t.ddl, opts.MustExist)
+		if err != nil {
+			return nil, fmt.Errorf("%w (assigner.Schema returns the tables' DDL)", err)
+		}
+		wasMissing = wasMissing || missing
+	}
+	if wasMissing { // In a database that is in use, a migration tool may have dropped them, and leases with them.
+		inUse, err := db.InUse(ctx, name)
+		if err == nil && inUse {
+			s.recreated, err = db.Clock(ctx)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	s.identity, err = db.Identity(ctx, name)
+	return s, err
+}
+
+// beside returns the store in the lease file of a SQLite file.
+func (s *sqlStore) beside() Store {
+	return &fileStore{sqlStore{db: s.db.Beside("-firn"), workers: s.db.QuoteTable(defaultTable), identity: s.identity}}
+}
+
+// A fileStore makes its file and table with a record, since they can be deleted at any time.
+type fileStore struct{ sqlStore }
+
+func (s *fileStore) Create(ctx context.Context, namespace string, r Record) error {
+	workers, _ := tables(defaultTable, sqldb.SQLite)
+	if err := s.exec(ctx, workers.ddl); err != nil {
+		return err
+	}
+	return s.sqlStore.Create(ctx, namespace, r)
+}
+
+// call bounds f, and says what to do about a missing table.
+func call[T any](ctx context.Context, f func() (T, error)) (T, error) {
+	result, err := await.Call(ctx, f)
+	if sqldb.IsMissingTable(err) {
+		err = fmt.Errorf("%w; unless a restore is under way, start a new process or run the DDL from assigner.Schema, "+
+			"and exclude Firn's tables from the tool that dropped them", err)
+	}
+	return result, err
 }
 
 func (s *sqlStore) Now(ctx context.Context) (time.Time, error) {
@@ -67,7 +96,7 @@ func (s *sqlStore) Now(ctx context.Context) (time.Time, error) {
 }
 
 func (s *sqlStore) Layout(ctx context.Context, namespace string) (string, error) {
-	layout, err := await.Call(ctx, func() (layout string, err error) {
+	layout, err := call(ctx, func() (layout string, err error) {
 		err = s.db.Read(ctx, func(tx sqldb.Tx) error {
 			return tx.QueryRow(ctx, "SELECT layout FROM "+s.layouts+" WHERE namespace = ?", namespace).Scan(&layout)
 		})
@@ -83,7 +112,7 @@ func (s *sqlStore) Layout(ctx context.Context, namespace string) (string, error)
 }
 
 func (s *sqlStore) Pin(ctx context.Context, namespace, layout string) error {
-	return s.insert(ctx, "INSERT INTO "+s.layouts+" (namespace, layout) VALUES (?, ?)"+s.db.OrNothing("namespace"), namespace, layout)
+	return s.exec(ctx, "INSERT INTO "+s.layouts+" (namespace, layout) VALUES (?, ?)"+s.db.OrNothing("namespace"), namespace, layout)
 }
 
 func (s *sqlStore) List(ctx context.Context, namespace string) ([]Record, error) {
@@ -99,7 +128,7 @@ func (s *sqlStore) Get(ctx context.Context, namespace string, worker int) (Recor
 }
 
 func (s *sqlStore) Create(ctx context.Context, namespace string, r Record) error {
-	return s.insert(ctx, "INSERT INTO "+s.workers+" (namespace, "+workerColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?)"+s.db.OrNothing("worker"),
+	return s.exec(ctx, "INSERT INTO "+s.workers+" (namespace, "+workerColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?)"+s.db.OrNothing("namespace", "worker"),
 		namespace, r.Worker, r.Owner, r.Until, r.Host, r.PID, toMillis(r.Claimed), toMillis(r.Renewed))
 }
 
@@ -110,7 +139,7 @@ func (s *sqlStore) Swap(ctx context.Context, namespace string, old, next Record)
 
 // SwapAndIdentify denies a swap that changes no value on MySQL, which counts no row then.
 func (s *sqlStore) SwapAndIdentify(ctx context.Context, namespace string, old, next Record) (bool, Server, error) {
-	server, err := await.Call(ctx, func() (server Server, err error) {
+	server, err := call(ctx, func() (server Server, err error) {
 		err = s.db.Write(ctx, func(tx sqldb.Tx) error {
 			server = Server{}
 			rows, err := tx.Exec(ctx, "UPDATE "+s.workers+" SET owner = ?, until_tick = ?, host = ?, pid = ?, claimed_ms = ?, renewed_ms = ?"+
@@ -120,9 +149,14 @@ func (s *sqlStore) SwapAndIdentify(ctx context.Context, namespace string, old, n
 			if err != nil || rows != 1 {
 				return err
 			}
-			var ms int64
-			err = tx.QueryRow(ctx, "SELECT "+s.identity+", "+s.db.Now()).Scan(&server.ID, &ms)
-			server.Now, server.Started = time.UnixMilli(ms), s.recreated
+			var (
+				id sqldb.Identity
+				ms int64
+			)
+			// The FROM makes a sharding proxy ask the server that has the table.
+			err = tx.QueryRow(ctx, "SELECT "+s.identity+", "+s.db.Now()+" FROM "+s.workers+" WHERE namespace = ? AND worker = ?",
+				namespace, old.Worker).Scan(append(id.Fields(), &ms)...)
+			server = Server{ID: id.Text, Now: time.UnixMilli(ms), Started: s.recreated, birth: id.Birth()}
 			return err
 		})
 		return server, err
@@ -130,8 +164,8 @@ func (s *sqlStore) SwapAndIdentify(ctx context.Context, namespace string, old, n
 	return err == nil && !server.Now.IsZero(), server, err
 }
 
-func (s *sqlStore) insert(ctx context.Context, statement string, args ...any) error {
-	_, err := await.Call(ctx, func() (struct{}, error) {
+func (s *sqlStore) exec(ctx context.Context, statement string, args ...any) error {
+	_, err := call(ctx, func() (struct{}, error) {
 		return struct{}{}, s.db.Write(ctx, func(tx sqldb.Tx) error {
 			_, err := tx.Exec(ctx, statement, args...)
 			return err
@@ -141,7 +175,7 @@ func (s *sqlStore) insert(ctx context.Context, statement string, args ...any) er
 }
 
 func (s *sqlStore) read(ctx context.Context, where string, args ...any) ([]Record, error) {
-	return await.Call(ctx, func() ([]Record, error) { return s.query(ctx, where, args) })
+	return call(ctx, func() ([]Record, error) { return s.query(ctx, where, args) })
 }
 
 func (s *sqlStore) query(ctx context.Context, where string, args []any) (records []Record, err error) {

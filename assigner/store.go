@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/firnid/firn/internal/sqldb"
 )
 
 // A Store keeps the layout and the worker records of each namespace. It holds no
@@ -71,6 +73,8 @@ type Server struct {
 	// Started is when the server started or its table was created, or a little later, if
 	// all earlier data can have been lost then. Otherwise it is zero.
 	Started time.Time
+
+	birth sqldb.Birth // where it is known, it decides in place of ID
 }
 
 // A DefaultLeaseStore is a Store for which 30 seconds is the wrong default lease.

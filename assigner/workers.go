@@ -92,11 +92,12 @@ func (s namespaceStore) roster(ctx context.Context) (Roster, error) {
 	if err != nil || !found {
 		return Roster{Now: now.UTC()}, err
 	}
+	layout := p.layout()
+	s.store = withLeaseFile(s.store, s.namespace, layout)
 	records, err := s.list(ctx)
 	if err != nil {
 		return Roster{}, err
 	}
-	layout := p.layout()
 	roster := Roster{Layout: layout, Now: now.UTC()}
 	roster.FirstWorker, roster.LastWorker = p.workers()
 	for _, r := range records {

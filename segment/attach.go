@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/firnid/firn/internal/arg"
+	"github.com/firnid/firn/internal/health"
 	names "github.com/firnid/firn/internal/name"
 )
 
@@ -49,7 +50,8 @@ func attach(ctx context.Context, list []Master, name string, cfg config) (_ mast
 	if err := ms.accept(found); err != nil {
 		return nil, 0, err
 	}
-	if !cfg.existing && slices.ContainsFunc(ms, missing) {
+	deleted := func(m *master) bool { return errors.Is(m.err, health.ErrDeleted) && !cfg.onPurpose }
+	if !cfg.existing && slices.ContainsFunc(ms, missing) && !slices.ContainsFunc(ms, deleted) {
 		if found, err = ms.create(ctx); err != nil {
 			return nil, 0, err
 		}

@@ -34,6 +34,10 @@ type buffer struct {
 	size   int64    // IDs in the chunks
 	mark   int64    // a size below this calls for another range
 	issued int64
+
+	// On a SQLite file a write in the background can fail the application's transaction. So there
+	// a low buffer is refilled while a caller waits, as soon as idle says that no transaction is open.
+	idle func() bool // nil on any other store
 }
 
 // A chunk gives a run a window of its own. Its limit never falls, so a caller
@@ -51,7 +55,7 @@ func (b *buffer) push(r run) {
 
 func (b *buffer) open() {
 	c := b.chunks[0]
-	if c.shape.digits > 0 { // Offer nothing: each call must first look at the date.
+	if c.shape.digits > 0 || b.idle != nil && len(b.chunks) == 1 { // Offer nothing: each call must first look at the date or the pool.
 		c.window.Open(c.after, c.after)
 	} else {
 		c.window.Open(c.after, c.last)
@@ -94,6 +98,10 @@ func (b *buffer) issue(runs []run, n int64) []run {
 }
 
 func (b *buffer) low() bool { return b.size < b.mark }
+
+// urgent reports whether to refill in the background. On a SQLite file that waits until
+// half of the mark is gone with no idle moment.
+func (b *buffer) urgent() bool { return b.low() && (b.idle == nil || 2*b.size < b.mark) }
 
 // drop discards the runs that match.
 func (b *buffer) drop(match func(run) bool) {

@@ -13,14 +13,15 @@ import (
 type config struct {
 	sql sqlConfig
 
-	shape    shape // stride is 0 and randomBits -1 until they are stated
-	zone     *time.Location
-	start    sqltype.ID
-	jump     int64 // -1 until it is stated
-	step     int64
-	uncached bool
-	existing bool
-	log      *slog.Logger
+	shape     shape // stride is 0 and randomBits -1 until they are stated
+	zone      *time.Location
+	start     sqltype.ID
+	jump      int64 // -1 until it is stated
+	step      int64
+	uncached  bool
+	existing  bool
+	onPurpose bool // a deleted counter may be made again
+	log       *slog.Logger
 }
 
 var unstated = config{shape: shape{randomBits: -1}, jump: -1}

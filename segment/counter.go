@@ -12,6 +12,7 @@ import (
 
 	"github.com/firnid/firn/internal/await"
 	"github.com/firnid/firn/internal/health"
+	"github.com/firnid/firn/internal/sqldb"
 )
 
 // A counter is one store's counter, as one generator knows it. After Open, only the
@@ -81,6 +82,7 @@ func (c *counter) advance(ctx context.Context, span int64) (Counter, error) {
 		stored, err = c.repair(ctx, span, err)
 	}
 	switch {
+	case errors.Is(err, errDropped):
 	case c.rewind != nil && err != nil:
 		return stored, fmt.Errorf("%w, and cannot be repaired: %w", c.rewind, err)
 	case c.rewind != nil:
@@ -90,7 +92,13 @@ func (c *counter) advance(ctx context.Context, span int64) (Counter, error) {
 	return stored, err
 }
 
-var errVanished = fmt.Errorf("%w: it has vanished", ErrRewound)
+var (
+	errVanished = fmt.Errorf("%w: it has vanished", ErrRewound)
+
+	// A generator does not create the table again, because that would break a restore.
+	errDropped = fmt.Errorf("%w: its table is missing; unless a restore is under way, run the DDL from segment.Schema "+
+		"before another process starts, and running generators will repair the counter", ErrRewound)
+)
 
 // repair raises the floor one jump above all that this generator has seen, because
 // others may have been granted more. The floor stays, so if this write fails, the next
@@ -129,6 +137,8 @@ func (c *counter) write(ctx context.Context, span int64) (Counter, error) {
 
 	g, err := call(ctx, c, func() (Grant, error) { return advanceOrJump(ctx, c.store, r) })
 	switch {
+	case sqldb.IsMissingTable(err):
+		return Counter{}, errDropped
 	case errors.Is(err, ErrNotFound):
 		return Counter{}, errVanished
 	case err != nil:
@@ -152,7 +162,8 @@ func (c *counter) write(ctx context.Context, span int64) (Counter, error) {
 
 func (c *counter) report(g Grant) {
 	if g.Skipped > 0 {
-		c.log.Warn("firn: the store has a new server, so a counter jumped", "counter", c.name, "skipped", g.Skipped)
+		c.log.Warn("firn: a counter jumped, because its store may have lost writes: after a failover, a restore or a crash, "+
+			"or needlessly after a rebuild of the table or Redis's first replica or backup", "counter", c.name, "skipped", g.Skipped)
 	}
 	if g.Unsaved != nil {
 		c.unsaved.Raise(c.log, "firn: cannot save the server, so each new process makes a counter jump; "+

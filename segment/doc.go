@@ -22,7 +22,7 @@
 //     write on another server skips many numbers. See [Jumper] and [WithJump].
 //   - Repair. A generator whose write finds the counter lower or missing drops its
 //     buffer, and raises the counter one jump above all that it has seen. It also
-//     looks every ten seconds, and at Close.
+//     looks at Close and, except on SQLite, every ten seconds.
 //
 // What is still assumed: fewer numbers are lost than one jump, the store is not put
 // back with the same identity, and a running process's memory is not cloned. Repair

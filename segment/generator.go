@@ -54,7 +54,8 @@ type waiter struct {
 }
 
 // Next returns a new ID. While IDs are buffered it neither blocks nor
-// allocates, and the next range is fetched in the background.
+// allocates, and the next range is fetched in the background. On a SQLite file, a
+// call outside a transaction waits for that fetch.
 //
 // With none buffered it waits up to three seconds and returns [ErrUnavailable]. It
 // also fails with [ErrClosed], [ErrExhausted] and [ErrMismatch], which are final, and
@@ -113,7 +114,11 @@ func (g *Generator) allocate(ctx context.Context, runs []run, n int64, fresh boo
 	}
 	if buffered {
 		runs = g.buffer.issue(runs, n)
-		if g.buffer.low() {
+		if b := &g.buffer; b.idle != nil && b.low() && g.ended == nil && g.failures == 0 && b.idle() {
+			_, _ = g.await(ctx, 0, false) // The caller has its IDs, and only keeps the application still.
+			return runs, nil
+		}
+		if g.buffer.urgent() {
 			g.wakeRefiller()
 		}
 		g.unlock()
@@ -123,14 +128,16 @@ func (g *Generator) allocate(ctx context.Context, runs []run, n int64, fresh boo
 		g.unlock()
 		return nil, err
 	}
+	return g.await(ctx, n, fresh)
+}
+
+// await waits for a fetch that brings n IDs. It needs g.lock, and releases it.
+func (g *Generator) await(ctx context.Context, n int64, fresh bool) ([]run, error) {
 	w := &waiter{n: n, fresh: fresh, done: make(chan struct{})}
 	g.waiters = append(g.waiters, w)
 	g.wakeRefiller()
 	g.unlock()
-	return g.await(ctx, w)
-}
 
-func (g *Generator) await(ctx context.Context, w *waiter) ([]run, error) {
 	start := time.Now()
 	defer func() { g.waited.Add(int64(time.Since(start))) }()
 

@@ -60,7 +60,7 @@ func newGenerator(ms masters, cfg config) *Generator {
 		g.noRanges = errors.New("a generator from OpenRanges has no ranges of its own")
 		return g
 	}
-	g.store = first.store
+	g.store, g.buffer.idle = first.store, ms.idleCheck()
 	switch {
 	case first.zone != nil:
 		g.daily, g.noRanges = first, errors.New("a daily counter has no ranges")

@@ -18,8 +18,8 @@ const openTimeout = 30 * time.Second
 // missing, and fetches the first range. The name has at most 128 bytes, and
 // white space around it is ignored.
 //
-// Open can return [ErrMismatch], [ErrNotFound] and [ErrExhausted]. It gives up after
-// 30 seconds or when ctx ends; ctx bounds Open only.
+// Open can return [ErrMismatch], [ErrExhausted] and [ErrNotFound], which it does for
+// a counter that the database shows was deleted. It gives up after 30 seconds or when ctx ends; ctx bounds Open only.
 func Open(ctx context.Context, db *sql.DB, name string, opts ...Option) (ids *Generator, err error) {
 	defer wrap(&err)
 	cfg, err := newConfig(opts)
@@ -91,6 +91,7 @@ func Create(ctx context.Context, store Store, name string, opts ...Option) (coun
 	}
 	ctx, finish := bound(ctx)
 	defer finish(&err)
+	cfg.onPurpose = true
 	ms, _, err := attach(ctx, []Master{{store, cfg.shape.remainder}}, name, cfg)
 	if err != nil {
 		return Counter{}, err

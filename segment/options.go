@@ -15,11 +15,11 @@ import (
 type Option func(*config) error
 
 // WithStep sets the first and smallest number of IDs in a range. Later ranges grow
-// with demand. At least nine tenths of a step are normally buffered, and a restart
-// of a quiet process skips up to two steps.
+// with demand. At least nine tenths of a step are normally buffered, or half of that
+// on a SQLite file, and a restart of a quiet process skips up to two steps.
 //
 // The default is 1,000; on SQLite, where a transaction cannot use more IDs than are
-// buffered, 5,000; and on Leaf's or TinyID's table, the row's own step. On a daily
+// buffered, 10,000; and on Leaf's or TinyID's table, the row's own step. On a daily
 // counter the default is at most a thousandth of a day's IDs, and any step is at most a
 // 64th of those left.
 func WithStep(n int64) Option {

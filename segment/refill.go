@@ -5,13 +5,11 @@ import (
 	"math/rand/v2"
 	"slices"
 	"time"
-
-	"github.com/firnid/firn/internal/sqldb"
 )
 
 const (
 	defaultStep = 1000
-	sqliteStep  = 5000
+	sqliteStep  = 10_000
 	maxStep     = 1 << 40
 
 	// horizon is how long a range should last, and so about how long an outage the
@@ -44,7 +42,6 @@ type order struct {
 
 // run refills the buffer whenever it is woken, until ctx ends.
 func (f *refiller) run(ctx context.Context) {
-	ctx = sqldb.Deferrable(ctx, f.g.canDefer)
 	for {
 		select {
 		case <-f.g.wake:
@@ -53,15 +50,6 @@ func (f *refiller) run(ctx context.Context) {
 			return
 		}
 	}
-}
-
-// canDefer reports whether a fetch may still wait for a moment when SQLite is free. An
-// application that keeps a connection never gives one, so a fetch that has waited in
-// vain does not let the buffer run out.
-func (g *Generator) canDefer() bool {
-	g.lock()
-	defer g.unlock()
-	return len(g.waiters) == 0 && (g.failures == 0 || g.buffer.size >= g.buffer.mark/2)
 }
 
 // refill fetches until nothing more is needed.
@@ -112,7 +100,7 @@ func (f *refiller) plan() order {
 		return order{}
 	}
 	o := order{at: time.Now(), issued: g.buffer.issued}
-	short := g.buffer.low()
+	short := g.buffer.urgent()
 	for _, w := range g.waiters {
 		w.ordered = true
 		o.n += w.n
@@ -166,7 +154,7 @@ func (f *refiller) fetch(ctx context.Context, o order, timeout time.Duration) bo
 	}
 	g.serve(func(w *waiter) {
 		if !w.fresh && w.n <= g.buffer.size {
-			w.runs = g.buffer.issue(nil, w.n)
+			w.runs = g.buffer.issue([]run{}, w.n)
 		} else {
 			w.err = g.exceedsDay(w.n)
 		}

@@ -13,17 +13,18 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/firnid/firn/internal/health"
 	"github.com/firnid/firn/internal/sqldb"
 )
 
 // The table has no column for a server's identity or a zone, and Firn alters no table.
-// So they go in rows of their own. No counter's name starts with a space, and with a
-// stride of zero, a Firn that does not know these rows lists them but cannot open them.
+// So they go in rows of their own. No counter's name starts with a space, so a Firn
+// that does not know these rows lists them but cannot open them.
 const (
 	metadataPrefix = " firn:"
 
-	// A row for each counter: last_granted is the hash of the server's identity, remainder
-	// the largest jump, and random_bits the day's jumps. Its name ends in the hash of the counter's.
+	// A row for each counter: last_granted is the hash of the server's identity, stride its birth or zero,
+	// remainder the largest jump, and random_bits the day's jumps. Its name ends in the hash of the counter's.
 	serverPrefix = metadataPrefix + "server:"
 
 	// A row for each zone, whose name ends in the zone's: last_granted is the hash of
@@ -76,7 +77,7 @@ func (t *sqlTable) decodeDaily(ctx context.Context, tx sqldb.Tx, counters []Coun
 // serverTable is a Jumper in Firn's own table on a database server.
 type serverTable struct {
 	*sqlTable
-	identity string // an SQL expression
+	identity string // the columns of an sqldb.Identity
 
 	// refusal is the last failure to insert a server's row. An account may lack the
 	// right, and should not be refused again at every write.
@@ -93,49 +94,83 @@ func newServerTable(ctx context.Context, t *sqlTable) (Jumper, error) {
 	return &serverTable{sqlTable: t, identity: identity}, err
 }
 
+func serverRow(counter string) string { return fmt.Sprintf("%s%016x", serverPrefix, hash(counter)) }
+
+// Get tells a deleted counter from a new one, by its server's row.
+func (t *serverTable) Get(ctx context.Context, name string) (Counter, error) {
+	c, err := t.sqlTable.Get(ctx, name)
+	if !errors.Is(err, ErrNotFound) || sqldb.IsMissingTable(err) {
+		return c, err
+	}
+	if _, err := t.sqlTable.Get(ctx, serverRow(name)); err != nil {
+		return c, err
+	}
+	if c, err = t.sqlTable.Get(ctx, name); errors.Is(err, ErrNotFound) { // Another process may have just made both.
+		err = fmt.Errorf("%w: %w", err, health.ErrDeleted)
+	}
+	return c, err
+}
+
 func (t *serverTable) AdvanceOrJump(ctx context.Context, r Request) (g Grant, err error) {
-	row := fmt.Sprintf("%s%016x", serverPrefix, hash(r.Name))
-	var (
-		saved, jump, jumps sql.NullInt64
-		dayJumps           int64
-	)
+	var saved, next Counter // the server's row; a saved one has a name
 	err = t.withLock(ctx, r.Name, func(tx sqldb.Tx, locked Counter) error {
-		g = Grant{}
-		err := tx.QueryRow(ctx, "SELECT "+t.identity+", MAX(last_granted), MAX(remainder), MAX(random_bits) FROM "+t.quoted()+" WHERE name = ?", row).
-			Scan(&g.Server, &saved, &jump, &jumps)
+		var id sqldb.Identity
+		// The aggregates give a row even if there is none.
+		err := tx.QueryRow(ctx, "SELECT "+t.identity+", COALESCE(MAX(name), ''), COALESCE(MAX(last_granted), 0), COALESCE(MAX(stride), 0), "+
+			"COALESCE(MAX(remainder), 0), COALESCE(MAX(random_bits), 0) FROM "+t.quoted()+" WHERE name = ?", serverRow(r.Name)).
+			Scan(append(id.Fields(), &saved.Name, &saved.Last, &saved.Stride, &saved.Remainder, &saved.RandomBits)...)
 		if err != nil {
 			return err
 		}
-		before := saved.Int64
-		if !saved.Valid {
-			before = serverHash(cmp.Or(r.Server, g.Server))
+		if saved.Name == "" {
+			saved.Last = serverHash(cmp.Or(r.Server, id.Text))
 		}
-		now := before
-		if g.Server != "" {
-			now = serverHash(g.Server)
+		var jumps int
+		next, jumps = meet(saved, id)
+		g = Grant{Server: id.Text, Jump: max(saved.Remainder, r.Jump)}
+		if next.Remainder = g.Jump; locked.Last < r.Day {
+			g.Skipped, next.RandomBits = int64(saved.RandomBits)*min(g.Jump, r.MaxDayJump), 0
 		}
-		if g.Jump, dayJumps = max(jump.Int64, r.Jump), jumps.Int64; locked.Last < r.Day {
-			g.Skipped, dayJumps = dayJumps*min(g.Jump, r.MaxDayJump), 0
+		if r.Day > 0 {
+			next.RandomBits = min(next.RandomBits+jumps, MaxDayJumps)
 		}
-		if now != before {
-			g.Skipped += min(g.Jump, r.MaxJump)
-			if r.Day > 0 {
-				dayJumps = min(dayJumps+1, MaxDayJumps)
-			}
+		for range jumps {
+			g.Skipped += min(g.Jump, r.MaxJump, math.MaxInt64-g.Skipped)
 		}
 		if r.N > math.MaxInt64-g.Skipped {
 			return ErrExhausted
 		}
 		g.Counter, err = t.add(ctx, tx, r.Name, locked, r.Floor, r.N+g.Skipped)
-		if err == nil && saved.Valid && (now != before || g.Jump != jump.Int64 || dayJumps != jumps.Int64) {
-			_, err = tx.Exec(ctx, "UPDATE "+t.quoted()+" SET last_granted = ?, remainder = ?, random_bits = ? WHERE name = ?", now, g.Jump, dayJumps, row)
+		if err == nil && saved.Name != "" && next != saved {
+			_, err = tx.Exec(ctx, "UPDATE "+t.quoted()+" SET last_granted = ?, stride = ?, remainder = ?, random_bits = ? WHERE name = ?",
+				next.Last, next.Stride, next.Remainder, next.RandomBits, next.Name)
 		}
 		return err
 	})
-	if err == nil && !saved.Valid && g.Server != "" {
-		g.Unsaved = t.save(ctx, Counter{Name: row, Last: serverHash(g.Server), Remainder: g.Jump, RandomBits: int(dayJumps)})
+	if err == nil && saved.Name == "" && g.Server != "" {
+		next.Name = serverRow(r.Name)
+		g.Unsaved = t.save(ctx, next)
 	}
 	return g, err
+}
+
+// meet returns a server's row as it should be after a write on the server id, and how many
+// jumps that write must make. A server that has only been through a recovery makes two: it can
+// be an old primary, whose replica made the first jump and issued the numbers after it.
+func meet(row Counter, id sqldb.Identity) (_ Counter, jumps int) {
+	if id.Text == "" {
+		return row, 0
+	}
+	text := serverHash(id.Text)
+	replaced, birth := id.Birth().Compare(sqldb.Birth(row.Stride), text != row.Last)
+	switch row.Stride = int64(birth); {
+	case !replaced: // The text stays, for older releases that compare only that.
+		return row, 0
+	case text == row.Last:
+		return row, 2
+	}
+	row.Last = text
+	return row, 1
 }
 
 // save inserts a server's row, in a write of its own because it may fail.

@@ -62,6 +62,9 @@ func (s *sqlStore) connect(ctx context.Context) (*backend, error) {
 		return nil, err
 	}
 	table := &sqlTable{format: s.cfg.format(), db: db, mustExist: s.cfg.MustExist, foreign: s.cfg.foreign != nil}
+	if table.table, err = db.Locate(ctx, table.table); err != nil {
+		return nil, err
+	}
 	b := &backend{table, db}
 	switch {
 	case db.InMemory():
@@ -121,8 +124,8 @@ func (s *sqlStore) AdvanceOrJump(ctx context.Context, r Request) (Grant, error) 
 
 func (s *sqlStore) Now(ctx context.Context) (time.Time, error) {
 	b, err := s.connect(ctx)
-	if err != nil || b.db.Dialect == sqldb.SQLite { // SQLite's clock is the host's.
-		return time.Now(), err
+	if err != nil {
+		return time.Time{}, err
 	}
 	return b.db.Clock(ctx)
 }
@@ -147,6 +150,17 @@ func (s *sqlStore) Diagnose() string {
 		return "SQLite is locked, perhaps by the caller's own transaction; " + advice
 	}
 	return ""
+}
+
+// idleCheck returns nil unless a master is a SQLite file, and then a function that reports
+// whether the application is in no transaction there.
+func (ms masters) idleCheck() func() bool {
+	for _, m := range ms {
+		if s, ok := m.counter.store.(*sqlStore); ok && s.onSQLiteFile() {
+			return s.found.Load().db.Idle
+		}
+	}
+	return nil
 }
 
 func (s *sqlStore) onSQLiteFile() bool {

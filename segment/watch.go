@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"time"
-
-	"github.com/firnid/firn/internal/sqldb"
 )
 
 // checkInterval is how often a generator looks for a rewind. Without that, an idle
@@ -14,7 +12,6 @@ const checkInterval = 10 * time.Second
 
 // watch reads the counters until ctx ends, and leaves any write to the refiller.
 func (g *Generator) watch(ctx context.Context, ms masters) {
-	ctx = sqldb.Deferrable(ctx, func() bool { return true })
 	for {
 		pause := checkInterval
 		if g.daily != nil { // Wake at midnight exactly, to fetch the new day's first range.
@@ -25,7 +22,9 @@ func (g *Generator) watch(ctx context.Context, ms masters) {
 		case <-ctx.Done():
 			return
 		}
-		g.wakeRefiller()
+		if g.wakeRefiller(); g.buffer.idle != nil { // On a SQLite file even a read can fail the application's commit.
+			continue
+		}
 		attempt, cancel := context.WithTimeout(ctx, fetchTimeout)
 		ms.each(func(_ int, m *master) {
 			if m.counter != nil && m.counter.check(attempt) {

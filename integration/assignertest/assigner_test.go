@@ -143,7 +143,7 @@ func TestWorkersShowsWhoHoldsWhat(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, d testdb.Database) {
 		db, table := d.Open(t), assigner.WithTable("Order")
 		_, err := assigner.Workers(t.Context(), db, table)
-		wantError(t, err, "read table Order")
+		wantError(t, err, "Order: ")
 
 		at := func(datacenter, worker int) *assigner.Generator {
 			g := open(t, db, table, assigner.WithLayout(layout), assigner.WithDatacenter(datacenter), assigner.WithWorkers(worker, worker))
@@ -198,7 +198,7 @@ func (l lines) Write(p []byte) (int, error) {
 }
 
 func TestADeletedRecordIsReportedAndReplaced(t *testing.T) {
-	testdb.Each(t, func(t *testing.T, d testdb.Database) {
+	testdb.EachServer(t, func(t *testing.T, d testdb.Database) {
 		t.Parallel()
 		db, log := d.Open(t), make(lines, 100)
 		g := open(t, db, assigner.WithLease(2*time.Second), assigner.WithLogger(slog.New(slog.NewTextHandler(log, nil))))
@@ -221,40 +221,36 @@ func TestADeletedRecordIsReportedAndReplaced(t *testing.T) {
 	})
 }
 
-func TestARunningGeneratorCreatesDroppedTablesAgain(t *testing.T) {
+func TestARunningGeneratorReportsDroppedTables(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, d testdb.Database) {
 		t.Parallel()
-		db, lease, quiet := d.Open(t), assigner.WithLease(2*time.Second), assigner.WithLogger(slog.New(slog.DiscardHandler))
-		only, own := assigner.WithWorkers(7, 7), assigner.WithTable("own")
-		if err := open(t, db, own).Close(); err != nil {
-			t.Fatal(err)
-		}
-		forbidden, g := open(t, db, lease, quiet, own, assigner.WithoutCreate()), open(t, db, lease, quiet, only)
+		db := d.Open(t)
+		g := open(t, db, assigner.WithLease(2*time.Second), assigner.WithLogger(slog.New(slog.DiscardHandler)))
 		before, dropped := next(t, g), time.Now()
-		testdb.Exec(t, db, d.Kind.Drop("own"), d.Kind.Drop("firn_workers_layout"), d.Kind.Drop("firn_workers"))
+		testdb.Exec(t, db, "DROP TABLE firn_workers_layout", "DROP TABLE firn_workers")
 
-		failing := map[*assigner.Generator][]assigner.Option{forbidden: {own}}
-		if d.Kind == testdb.Postgres { // There a drop is deliberate, as by pg_restore.
-			failing[g] = nil
+		var err error
+		if d.Kind == testdb.SQLite { // Renewals go to the lease file.
+			err = g.Close()
 		} else {
-			var roster assigner.Roster
-			testdb.Await(t, "a new lease", func() bool {
-				roster, _ = assigner.Workers(t.Context(), db)
-				s := g.Status()
-				return len(roster.Workers) == 1 && s.Healthy && s.Err == nil
-			})
-			// It leaves a restore time to create the tables, and then starts a lease ahead.
-			after, claimed := next(t, g), roster.Workers[0].Claimed
-			at := roster.Layout.Decode(after).Time
-			if after <= before || claimed.Sub(dropped) < time.Second || at.Sub(dropped) < 3*time.Second || roster.FirstWorker != 7 {
-				t.Errorf("after a drop at %v came an ID for %v, with the roster %+v", dropped, at, roster)
-			}
+			testdb.Await(t, "several failures", func() bool { return g.Status().Failures > 6 })
+			err = g.Status().Err
 		}
-		for g, opts := range failing {
-			testdb.Await(t, "more failures", func() bool { return g.Status().Failures > 8 })
-			if _, err := assigner.Workers(t.Context(), db, opts...); err == nil {
-				t.Error("a table was created again")
-			}
+		if err == nil || !strings.Contains(err.Error(), "firn_workers") || !strings.Contains(err.Error(), "assigner.Schema") {
+			t.Errorf("the generator reports %v", err)
+		}
+		if _, err := assigner.Workers(t.Context(), db); err == nil {
+			t.Error("a table was created again")
+		}
+		if d.Kind == testdb.SQLite {
+			return
+		}
+
+		ddl, err := assigner.Schema(string(d.Kind))
+		testdb.Exec(t, db, ddl...)
+		testdb.Await(t, "a new lease", func() bool { return g.Status().Healthy && g.Status().Err == nil })
+		if after := next(t, g); err != nil || after <= before || snowflake.Twitter().Decode(after).Time.Sub(dropped) < 3*time.Second {
+			t.Errorf("after a drop at %v came %d, %v", dropped, after, err)
 		}
 	})
 }

@@ -55,6 +55,14 @@ func TestRedisIsAStore(t *testing.T) {
 	sh.fails("noeviction", "new", twitter)
 }
 
+func TestRedisWorksWithTheManualsAccount(t *testing.T) {
+	t.Parallel()
+	server := testdb.StartRedis(t, "--user", "firn", "on", ">"+password, "~firn:*", "+eval", "+info", "+time", "+@hash")
+	sh := on(t, "redis://"+account("firn")+server.Addr)
+	issuesSnowflakes(t, sh)
+	issuesCounters(t, sh)
+}
+
 func TestRedisClusterIsAStore(t *testing.T) {
 	t.Parallel()
 	for i, master := range testdb.StartRedisCluster(t) {

@@ -15,7 +15,7 @@ import (
 )
 
 func TestAClosedPoolIsNamed(t *testing.T) {
-	eachKind(t, testdb.Kinds, func(t *testing.T, d testdb.Database) {
+	eachKind(t, testdb.Servers, func(t *testing.T, d testdb.Database) {
 		db := d.Open(t)
 		g := open(t, db)
 		check(t, db.Close())
@@ -40,7 +40,7 @@ func TestDamageIsNamed(t *testing.T) {
 		db := d.Open(t)
 		for _, c := range cases {
 			t.Run(c.name, func(t *testing.T) {
-				defer testdb.Exec(t, db, d.Kind.Drop("firn_workers"), d.Kind.Drop("firn_workers_layout"))
+				defer testdb.Exec(t, db, "DROP TABLE firn_workers", "DROP TABLE firn_workers_layout")
 				check(t, open(t, db, assigner.WithWorkers(3, 3)).Close())
 				testdb.Exec(t, db, c.damage)
 				_, err := tryOpen(t, d.Open(t), assigner.WithWorkers(3, 3))

@@ -20,7 +20,6 @@ const tick = 50 * time.Millisecond
 // A fleet is the processes that write to one table. Change its spec between starts.
 type fleet struct {
 	spec
-	env []string
 
 	t         *testing.T
 	processes []*process
@@ -38,7 +37,7 @@ func (f *fleet) launch(attr syscall.SysProcAttr) (*process, error) {
 	if s.ORM == "" {
 		s.ORM = orms[len(f.processes)%len(orms)]
 	}
-	p, err := startProcess(f.t, s, f.env, attr)
+	p, err := startProcess(f.t, s, attr)
 	if err == nil {
 		f.processes = append(f.processes, p)
 	}

@@ -75,8 +75,6 @@ func TestTheReserveOutlastsTheCallersOwnTransaction(t *testing.T) {
 		conns    int
 		commands []command
 	}{
-		{"sqlite has one connection", testdb.SQLite, 1, []command{begin}},
-		{"sqlite is locked", testdb.SQLite, 3, []command{begin}},
 		{"mysql's pool is drained", testdb.MySQL, 3, []command{drain, begin}},
 		{"mariadb's pool is drained", testdb.MariaDB, 3, []command{drain, begin}},
 		{"postgres's pool is drained", testdb.Postgres, 3, []command{drain, begin}},

@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"slices"
 	"sync"
 	"syscall"
 	"testing"
@@ -31,13 +30,13 @@ type process struct {
 	events []event
 }
 
-func startProcess(t *testing.T, s spec, env []string, attr syscall.SysProcAttr) (*process, error) {
+func startProcess(t *testing.T, s spec, attr syscall.SysProcAttr) (*process, error) {
 	text, err := json.Marshal(s)
 	check(t, err)
 	self, err := os.Executable()
 	check(t, err)
 	p := &process{t: t, layout: s.Layout, cmd: exec.Command(self), exited: make(chan struct{})}
-	p.cmd.Env = slices.Concat(os.Environ(), env, []string{childVariable + "=" + string(text), "GORACE=halt_on_error=1 atexit_sleep_ms=0"})
+	p.cmd.Env = append(os.Environ(), childVariable + "=" + string(text), "GORACE=halt_on_error=1 atexit_sleep_ms=0")
 	attr.Pdeathsig = syscall.SIGKILL
 	p.cmd.SysProcAttr, p.cmd.Stderr = &attr, &p.stderr
 	p.stdin, err = p.cmd.StdinPipe()

@@ -39,21 +39,18 @@ func TestEveryStore(t *testing.T) {
 					s.run(t, newFleet(t, newSite(t)))
 				})
 			}
+			if b.private == nil { // SQLite has no server, and its clock is the host's.
+				return
+			}
 			t.Run("on its own server", func(t *testing.T) {
 				t.Parallel()
 				clock := testdb.NewClock(t)
-				newSite, env := newSite, clock.Env // SQLite's clock is that of each process.
-				if b.private != nil {
-					var server *testdb.Process
-					server, newSite = b.private(t)
-					server.Follow(clock)
-					env = nil
-					t.Run("the reserve outlasts a crash", func(t *testing.T) { crashServer(t, newFleet(t, newSite(t)), server) })
-				}
+				server, newSite := b.private(t)
+				server.Follow(clock)
+				t.Run("the reserve outlasts a crash", func(t *testing.T) { crashServer(t, newFleet(t, newSite(t)), server) })
 				for _, s := range clockScenarios {
 					t.Run(s.name, func(t *testing.T) {
 						f := newFleet(t, newSite(t))
-						f.env = env
 						defer clock.Shift(t, 0)
 						s.run(t, f, clock)
 					})

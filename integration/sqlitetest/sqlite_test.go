@@ -1,14 +1,10 @@
 package sqlitetest
 
 import (
-	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"os"
-	"os/exec"
-	"sync"
-	"sync/atomic"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -17,89 +13,114 @@ import (
 
 	"github.com/firnid/firn/assigner"
 	"github.com/firnid/firn/integration/internal/testdb"
-	"github.com/firnid/firn/internal/sqldb"
+	"github.com/firnid/firn/integration/internal/testenv"
 	"github.com/firnid/firn/segment"
+	"github.com/firnid/firn/snowflake"
 	"github.com/firnid/firn/sqltype"
 )
 
-func TestOneGoroutineNeverMeetsFirnsLock(t *testing.T) {
-	t.Run("mattn", func(t *testing.T) { Run(t, "sqlite3") })
-	t.Run("modernc", func(t *testing.T) { Run(t, "sqlite") })
-}
+func TestMain(m *testing.M) { Main(m) }
 
-// writer returns a function that makes one of Firn's writes on the pool.
-func writer(t *testing.T, pool *sql.DB) func(context.Context) error {
-	db, err := sqldb.Open(t.Context(), pool, "")
-	check(t, err)
-	var n atomic.Int64
-	return func(ctx context.Context) error {
-		return db.Write(ctx, func(tx sqldb.Tx) error {
-			_, err := tx.Exec(ctx, insert, n.Add(-1))
-			return err
-		})
-	}
-}
-
-func background(t *testing.T) context.Context {
-	return sqldb.Deferrable(t.Context(), func() bool { return true })
-}
-
-// Many writes try the moments at which a renewal would only seldom come.
-func TestBackgroundWritesFindEveryGap(t *testing.T) {
-	for name, step := range programs {
-		if name == "slow transactions" {
-			continue
-		}
+func TestFirnLeavesTheApplicationAlone(t *testing.T) {
+	t.Parallel()
+	for name, driver := range map[string]string{"mattn": "sqlite3", "modernc": "sqlite"} {
 		t.Run(name, func(t *testing.T) {
-			pool, _ := Open(t, "sqlite", "WAL")
-			write, done := writer(t, pool), make(chan error, 1)
-			go func() {
-				var err error
-				for range 50 {
-					err = errors.Join(err, write(background(t)))
-					time.Sleep(time.Millisecond)
-				}
-				done <- err
-			}()
-			for id := sqltype.ID(1); len(done) == 0; id++ {
-				check(t, step(pool, id))
-			}
-			check(t, <-done)
+			t.Parallel()
+			Run(t, driver)
 		})
 	}
 }
 
-// A request that is made late misses the moment between two transactions.
-func TestABackgroundWriteQueuesForEveryBusyConnection(t *testing.T) {
-	pool, _ := Open(t, "sqlite3", "WAL")
-	write, done := writer(t, pool), make(chan error, 1)
-	busy := []*sql.Conn{keep(t, pool), keep(t, pool), keep(t, pool)}
-	go func() { done <- write(background(t)) }()
-	testdb.Await(t, "a request for each connection", func() bool { return pool.Stats().WaitCount >= int64(len(busy)) })
-	for _, conn := range busy {
-		check(t, conn.Close())
-	}
-	check(t, <-done)
+func TestTheFirstReleaseSharesTheFile(t *testing.T) {
+	t.Parallel()
+	released := testenv.First.Build(t, "testdata/released")
+	f, _ := newFleet(t, "sqlite", "WAL", 2)
+	steady := f.start(os.Args[0])
+	f.start(released).kill()
+	f.start(os.Args[0])
+	steady.work(20)
 }
 
-func TestABackgroundWriteSleepsThroughALongTransaction(t *testing.T) {
-	pool, _ := Open(t, "sqlite3", "WAL")
-	write, done := writer(t, pool), make(chan error, 1)
-	var wakeups atomic.Int64
-	start := time.Now()
-	check(t, transaction(func(*sql.DB) error {
-		go func() { done <- write(sqldb.Deferrable(t.Context(), func() bool { return wakeups.Add(1) > 0 })) }()
-		time.Sleep(time.Second)
-		return nil
-	})(pool, 1))
-	check(t, <-done)
-	if n, most := wakeups.Load(), time.Since(start).Milliseconds(); n > most {
-		t.Errorf("the write woke %d times in %d ms", n, most)
+// An import outlasts the reserve, which is small in this layout.
+func TestAnImportInOneTransactionEnds(t *testing.T) {
+	t.Parallel()
+	db, _ := Open(t, "sqlite3", "DELETE")
+	layout := snowflake.JavaScriptSafe()
+	g := openLeased(t, db, assigner.WithLayout(layout))
+	tx, err := db.Begin()
+	check(t, err)
+	ids := make([]sqltype.ID, 1<<layout.SequenceBits)
+	for range 3 * lease / layout.Tick {
+		check(t, g.Fill(t.Context(), ids))
+		_, err := tx.Exec(insert, ids[0])
+		check(t, err)
+	}
+	check(t, tx.Commit())
+}
+
+func TestTheLeaseFileProtectsAWorkerWhoseRowIsGone(t *testing.T) {
+	t.Parallel()
+	for _, loss := range []string{"DELETE FROM firn_workers; DELETE FROM firn_workers_layout", "DROP TABLE firn_workers"} {
+		db, _ := Open(t, "sqlite3", "WAL")
+		only := assigner.WithWorkers(0, 1)
+		running := openLeased(t, db, only)
+		for range 10 {
+			testdb.Exec(t, db, loss)
+			g, err := assigner.Open(t.Context(), db, only)
+			check(t, err)
+			if g.Status().Worker == running.Status().Worker {
+				t.Fatalf("after %s, two generators have one worker", loss)
+			}
+			check(t, g.Close())
+		}
 	}
 }
 
-// The application never lets go of the pool, and waits for Firn.
-func TestAWriteGoesAheadBesideOpenRows(t *testing.T) {
+func TestALeaseFileThatCannotBeUsedIsDoneWithout(t *testing.T) {
+	t.Parallel()
+	for name, spoil := range map[string]func(string) error{
+		"a folder": func(path string) error { return os.Mkdir(path, 0o755) },
+		"garbage": func(path string) error {
+			return os.WriteFile(path, []byte("this is no database, but long enough for one"), 0o644)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			db, file := Open(t, "sqlite3", "DELETE")
+			check(t, spoil(file+"-firn"))
+			longTransaction(t, db)
+		})
+	}
+}
+
+func TestALeaseFileOutlivesItsDatabase(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "app.db")
+	for _, layout := range []snowflake.Layout{twitter, snowflake.JavaScriptSafe()} { // The second has far fewer ticks.
+		db := must(sql.Open("sqlite3", file))
+		g, err := assigner.Open(t.Context(), db, assigner.WithLayout(layout), assigner.WithWorkers(0, 0), assigner.WithLease(lease))
+		check(t, err)
+		_, err = g.Next(t.Context())
+		check(t, errors.Join(err, g.Close(), db.Close(), os.Remove(file)))
+	}
+}
+
+// Only the pool's connections reach these.
+func TestLockedAndAttachedFilesWork(t *testing.T) {
+	t.Parallel()
+	for table, setUp := range map[string]string{
+		"firn":     "PRAGMA locking_mode = EXCLUSIVE; INSERT INTO t (id) VALUES (1)",
+		"aux.firn": "ATTACH '" + filepath.Join(t.TempDir(), "aux.db") + "' AS aux",
+	} {
+		db, _ := Open(t, "sqlite3", "DELETE")
+		testdb.Exec(t, db, setUp)
+		openLeased(t, db, assigner.WithTable(table))
+		counter, err := segment.Open(t.Context(), db, "orders", segment.WithTable(table+"_segments"))
+		check(t, err)
+		check(t, counter.Close())
+	}
+}
+
+func TestAnUncachedCounterWritesBesideOpenRows(t *testing.T) {
 	pool, _ := Open(t, "sqlite", "WAL")
 	counter, err := segment.Open(t.Context(), pool, "orders", segment.WithoutCache())
 	check(t, err)
@@ -114,108 +135,43 @@ func TestAWriteGoesAheadBesideOpenRows(t *testing.T) {
 	}
 }
 
-func TestABusyPoolKeepsItsLimitAndLetsFirnWrite(t *testing.T) {
-	const idle = 6
-	for _, limit := range []int{0, 1, idle} {
-		pool, _ := Open(t, "sqlite3", "WAL")
-		pool.SetMaxOpenConns(limit)
-		pool.SetMaxIdleConns(idle)
-		write := writer(t, pool)
-		check(t, write(background(t)))
-
-		ctx, stop := context.WithCancel(t.Context())
-		var running sync.WaitGroup
-		for range idle {
-			running.Go(func() {
-				for ctx.Err() == nil {
-					if err := read(pool); err != nil {
-						t.Error(err)
-					}
-				}
-			})
-		}
-		for range 5 {
-			check(t, errors.Join(write(background(t)), write(t.Context())))
-		}
-		stop()
-		running.Wait()
-		if s := pool.Stats(); s.MaxOpenConnections != limit {
-			t.Errorf("with the limit %d, the pool is left as %+v", limit, s)
-		}
-	}
-}
-
-func TestTheIdleLimitIsPutBack(t *testing.T) {
-	const idle = 6
+// A refill that waited for an empty buffer could meet the caller's own transaction.
+func TestACounterIsRefilledInTimeBesideAKeptConnection(t *testing.T) {
+	t.Parallel()
+	const step = 100
 	pool, _ := Open(t, "sqlite3", "WAL")
-	pool.SetMaxIdleConns(idle)
-	check(t, writer(t, pool)(background(t)))
-	var conns []*sql.Conn
-	for range idle + 1 {
-		conn, err := pool.Conn(t.Context())
-		check(t, err)
-		conns = append(conns, conn)
-	}
-	for _, conn := range conns {
-		conn.Close()
-	}
-	if n := pool.Stats().Idle; n != idle {
-		t.Errorf("the pool keeps %d idle connections, not %d", n, idle)
-	}
+	counter, err := segment.Open(t.Context(), pool, "orders", segment.WithStep(step))
+	check(t, err)
+	defer counter.Close()
+	defer must(pool.Conn(t.Context())).Close()
+	check(t, counter.Fill(t.Context(), make([]sqltype.ID, step*6/10)))
+	testdb.Await(t, "a refill", func() bool { return counter.Status().Reserve > step })
 }
 
-// modernc's have none, and would fail at once on the lock of Firn in another process.
-func TestOpenConnectionsGetABusyTimeout(t *testing.T) {
-	pool, _ := Open(t, "sqlite", "WAL")
-	first, second := keep(t, pool), keep(t, pool)
-	check(t, errors.Join(first.Close(), second.Close()))
-	check(t, writer(t, pool)(background(t)))
-	for range 2 {
-		var timeout int
-		check(t, keep(t, pool).QueryRowContext(t.Context(), "PRAGMA busy_timeout").Scan(&timeout))
-		if timeout != 5000 {
-			t.Errorf("a connection's busy timeout is %d ms", timeout)
-		}
+// Firn's COMMIT waits for the open rows, and keeps new readers out meanwhile.
+func TestALongReportReadsOnWhileFirnTriesToWrite(t *testing.T) {
+	t.Parallel()
+	pool := testdb.New(t, testdb.SQLite).With("_busy_timeout", "2000").Open(t)
+	testdb.Exec(t, pool, "CREATE TABLE t (id BIGINT)")
+	counter, err := segment.Open(t.Context(), pool, "orders")
+	check(t, err)
+	defer counter.Close()
+	rows, err := pool.Query("SELECT name FROM sqlite_master")
+	check(t, err)
+	defer rows.Close()
+	rows.Next()
+	check(t, counter.Fill(t.Context(), make([]sqltype.ID, counter.Status().Reserve)))
+	for start := time.Now(); time.Since(start) < 3*time.Second; time.Sleep(time.Millisecond) {
+		check(t, read(pool))
 	}
-}
-
-func TestAReleasedProcessSharesTheFile(t *testing.T) {
-	released := testdb.BuildReleased(t, "testdata/released")
-	for _, journal := range []string{"DELETE", "WAL"} {
-		ctx := t.Context()
-		pool, file := Open(t, "sqlite", journal)
-		pool.SetMaxOpenConns(1) // Another connection would have no busy timeout until Firn next writes.
-		leased, err := assigner.Open(ctx, pool, assigner.WithLease(time.Second))
-		check(t, err)
-		counter, err := segment.Open(ctx, pool, "orders", segment.WithoutCache())
-		check(t, err)
-
-		child := exec.CommandContext(ctx, released, file)
-		child.Stderr = os.Stderr
-		in, _ := child.StdinPipe()
-		out, _ := child.StdoutPipe()
-		check(t, child.Start())
-		for range 50 { // The table's key refuses a repeat.
-			var ids [4]int64
-			_, err := fmt.Fscanln(out, &ids[0], &ids[1])
-			check(t, err)
-			for i, source := range []sqltype.Source{leased, counter} {
-				id, err := source.Next(ctx)
-				check(t, err)
-				ids[2+i] = int64(id)
-			}
-			for _, id := range ids {
-				check(t, programs["statements"](pool, sqltype.ID(id)))
-			}
-		}
-		check(t, errors.Join(in.Close(), child.Wait(), leased.Close(), counter.Close()))
-	}
+	check(t, errors.Join(rows.Err(), rows.Close()))
+	testdb.Await(t, "a refill", func() bool { return counter.Status().Reserve > 0 })
 }
 
 func init() {
 	sql.Register("no settings", &sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
 		conn.RegisterAuthorizer(func(action int, _, value, _ string) int {
-			if action == sqlite3.SQLITE_PRAGMA && value != "" && value != "WAL" {
+			if action == sqlite3.SQLITE_PRAGMA && value != "" {
 				return sqlite3.SQLITE_DENY
 			}
 			return sqlite3.SQLITE_OK
@@ -226,26 +182,11 @@ func init() {
 
 // libSQL's server refuses a PRAGMA that has a value.
 func TestADatabaseThatRefusesSettingsWorks(t *testing.T) {
-	pool, _ := Open(t, "no settings", "WAL")
+	pool := must(sql.Open("no settings", filepath.Join(t.TempDir(), "app.db")))
+	defer pool.Close()
 	leased, err := assigner.Open(t.Context(), pool)
 	check(t, err)
 	counter, err := segment.Open(t.Context(), pool, "orders")
 	check(t, err)
 	check(t, errors.Join(leased.Close(), counter.Close()))
-}
-
-// Firn cannot get its turn here, and its COMMIT waits for the open rows. The second
-// connection has no busy timeout of its own.
-func TestALongReportReadsOnWhileFirnTriesToWrite(t *testing.T) {
-	pool, _ := Open(t, "sqlite", "DELETE")
-	write, done := writer(t, pool), make(chan error, 1)
-	rows, err := pool.Query("SELECT name FROM sqlite_master")
-	check(t, err)
-	defer rows.Close()
-	rows.Next()
-	go func() { done <- write(background(t)) }()
-	for start := time.Now(); time.Since(start) < 2*time.Second; {
-		check(t, read(pool))
-	}
-	check(t, errors.Join(rows.Err(), rows.Close(), <-done))
 }

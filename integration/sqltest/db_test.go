@@ -23,7 +23,8 @@ func TestRequireSurvivesARaceToCreate(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, d testdb.Database) {
 		db := open(t, d.Open(t))
 		together(t, 16, func(int) error {
-			return db.Require(t.Context(), "t", "n", db.CreateTable("t", "n BIGINT PRIMARY KEY"), false)
+			_, err := db.Require(t.Context(), "t", "n", db.CreateTable("t", "n BIGINT PRIMARY KEY"), false)
+			return err
 		})
 	})
 }
@@ -94,7 +95,7 @@ func TestAnyTextStaysText(t *testing.T) {
 	texts := []string{"", "plain", `it's`, `\\`, `\\' OR 1 = 1 -- `, "?", "a\n", "$1", "Zürich 雪 😀", "/*! 1 */"}
 	testdb.Each(t, func(t *testing.T, d testdb.Database) {
 		ctx, db := t.Context(), open(t, d.Open(t))
-		check(t, db.Require(ctx, "t", "k", db.CreateTable("t", "k "+db.KeyType(64)+" PRIMARY KEY", "v VARCHAR(64)"), false))
+		testdb.Exec(t, d.Open(t), db.CreateTable("t", "k "+db.KeyType(64)+" PRIMARY KEY", "v VARCHAR(64)"))
 		for _, text := range texts {
 			var got string
 			err := db.Write(ctx, func(tx sqldb.Tx) error {

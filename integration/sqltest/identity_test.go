@@ -8,20 +8,22 @@ import (
 )
 
 // identity reads the identity of table t's server as a store does.
-func identity(t *testing.T, d testdb.Database) (id string) {
+func identity(t *testing.T, d testdb.Database) string {
 	t.Helper()
 	db := open(t, d.Open(t))
-	expr, err := db.Identity(t.Context(), "t")
+	var id sqldb.Identity
+	table, err := db.Locate(t.Context(), "t")
+	check(t, err)
+	expr, err := db.Identity(t.Context(), table)
 	if err == nil {
 		err = db.Write(t.Context(), func(tx sqldb.Tx) error {
-			var rows int
-			return tx.QueryRow(t.Context(), "SELECT COUNT(*), "+expr+" FROM t").Scan(&rows, &id)
+			return tx.QueryRow(t.Context(), "SELECT "+expr+", COUNT(*) FROM t").Scan(append(id.Fields(), new(int))...)
 		})
 	}
-	if err != nil || len(id) > 64 || (id == "") != (d.Kind == testdb.SQLite) {
-		t.Fatalf("the identity is %q, %v", id, err)
+	if err != nil || len(id.Text) > 64 || (id.Text == "") != (d.Kind == testdb.SQLite) {
+		t.Fatalf("the identity is %+v, %v", id, err)
 	}
-	return id
+	return id.Text
 }
 
 func TestIdentityIsTheSameInEverySession(t *testing.T) {

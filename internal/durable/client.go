@@ -29,7 +29,7 @@ var processor = reflect.TypeFor[interface {
 	Process(context.Context, redis.Cmder) error
 }]()
 
-// findSharding looks through a client and the clients in its fields. It goes by the
+// findSharding looks through a client and the clients in its exported fields. It goes by the
 // type's name, because older versions of go-redis have no MultiDBClient.
 func findSharding(v reflect.Value, depth int) string {
 	for v.Kind() == reflect.Pointer || v.Kind() == reflect.Interface {
@@ -43,7 +43,7 @@ func findSharding(v reflect.Value, depth int) string {
 		return t.Name()
 	}
 	for i := range v.NumField() {
-		if field := v.Field(i); field.Type().Implements(processor) {
+		if field := v.Field(i); t.Field(i).IsExported() && field.Type().Implements(processor) {
 			if name := findSharding(field, depth-1); name != "" {
 				return name
 			}

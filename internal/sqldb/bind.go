@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
-	"strings"
 )
 
 // bind turns a query that has ? for every argument into what the driver is given.
@@ -13,23 +12,27 @@ import (
 // report an aborted transaction to the command that closes a prepared statement,
 // which has no reply, and then answer COMMIT with success.
 func (d Dialect) bind(query string, args []any) (string, []any) {
-	if d == SQLite {
+	if d == SQLite || len(args) == 0 {
 		return query, args
 	}
-	var b strings.Builder
-	for i, arg := range args {
-		before, after, _ := strings.Cut(query, "?")
-		if query = after; d == MySQL {
-			b.WriteString(before + literal(arg))
-		} else {
-			b.WriteString(before + "$" + strconv.Itoa(i+1))
+	n := 0
+	query = placeholder.ReplaceAllStringFunc(query, func(match string) string {
+		if match != "?" {
+			return match
 		}
-	}
+		if n++; d == MySQL {
+			return literal(args[n-1])
+		}
+		return "$" + strconv.Itoa(n)
+	})
 	if d == MySQL {
 		args = nil
 	}
-	return b.String() + query, args
+	return query, args
 }
+
+// placeholder also matches quoted text, such as a schema's name, in which ? is none.
+var placeholder = regexp.MustCompile("\\?|`[^`]*`|\"[^\"]*\"|'[^']*'")
 
 var plainText = regexp.MustCompile(`^[\w .:-]*$`)
 

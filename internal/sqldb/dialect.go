@@ -2,7 +2,6 @@ package sqldb
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 )
 
@@ -52,30 +51,6 @@ func (d Dialect) Quote(identifier string) string {
 	return mark + strings.ReplaceAll(identifier, mark, mark+mark) + mark
 }
 
-// Table is a table's name, perhaps with a schema, that parseTable has checked.
-type Table string
-
-// The limit leaves room for a suffix within PostgreSQL's 63 bytes, past which
-// it truncates a name without an error.
-var tableName = regexp.MustCompile(`^([\w-]{1,63}\.)?[\w-]{1,48}$`)
-
-// parseTable checks a user's "table" or "schema.table".
-func parseTable(name string) (Table, error) {
-	clean := strings.TrimSpace(name)
-	if !tableName.MatchString(clean) {
-		return "", fmt.Errorf(`table name %.80q is not "table" or "schema.table" in letters, digits, '_' and '-', with at most 48 for the table`, name)
-	}
-	return Table(clean), nil
-}
-
-// QuoteTable returns t as it is written in a statement.
-func (d Dialect) QuoteTable(t Table) string {
-	if schema, table, ok := strings.Cut(string(t), "."); ok {
-		return d.Quote(schema) + "." + d.Quote(table)
-	}
-	return d.Quote(string(t))
-}
-
 // KeyType is the column type for text of up to n bytes that compares exactly.
 // MySQL's collations would merge "a", "A" and "á".
 func (d Dialect) KeyType(n int) string {
@@ -94,12 +69,13 @@ func (d Dialect) CreateTable(t Table, definitions ...string) string {
 	return ddl
 }
 
-// OrNothing is the clause that makes an INSERT skip a row whose key exists;
-// column is any column of the table. Whether it skipped cannot be told from
-// RowsAffected on MySQL. Unlike INSERT IGNORE, it hides no other error.
-func (d Dialect) OrNothing(column string) string {
+// OrNothing is the clause that makes an INSERT skip a row whose primary key, the columns, exists.
+// Whether it skipped cannot be told from RowsAffected on MySQL. Unlike INSERT IGNORE, it hides no other error.
+//
+// Naming the columns makes it fail while pg_restore has yet to add the key, which a row of Firn's would break.
+func (d Dialect) OrNothing(columns ...string) string {
 	if d == MySQL {
-		return " ON DUPLICATE KEY UPDATE " + column + " = " + column
+		return " ON DUPLICATE KEY UPDATE " + columns[0] + " = " + columns[0]
 	}
-	return " ON CONFLICT DO NOTHING"
+	return " ON CONFLICT (" + strings.Join(columns, ", ") + ") DO NOTHING"
 }

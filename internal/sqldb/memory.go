@@ -3,6 +3,7 @@ package sqldb
 import (
 	"context"
 	"errors"
+	"fmt"
 	"reflect"
 	"runtime"
 	"strings"
@@ -68,7 +69,7 @@ func (tx Tx) findMemory(ctx context.Context) (*memory, error) {
 	case tag >= firstTag-1: // A user's own limit stays, and serves as the tag.
 		tag = memories.nextTag
 		memories.nextTag++
-		if err := tx.setPragma(ctx, "max_page_count", tag); err != nil {
+		if err := tx.execAll(ctx, fmt.Sprint("PRAGMA max_page_count = ", tag)); err != nil {
 			return nil, err
 		}
 		fallthrough

@@ -16,20 +16,18 @@ import (
 // poolState is shared by everything of Firn's that uses one pool. It must not refer
 // to the pool, whose collection frees it.
 type poolState struct {
-	turn     chan struct{} // held while a call takes its turn at a SQLite file
 	returned chan struct{} // wakes one waiting call for each that has returned
 	memory   *memory       // guarded by the lock of memories
 
-	mu     sync.Mutex
-	calls  int       // that have a connection or wait for one
-	gaveUp time.Time // when a call last went without its turn
+	mu    sync.Mutex
+	calls int // that have a connection or wait for one
 }
 
 var poolStates sync.Map // weak.Pointer[sql.DB] to *poolState
 
 func stateOf(pool *sql.DB) *poolState {
 	key := weak.Make(pool)
-	state, known := poolStates.LoadOrStore(key, &poolState{turn: make(chan struct{}, 1), returned: make(chan struct{}, maxCalls)})
+	state, known := poolStates.LoadOrStore(key, &poolState{returned: make(chan struct{}, maxCalls)})
 	if !known {
 		runtime.AddCleanup(pool, func(key weak.Pointer[sql.DB]) {
 			state, _ := poolStates.LoadAndDelete(key)
@@ -41,8 +39,8 @@ func stateOf(pool *sql.DB) *poolState {
 
 // Full reports whether the user's limit on the pool is reached, and what it is.
 func Full(pool *sql.DB) (limit int, full bool) {
-	stats, gated := pool.Stats(), len(stateOf(pool).turn) > 0
-	return stats.MaxOpenConnections, !gated && stats.MaxOpenConnections > 0 && stats.InUse >= stats.MaxOpenConnections
+	stats := pool.Stats()
+	return stats.MaxOpenConnections, stats.MaxOpenConnections > 0 && stats.InUse >= stats.MaxOpenConnections
 }
 
 // deadError is a connection that proved dead before anything was written on it.
@@ -61,26 +59,24 @@ func unused(err error) error {
 // use runs f on a connection, and again after a conflict. After a restart or a
 // switch-over the whole idle pool can be dead or read-only, so it also works through that.
 func (db *DB) use(ctx context.Context, f func(Tx) error) error {
-	idle := db.pool.Stats().Idle
-	for try, pause := 0, time.Millisecond; ; try++ {
-		var err error
-		if db.localFile {
-			err = db.inTurn(ctx, try > 0, f)
-		} else {
-			err = db.withinLimit(ctx, f)
-		}
-		if idle > 0 && (isReadOnly(err) || errors.As(err, new(deadError))) {
+	idle, maxPause := db.pool.Stats().Idle, 100*time.Millisecond
+	if db.galera || db.group { // Nodes have no queue for a row. A call that tries seldom loses to a busy node for seconds.
+		maxPause = 4 * time.Millisecond
+	}
+	for pause := time.Millisecond; ; {
+		err := db.withinLimit(ctx, f)
+		if idle > 0 && (readOnly(err) || errors.As(err, new(deadError))) {
 			idle--
 			continue
 		}
-		if !isConflict(err) {
+		if !conflict(err) {
 			return err
 		}
 		select {
 		case <-ctx.Done():
 			return fmt.Errorf("%w (%w)", err, ctx.Err())
 		case <-time.After(pause/2 + rand.N(pause)):
-			pause = min(2*pause, 100*time.Millisecond)
+			pause = min(2*pause, maxPause)
 		}
 	}
 }
@@ -92,7 +88,12 @@ const maxCalls = 32
 // the network is silent, so each retry would otherwise keep another connection.
 func (db *DB) withinLimit(ctx context.Context, f func(Tx) error) error {
 	limit, s := maxCalls, db.state
-	if size := db.pool.Stats().MaxOpenConnections; size > 0 {
+	switch size := db.pool.Stats().MaxOpenConnections; {
+	case db.beside:
+		return db.onConn(ctx, f)
+	case db.local: // Calls would only meet each other's locks.
+		limit = 1
+	case size > 0:
 		limit = min((size+1)/2, limit)
 	}
 	for s.mu.Lock(); s.calls >= limit; s.mu.Lock() {
@@ -118,14 +119,24 @@ func (db *DB) withinLimit(ctx context.Context, f func(Tx) error) error {
 }
 
 func (db *DB) onConn(ctx context.Context, f func(Tx) error) error {
-	conn, err := db.pool.Conn(ctx)
+	pool, session := db.pool, setting{}
+	if own := db.ownPool(); own != nil {
+		defer own.Close()
+		pool, session = own, shortBusyTimeout
+	}
+	before := pool.Stats().OpenConnections
+	conn, err := pool.Conn(ctx)
 	if err != nil {
 		return fmt.Errorf("get a connection from the pool: %w", err)
 	}
 	defer conn.Close()
+	added := before > 0 && pool.Stats().OpenConnections > before
+
 	tx := Tx{conn, db}
-	if err = f(tx); isReadOnly(err) {
-		tx.discard() // A new connection may reach the new primary.
+	err = tx.with(ctx, session, f)
+	// A new connection may reach the new primary. On SQLite, one that was opened for Firn lacks the application's PRAGMAs.
+	if readOnly(err) || added && db.Dialect == SQLite {
+		tx.discard()
 	}
 	return err
 }

@@ -12,11 +12,15 @@ type server struct {
 	version string // MySQL and PostgreSQL
 
 	galera bool // MySQL: it is a node of a Galera cluster
+	group  bool // MySQL: it is one of several primaries under Group Replication
 	chains bool // MySQL: a plain COMMIT starts another transaction, or disconnects
 
-	localFile bool    // SQLite: this process locks and syncs the file
-	wal       bool    // SQLite: a reader is in nobody's way
-	memory    *memory // SQLite: there is no file
+	// The rest is for SQLite.
+	memory *memory // there is no file
+	local  bool    // this process locks and syncs the database
+	file   string  // its path, if it has one on this host
+	direct bool    // a connection from outside the pool can read that
+	beside bool    // it is Firn's own file, and the pool only supplies the driver
 }
 
 func (s server) is(product string) bool { return strings.Contains(s.version, product) }
@@ -51,10 +55,12 @@ func (db *DB) inspectMySQL(ctx context.Context) error {
 			err := rows.Scan(&name, &value)
 			variables[name] = value
 			return err
-		}, "SHOW VARIABLES WHERE Variable_name IN ('version', 'wsrep_on', 'completion_type')"))
+		}, "SHOW VARIABLES WHERE Variable_name IN ('version', 'wsrep_on', 'completion_type',"+
+			" 'group_replication_group_name', 'group_replication_single_primary_mode')"))
 	})
 	completion := variables["completion_type"]
 	db.version, db.galera = variables["version"], variables["wsrep_on"] == "ON"
+	db.group = variables["group_replication_group_name"] != "" && variables["group_replication_single_primary_mode"] == "OFF"
 	db.chains = completion == "CHAIN" || completion == "RELEASE"
 	return err
 }
@@ -64,7 +70,7 @@ func (db *DB) require(ctx context.Context, query string, dst any) error {
 	return db.use(ctx, func(tx Tx) error {
 		refusal, err := tx.try(ctx, query, dst)
 		switch {
-		case says(refusal, "42P05"):
+		case statementExists(refusal):
 			return fmt.Errorf("%w; behind PgBouncer, pgx needs default_query_exec_mode=exec", refusal)
 		case refusal != nil:
 			return fmt.Errorf("%w (%w)", ErrUnsupported, refusal)
@@ -73,12 +79,22 @@ func (db *DB) require(ctx context.Context, query string, dst any) error {
 	})
 }
 
+// useCatalog is use for queries of the catalog, which begin a transaction under MySQL's autocommit=0.
+func (db *DB) useCatalog(ctx context.Context, f func(Tx) error) error {
+	return db.use(ctx, func(tx Tx) error {
+		if db.Dialect == MySQL {
+			defer tx.rollback(ctx)
+		}
+		return f(tx)
+	})
+}
+
 // try runs a query for one value, outside a transaction, and tells the server's
 // refusal of that query from a failure of the connection.
 func (tx Tx) try(ctx context.Context, query string, dst any) (refusal, err error) {
 	for range 2 { // A timeout or an operator can fail any query once.
 		err = tx.QueryRow(ctx, query).Scan(dst)
-		if err == nil || isConflict(err) || isReadOnly(err) || tx.conn.PingContext(ctx) != nil || ctx.Err() != nil {
+		if err == nil || conflict(err) || readOnly(err) || tx.conn.PingContext(ctx) != nil || ctx.Err() != nil {
 			return nil, unused(err)
 		}
 	}

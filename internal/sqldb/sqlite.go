@@ -1,93 +1,111 @@
 package sqldb
 
+// A connection of the application's pool carries its PRAGMAs, such as foreign_keys. While
+// Firn borrowed it, the application would open another that lacks them. So Firn reaches a
+// SQLite file on short-lived connections of its own, made with the pool's driver.
+
 import (
-	"cmp"
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
 )
+
+const selectFile = `SELECT file FROM pragma_database_list WHERE name = 'main'`
 
 // inspectSQLite finds whether the database is in memory, in a file of this process,
 // or behind a server such as libSQL's, which keeps the sync setting to itself.
 func (db *DB) inspectSQLite(ctx context.Context) error {
-	var file string
-	if err := db.require(ctx, `SELECT file FROM pragma_database_list WHERE name = 'main'`, &file); err != nil {
+	var file, locking string
+	if err := db.require(ctx, selectFile, &file); err != nil {
 		return err
 	}
-	return db.use(ctx, func(tx Tx) (err error) {
+	var local bool
+	err := db.use(ctx, func(tx Tx) (err error) {
 		if file == "" {
 			db.memory, err = tx.findMemory(ctx)
 			return err
 		}
-		var journal string
-		if err := tx.QueryRow(ctx, "PRAGMA journal_mode").Scan(&journal); err != nil {
-			return err
-		}
-		db.wal = journal == "wal"
 		level, err := tx.pragma(ctx, "synchronous")
 		if err != nil {
 			return err
 		}
 		// Where it is accepted, this returns no row.
 		refusal, err := tx.try(ctx, fmt.Sprint("PRAGMA synchronous = ", level), new(int))
-		db.localFile = errors.Is(refusal, sql.ErrNoRows)
-		return err
-	})
-}
-
-// writeSQLite syncs the commit to disk. Some drivers default to less, and a commit
-// that is lost with the power would be granted again.
-func (tx Tx) writeSQLite(ctx context.Context, f func(Tx) error) error {
-	const full = 2
-	if tx.db.localFile {
-		level, err := tx.pragma(ctx, "synchronous")
-		if err != nil {
+		if local = errors.Is(refusal, sql.ErrNoRows); !local {
 			return err
 		}
-		if level < full {
-			if err := tx.setPragma(ctx, "synchronous", full); err != nil {
-				return err
-			}
-			defer tx.setPragma(ctx, "synchronous", level) //nolint:errcheck // A failure leaves the connection safer than it was.
-		}
-	}
-	return tx.run(ctx, f, "BEGIN IMMEDIATE")
-}
-
-// Busy timeouts, in milliseconds.
-const (
-	ownBusyTimeout     = 50   // short, because the application may be waiting, and some drivers ignore ctx meanwhile
-	defaultBusyTimeout = 5000 // for a connection that has none
-)
-
-// ensureBusyTimeout makes a connection that has no timeout wait for Firn's lock, which
-// it can meet when Firn is in another process or goes without its turn.
-func (tx Tx) ensureBusyTimeout(ctx context.Context) {
-	if timeout, err := tx.pragma(ctx, "busy_timeout"); err == nil && timeout == 0 {
-		_ = tx.setPragma(ctx, "busy_timeout", defaultBusyTimeout) // Without it, nothing is worse than before.
-	}
-}
-
-// withBusyTimeout runs f with Firn's own timeout.
-func (tx Tx) withBusyTimeout(ctx context.Context, f func(Tx) error) error {
-	timeout, err := tx.pragma(ctx, "busy_timeout")
-	if err == nil {
-		err = tx.setPragma(ctx, "busy_timeout", ownBusyTimeout)
-	}
-	if err != nil {
+		return tx.QueryRow(ctx, "PRAGMA locking_mode").Scan(&locking)
+	})
+	if db.local = local; err != nil || !local {
 		return err
 	}
-	defer tx.setPragma(ctx, "busy_timeout", cmp.Or(timeout, defaultBusyTimeout)) //nolint:errcheck // It has just worked with another value.
-	return f(tx)
+	if _, err := os.Stat(file); err == nil { // A custom VFS can have names that are no files.
+		db.file = file
+		db.direct = locking == "normal" && db.canOpenFile(ctx)
+	}
+	return ctx.Err()
 }
+
+// canOpenFile is false if the pool's DSN has something that the file needs, such as a key.
+func (db *DB) canOpenFile(ctx context.Context) bool {
+	var file string
+	err := db.Beside("").Read(ctx, func(tx Tx) error {
+		return tx.QueryRow(ctx, selectFile+" AND (SELECT COUNT(*) FROM sqlite_master) >= 0").Scan(&file)
+	})
+	return err == nil && file == db.file
+}
+
+// OnFile reports whether the database is a SQLite file on this host, so that a write in
+// the background can make the application's own transaction fail.
+func (db *DB) OnFile() bool { return db.file != "" }
+
+// Idle reports whether the application holds no connection of the pool. A program with one
+// goroutine is then in no transaction, for as long as Firn keeps that goroutine waiting.
+func (db *DB) Idle() bool { return db.pool.Stats().InUse == 0 }
+
+// Beside returns a second SQLite database, whose name is that of db's file and the suffix.
+// It has its own locks, which the application never meets. Only a write creates its file.
+func (db *DB) Beside(suffix string) *DB {
+	return &DB{Dialect: SQLite, server: server{local: true, file: db.file + suffix, beside: true}, pool: db.pool}
+}
+
+// ownPool returns a new pool for the SQLite file, or nil where Firn uses the application's.
+// The first write goes there, so that a read-only pool stays so. And in a pool of one
+// connection, writers queue instead of meeting each other's locks.
+func (db *DB) ownPool() *sql.DB {
+	uri := "file:" + (&url.URL{Path: filepath.ToSlash(db.file)}).EscapedPath()
+	switch {
+	case db.beside:
+	case db.OnFile() && db.direct && db.wrote.Load() && db.pool.Stats().MaxOpenConnections != 1:
+		uri += "?mode=rw" // A deleted file stays deleted.
+	default:
+		return nil
+	}
+	return sql.OpenDB(connector{db.pool.Driver(), uri})
+}
+
+type connector struct {
+	driver driver.Driver
+	dsn    string
+}
+
+func (c connector) Connect(context.Context) (driver.Conn, error) { return c.driver.Open(c.dsn) }
+func (c connector) Driver() driver.Driver                        { return c.driver }
+
+var (
+	// Some drivers default to less, and a commit that is lost with the power would be granted again.
+	fullSync = setting{"PRAGMA synchronous", "PRAGMA synchronous = %s", "2"}
+
+	// A waiting COMMIT keeps the application's readers out, and some drivers ignore ctx meanwhile.
+	shortBusyTimeout = setting{"PRAGMA busy_timeout", "PRAGMA busy_timeout = %s", "50"}
+)
 
 func (tx Tx) pragma(ctx context.Context, name string) (value int64, err error) {
 	err = tx.QueryRow(ctx, "PRAGMA "+name).Scan(&value)
 	return value, err
-}
-
-// setPragma ignores the end of ctx, so that a setting is always put back.
-func (tx Tx) setPragma(ctx context.Context, name string, value int64) error {
-	return tx.execAll(context.WithoutCancel(ctx), fmt.Sprint("PRAGMA ", name, " = ", value))
 }

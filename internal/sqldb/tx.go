@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
@@ -25,7 +26,14 @@ type Tx struct {
 
 // Read runs f in a transaction. A bare SELECT would see an old snapshot under
 // autocommit=0, and a proxy may send it to a replica. f runs again after a conflict.
-func (db *DB) Read(ctx context.Context, f func(Tx) error) error { return db.reader().plain(ctx, f) }
+func (db *DB) Read(ctx context.Context, f func(Tx) error) error {
+	if db.beside { // Opening would create the file, perhaps for an operator's account.
+		if _, err := os.Stat(db.file); err != nil {
+			return err
+		}
+	}
+	return db.plain(ctx, f)
+}
 
 // plain runs f in a transaction with the session's own settings.
 func (db *DB) plain(ctx context.Context, f func(Tx) error) error {
@@ -33,23 +41,40 @@ func (db *DB) plain(ctx context.Context, f func(Tx) error) error {
 	if db.Dialect == MySQL {
 		begin = "START TRANSACTION" // In MariaDB's Oracle mode, BEGIN starts a block.
 	}
-	if db.galera && db.is("MariaDB") { // The node may not have applied the others' writes yet.
+	// A node of a cluster may not have applied the others' writes yet.
+	var catchUp setting
+	switch {
+	case db.galera && db.is("MariaDB"):
 		begin = "SET STATEMENT wsrep_sync_wait = 1 FOR " + begin
+	case db.galera:
+		catchUp = setting{"SELECT @@session.wsrep_sync_wait", "SET SESSION wsrep_sync_wait = %s", "1"}
+	case db.group:
+		catchUp = setting{"SELECT @@session.group_replication_consistency", "SET SESSION group_replication_consistency = '%s'", "BEFORE"}
 	}
-	return db.use(ctx, func(tx Tx) error { return tx.run(ctx, f, begin) })
+	return db.runWith(ctx, catchUp, f, begin)
+}
+
+func (db *DB) runWith(ctx context.Context, s setting, f func(Tx) error, begin string) error {
+	return db.use(ctx, func(tx Tx) error {
+		return tx.with(ctx, s, func(tx Tx) error { return tx.run(ctx, f, begin) })
+	})
 }
 
 // Write runs f in a transaction and commits it durably. f must write or lock a row
 // before it reads it, or it can deadlock on MySQL under SERIALIZABLE. f runs again
 // after a failure that is known to have written nothing.
 func (db *DB) Write(ctx context.Context, f func(Tx) error) error {
-	switch db.Dialect {
-	case MySQL: // Naming an isolation level fails under binlog_format=STATEMENT.
+	switch {
+	case db.Dialect == MySQL: // Naming an isolation level fails under binlog_format=STATEMENT.
 		return db.plain(ctx, f)
-	case Postgres:
+	case db.Dialect == Postgres:
 		return db.use(ctx, func(tx Tx) error { return tx.writePostgres(ctx, f) })
+	case db.local:
+		err := db.runWith(ctx, fullSync, f, "BEGIN IMMEDIATE")
+		db.wrote.CompareAndSwap(false, err == nil)
+		return err
 	default:
-		return db.use(ctx, func(tx Tx) error { return tx.writeSQLite(ctx, f) })
+		return db.runWith(ctx, setting{}, f, "BEGIN IMMEDIATE")
 	}
 }
 
@@ -111,18 +136,42 @@ func (tx Tx) end(ctx context.Context, verb string) error {
 	return tx.execAll(ctx, verb)
 }
 
-// rollback discards a connection that may still be in a transaction, where the
-// user's next writes would be lost.
+// rollback ends a transaction in which the user's next writes would be lost.
 func (tx Tx) rollback(ctx context.Context) {
+	tx.putBack(ctx, func(ctx context.Context) error { return tx.end(ctx, "ROLLBACK") })
+}
+
+// A setting is a value that a session needs during one of Firn's calls, with the
+// statements that read and write it. The zero setting changes nothing.
+type setting struct{ read, write, value string }
+
+// with runs f under s.
+func (tx Tx) with(ctx context.Context, s setting, f func(Tx) error) error {
+	if s == (setting{}) {
+		return f(tx)
+	}
+	var old string
+	if err := tx.QueryRow(ctx, s.read).Scan(&old); err != nil {
+		return unused(err)
+	}
+	defer tx.putBack(ctx, func(ctx context.Context) error { return tx.execAll(ctx, fmt.Sprintf(s.write, old)) })
+	if err := tx.execAll(ctx, fmt.Sprintf(s.write, s.value)); err != nil {
+		return err
+	}
+	return f(tx)
+}
+
+// putBack undoes a change to the session even after ctx has ended, or discards the connection.
+func (tx Tx) putBack(ctx context.Context, undo func(context.Context) error) {
 	ctx = context.WithoutCancel(ctx)
 	// SQLite has no network to stall, and its connection is worth keeping: it carries
 	// the user's PRAGMAs, and perhaps the whole database.
-	if !tx.db.localFile && !tx.db.InMemory() {
+	if !tx.db.local && !tx.db.InMemory() {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, await.WindDown)
 		defer cancel()
 	}
-	if err := tx.end(ctx, "ROLLBACK"); err != nil && !strings.Contains(err.Error(), "no transaction is active") {
+	if err := undo(ctx); err != nil && !strings.Contains(err.Error(), "no transaction is active") {
 		tx.discard()
 	}
 }

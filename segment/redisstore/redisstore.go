@@ -19,6 +19,7 @@ import (
 
 	"github.com/firnid/firn/internal/arg"
 	"github.com/firnid/firn/internal/durable"
+	"github.com/firnid/firn/internal/health"
 	names "github.com/firnid/firn/internal/name"
 	"github.com/firnid/firn/segment"
 )
@@ -70,7 +71,7 @@ func New(client redis.UniversalClient, opts ...Option) (segment.Store, error) {
 // Reads are scripts too, because a cluster client may send other reads to a replica.
 // Numbers stay text throughout: Lua's lose digits above 2^53.
 var (
-	get  = durable.NewScript(durable.Counters, `return redis.call('HMGET', KEYS[1], 'last:' .. ARGV[1], 'shape:' .. ARGV[1])`)
+	get  = durable.NewScript(durable.Counters, `return redis.call('HMGET', KEYS[1], 'last:' .. ARGV[1], 'shape:' .. ARGV[1], 'server:' .. ARGV[1])`)
 	list = durable.NewScript(durable.Unchecked, `return redis.call('HGETALL', KEYS[1])`)
 	now  = durable.NewScript(durable.Unchecked, `return redis.call('TIME')[1]`)
 
@@ -162,8 +163,8 @@ func (s *store) List(ctx context.Context) ([]segment.Counter, error) {
 	return counters, nil
 }
 
-// grant reads what a script returned: the counter's two fields and, after a write, the
-// server's identity, the largest jump and the numbers skipped.
+// grant reads what a script returned: the counter's two fields, the server's identity
+// and, after a write, the largest jump and the numbers skipped.
 func (s *store) grant(name string, cmd *redis.Cmd) (g segment.Grant, err error) {
 	reply, err := cmd.Slice()
 	switch {
@@ -171,6 +172,8 @@ func (s *store) grant(name string, cmd *redis.Cmd) (g segment.Grant, err error) 
 		return g, segment.ErrExhausted
 	case err != nil:
 		return g, fmt.Errorf("hash %q: %w", s.key, err)
+	case len(reply) == 3 && reply[0] == nil && reply[2] != nil:
+		return g, fmt.Errorf("hash %q: %w: %w", s.key, segment.ErrNotFound, health.ErrDeleted)
 	case len(reply) == 0 || reply[0] == nil:
 		return g, fmt.Errorf("hash %q: %w", s.key, segment.ErrNotFound)
 	}

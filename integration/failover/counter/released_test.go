@@ -9,26 +9,31 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/firnid/firn/integration/internal/testdb"
+	"github.com/firnid/firn/integration/internal/testenv"
 	"github.com/firnid/firn/segment"
 	"github.com/firnid/firn/sqltype"
 )
 
 func TestReleasedAndNewProcessesShareACounter(t *testing.T) {
 	t.Parallel()
-	program := testdb.BuildReleased(t, "testdata/released")
-	testdb.Each(t, func(t *testing.T, d testdb.Database) {
-		if d.Kind == testdb.SQLite {
-			d = d.With("_busy_timeout", "10000")
-		}
-		shareWithReleased(t, onSQL(d)(t), program, d.Driver(), d.DSN)
-	})
-	t.Run("redis", func(t *testing.T) {
-		addr := testdb.StartRedis(t).Addr
-		shareWithReleased(t, redisAt(redis.Options{Addr: addr})(t), program, "redis", addr)
-	})
+	for _, version := range []testenv.Release{testenv.First, testenv.Second} {
+		t.Run(string(version), func(t *testing.T) {
+			program := version.Build(t, "testdata/released")
+			testdb.Each(t, func(t *testing.T, d testdb.Database) {
+				if d.Kind == testdb.SQLite {
+					d = d.With("_busy_timeout", "10000")
+				}
+				shareWithReleased(t, onSQL(d)(t), version, program, d.Driver(), d.DSN)
+			})
+			t.Run("redis", func(t *testing.T) {
+				addr := testdb.StartRedis(t).Addr
+				shareWithReleased(t, redisAt(redis.Options{Addr: addr})(t), version, program, "redis", addr)
+			})
+		})
+	}
 }
 
-func shareWithReleased(t *testing.T, store segment.Store, program, driver, dsn string) {
+func shareWithReleased(t *testing.T, store segment.Store, version testenv.Release, program, driver, dsn string) {
 	run := func(args ...string) (string, error) {
 		out, err := exec.CommandContext(t.Context(), program, append([]string{driver, dsn}, args...)...).CombinedOutput()
 		return string(out), err
@@ -61,7 +66,7 @@ func shareWithReleased(t *testing.T, store segment.Store, program, driver, dsn s
 	if out, err := run(); err != nil || !strings.Contains(out, "orders\n") || !strings.Contains(out, "invoices\n") {
 		t.Errorf("the released listing is %q, %v", out, err)
 	}
-	if out, err := run("invoices"); err == nil || !strings.Contains(out, "counter mismatch") {
+	if out, err := run("invoices"); version == testenv.First && (err == nil || !strings.Contains(out, "counter mismatch")) {
 		t.Errorf("the release took a daily counter for a plain one: %.100q, %v", out, err)
 	}
 }

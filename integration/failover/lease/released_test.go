@@ -3,6 +3,7 @@ package lease_test
 import (
 	"bufio"
 	"bytes"
+	"crypto/sha256"
 	"fmt"
 	"os/exec"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/firnid/firn/assigner"
 	"github.com/firnid/firn/integration/internal/testdb"
+	"github.com/firnid/firn/integration/internal/testenv"
 	"github.com/firnid/firn/snowflake"
 	"github.com/firnid/firn/sqltype"
 )
@@ -60,11 +62,19 @@ func (r release) start(f *fleet) (stop func() string) {
 
 func TestReleasedAndNewProcessesShareAStore(t *testing.T) {
 	t.Parallel()
-	program := testdb.BuildReleased(t, "testdata/released")
+	for _, version := range []testenv.Release{testenv.First, testenv.Second} {
+		t.Run(string(version), func(t *testing.T) {
+			t.Parallel()
+			shareAStore(t, version.Build(t, "testdata/released"), version == testenv.First)
+		})
+	}
+}
+
+func shareAStore(t *testing.T, program string, first bool) {
 	t.Run("redis", func(t *testing.T) {
 		t.Parallel()
 		addr := testdb.StartRedis(t).Addr
-		deploy(t, release{program, "redis", addr}, redisAt(t, addr))
+		deploy(t, release{program, "redis", addr}, redisAt(t, addr), first)
 	})
 	for _, kind := range testdb.Servers {
 		t.Run(string(kind), func(t *testing.T) {
@@ -73,7 +83,7 @@ func TestReleasedAndNewProcessesShareAStore(t *testing.T) {
 			released := release{program, d.Driver(), d.DSN}
 			released.start(newFleet(t, "creates the tables", 1))()
 			store := sqlStore(t, d)
-			deploy(t, released, store)
+			deploy(t, released, store, first)
 			forgetAReleasedProcess(t, released, store, d)
 		})
 		t.Run(string(kind)+" renewals", func(t *testing.T) {
@@ -84,7 +94,7 @@ func TestReleasedAndNewProcessesShareAStore(t *testing.T) {
 }
 
 // deploy goes from released processes to new ones and back, so that workers pass both ways.
-func deploy(t *testing.T, released release, store assigner.Store) {
+func deploy(t *testing.T, released release, store assigner.Store, first bool) {
 	f := newFleet(t, "deploy", 3)
 	f.lease = 3 * time.Second
 	steady := released.start(f)
@@ -100,6 +110,13 @@ func deploy(t *testing.T, released release, store assigner.Store) {
 		t.Errorf("the released program lists %s", line)
 	}
 	f.audit()
+	if !first {
+		fences, err := store.List(t.Context(), " fence deploy "+fmt.Sprintf("%.8x", sha256.Sum256([]byte("deploy"))))
+		if check(t, err); len(fences) != 1 || !strings.Contains(fences[0].Owner, "changes=0") {
+			t.Errorf("the versions took each other for a new server: %+v", fences)
+		}
+		return
+	}
 
 	g, err := assigner.OpenStore(t.Context(), store, assigner.WithNamespace("worker last"), assigner.WithLayout(snowflake.Sonyflake()))
 	check(t, err)

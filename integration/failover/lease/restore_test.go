@@ -53,6 +53,9 @@ func TestARestartThatLosesNothingRaisesNoFence(t *testing.T) {
 			server := testdb.Start(t, kind, testdb.Config{})
 			f, d := newFleet(t, "default", 1), server.New(t)
 			f.start(sqlStore(t, d)).stop()
+			if kind == testdb.Postgres { // It cannot tell its own crash from a base backup's.
+				server.Stop(t)
+			}
 			server.Restart(t)
 			if s := f.start(sqlStore(t, d)).Status(); s.Early != 0 {
 				t.Errorf("the status is %+v", s)

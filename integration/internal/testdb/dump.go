@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"net"
 	"os/exec"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -47,4 +48,20 @@ func run(tb testing.TB, input []byte, command ...string) []byte {
 		tb.Fatalf("%s: %v\n%s", command[0], err, &stderr)
 	}
 	return out
+}
+
+// BaseBackup copies a running PostgreSQL server with pg_basebackup. The function starts
+// the copy as it is, with no recovery.signal, and returns it.
+func (s *Server) BaseBackup(tb testing.TB) (start func() *Server) {
+	tb.Helper()
+	backup, err := newServer(Postgres, Config{})
+	check(tb, err)
+	tb.Cleanup(backup.remove)
+	check(tb, backup.prepare(filepath.Join(filepath.Dir(s.command[0]), "pg_basebackup"),
+		"--dbname", s.admin.DSN, "--pgdata", backup.dir+"/data", "--checkpoint", "fast", "--no-sync"))
+	return func() *Server {
+		tb.Helper()
+		check(tb, backup.start())
+		return backup
+	}
 }

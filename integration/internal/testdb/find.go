@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"testing"
+
+	"github.com/firnid/firn/integration/internal/testenv"
 )
 
 var errMissing = errors.New("not installed")
@@ -22,21 +24,11 @@ func Missing(tb testing.TB, program string) {
 func check(tb testing.TB, err error) {
 	tb.Helper()
 	if errors.Is(err, errMissing) && os.Getenv("FIRN_TEST_STRICT") == "" {
-		skip(tb, err.Error())
+		testenv.Skip(tb, err.Error())
 	}
 	if err != nil {
 		tb.Fatal(err)
 	}
-}
-
-// skip also writes the reason where "make test" lists it: Go shows no skips without -v.
-func skip(tb testing.TB, reason string) {
-	tb.Helper()
-	if f, err := os.OpenFile(os.Getenv("FIRN_TEST_SKIPS"), os.O_APPEND|os.O_WRONLY, 0); err == nil {
-		fmt.Fprintln(f, reason)
-		f.Close()
-	}
-	tb.Skip(reason)
 }
 
 // find returns the first program of that name whose --version matches the marker.

@@ -128,6 +128,14 @@ func (p *Process) Kill() {
 	}
 }
 
+// Stop shuts a PostgreSQL server down cleanly.
+func (p *Process) Stop(tb testing.TB) {
+	tb.Helper()
+	check(tb, p.cmd.Process.Signal(os.Interrupt))
+	<-p.exited
+	p.cmd = nil
+}
+
 // Restart kills the server if it runs, and starts it on the same port and files.
 func (p *Process) Restart(tb testing.TB) {
 	tb.Helper()

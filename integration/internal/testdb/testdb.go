@@ -36,14 +36,6 @@ var (
 // IsMySQL reports whether k speaks MySQL's dialect.
 func (k Kind) IsMySQL() bool { return k == MySQL || k == MariaDB }
 
-// Drop returns the statement that drops one of Firn's tables on purpose.
-func (k Kind) Drop(table string) string {
-	if k == Postgres {
-		table += " CASCADE"
-	}
-	return "DROP TABLE " + table
-}
-
 // Main runs a package's tests and stops the servers that they shared. Call it
 // from TestMain.
 func Main(m *testing.M) {
@@ -75,7 +67,18 @@ func share(kind Kind) func() (*Server, error) {
 // Each runs f as a subtest on an empty database of each kind.
 func Each(t *testing.T, f func(*testing.T, Database)) {
 	t.Helper()
-	for _, kind := range Kinds {
+	each(t, Kinds, f)
+}
+
+// EachServer is Each without SQLite.
+func EachServer(t *testing.T, f func(*testing.T, Database)) {
+	t.Helper()
+	each(t, Servers, f)
+}
+
+func each(t *testing.T, kinds []Kind, f func(*testing.T, Database)) {
+	t.Helper()
+	for _, kind := range kinds {
 		t.Run(string(kind), func(t *testing.T) { f(t, New(t, kind)) })
 	}
 }

@@ -6,8 +6,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/segment"
+	"github.com/firnid/firn/segment/redisstore"
+	"github.com/firnid/firn/sqltype"
 )
 
 func TestCounterThatWentBackIsRepaired(t *testing.T) {
@@ -17,7 +21,6 @@ func TestCounterThatWentBackIsRepaired(t *testing.T) {
 		for _, c := range []struct{ name, statement string }{
 			{"rewound", "UPDATE firn_segments SET last_granted = 99 WHERE name LIKE 'rewound%'"},
 			{"deleted", "DELETE FROM firn_segments"},
-			{"dropped", d.Kind.Drop("firn_segments")},
 		} {
 			t.Run(c.name, func(t *testing.T) {
 				var log journal
@@ -32,6 +35,44 @@ func TestCounterThatWentBackIsRepaired(t *testing.T) {
 				wantConsecutive(t, fill(t, openSQL(t, db, c.name+" while idle"), 1), 1_000_101, 1)
 			})
 		}
+	})
+}
+
+func TestDroppedTableIsReportedAndNotCreatedAgain(t *testing.T) {
+	t.Parallel()
+	testdb.Each(t, func(t *testing.T, d testdb.Database) {
+		t.Parallel()
+		db := d.Open(t)
+		g, idle := openSQL(t, db, "orders", segment.WithStep(100)), openSQL(t, db, "idle")
+		testdb.Exec(t, db, "DROP TABLE firn_segments")
+		wantErr(t, g.Fill(t.Context(), make([]sqltype.ID, 101)), segment.ErrRewound, "table is missing", "segment.Schema")
+		wantErr(t, idle.Close(), segment.ErrRewound, "table is missing")
+
+		testdb.Exec(t, db, must(segment.Schema(string(d.Kind)))(t)...)
+		wantConsecutive(t, fill(t, g, 1), 1_000_101, 1)
+	})
+}
+
+func TestDeletedCounterIsRefusedUntilItIsCreatedOnPurpose(t *testing.T) {
+	t.Parallel()
+	check := func(t *testing.T, store segment.Store, remove func()) {
+		must(0, must(segment.OpenStore(t.Context(), store, "orders"))(t).Close())(t)
+		remove()
+		_, err := segment.OpenStore(t.Context(), store, "orders", segment.WithStart(1))
+		wantErr(t, err, segment.ErrNotFound, "was deleted", "segments create")
+		must(segment.Create(t.Context(), store, "orders", segment.WithStart(5000)))(t)
+		g := must(segment.OpenStore(t.Context(), store, "orders"))(t)
+		defer g.Close()
+		wantConsecutive(t, fill(t, g, 1), 5000, 1)
+	}
+	testdb.EachServer(t, func(t *testing.T, d testdb.Database) {
+		db := d.Open(t)
+		check(t, must(segment.NewSQLStore(db))(t), func() { testdb.Exec(t, db, "DELETE FROM firn_segments WHERE name = 'orders'") })
+	})
+	t.Run("redis", func(t *testing.T) {
+		client := redis.NewClient(&redis.Options{Addr: testdb.StartRedis(t).Addr})
+		defer client.Close()
+		check(t, must(redisstore.New(client))(t), func() { must(client.HDel(t.Context(), "firn:segments", "last:orders", "shape:orders").Result())(t) })
 	})
 }
 
@@ -93,7 +134,7 @@ func TestAccountThatCannotInsertCountsAndJumps(t *testing.T) {
 
 			// The advice works. Another identity in the row stands for a new server.
 			must(segment.Create(t.Context(), newSQLStore(t, d), "orders"))(t)
-			testdb.Exec(t, admin, "UPDATE firn_segments SET last_granted = 1 WHERE name <> 'orders'")
+			testdb.Exec(t, admin, "UPDATE firn_segments SET last_granted = 1, stride = 0 WHERE name <> 'orders'")
 			wantConsecutive(t, append(fill(t, g, 1), fill(t, g, 1)...), 2_001_004, 1)
 		})
 	}

@@ -72,7 +72,7 @@ func TestFailedCommitsGrantNothingAndLeakNoConnection(t *testing.T) {
 		t.Run(string(kind), func(t *testing.T) {
 			// A deferred constraint fails a commit whose statements all succeeded.
 			db := testdb.New(t, kind).Open(t)
-			db.SetMaxOpenConns(2)
+			db.SetMaxOpenConns(map[testdb.Kind]int{testdb.SQLite: 1, testdb.Postgres: 2}[kind]) // With more, Firn opens a SQLite file itself.
 			testdb.Exec(t, db, "CREATE TABLE allowed (n BIGINT PRIMARY KEY)", "INSERT INTO allowed VALUES (0)",
 				strings.Replace(must(segment.Schema(string(kind)))(t)[0], "last_granted BIGINT",
 					"guarded BIGINT GENERATED ALWAYS AS (CASE WHEN name = 'orders' THEN last_granted END) STORED"+
@@ -179,11 +179,13 @@ func TestPrefetchOnSQLiteDoesNotFailATransactionThatHasRead(t *testing.T) {
 
 		tx := must(db.Begin())(t)
 		must(0, tx.QueryRow("SELECT COUNT(*) FROM orders").Scan(new(int)))(t)
-		fill(t, g, 1000)
-		time.Sleep(20 * time.Millisecond) // The prefetch is under way.
+		fill(t, g, 2000)
+		time.Sleep(20 * time.Millisecond) // A prefetch would be under way.
 		must(tx.Exec("INSERT INTO orders VALUES (1)"))(t)
 		must(0, tx.Commit())(t)
-		eventually(t, "the range arrives", func() bool { return g.Status().Reserve == 9000 })
+		if next(t, g); g.Status().Reserve != 17_999 {
+			t.Errorf("a call outside the transaction left %d IDs", g.Status().Reserve)
+		}
 
 		for range db.Stats().OpenConnections {
 			conn := must(db.Conn(t.Context()))(t)

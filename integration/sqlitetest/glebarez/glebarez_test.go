@@ -8,4 +8,6 @@ import (
 	"github.com/firnid/firn/integration/sqlitetest"
 )
 
-func TestOneGoroutineNeverMeetsFirnsLock(t *testing.T) { sqlitetest.Run(t, "sqlite") }
+func TestMain(m *testing.M) { sqlitetest.Main(m) }
+
+func TestFirnLeavesTheApplicationAlone(t *testing.T) { sqlitetest.Run(t, "sqlite") }

@@ -50,7 +50,7 @@ func connectRedis(ctx context.Context, u url.URL, _ Access) (*Store, error) {
 		close: func() { client.Close() },
 	}
 	if s.counters, err = rediscounters.New(client, rediscounters.WithPrefix(prefix)); err == nil {
-		_, err = await.Call(ctx, func() (string, error) { return client.Ping(ctx).Result() })
+		_, err = await.Call(ctx, func() (time.Time, error) { return client.Time(ctx).Result() }) // The manual's account may not PING.
 	}
 	if err != nil {
 		s.Close()

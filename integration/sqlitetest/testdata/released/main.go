@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"log/slog"
 	"os"
 	"time"
 
@@ -14,6 +15,8 @@ import (
 
 	"github.com/firnid/firn/assigner"
 	"github.com/firnid/firn/segment"
+	"github.com/firnid/firn/snowflake"
+	"github.com/firnid/firn/sqltype"
 )
 
 func main() {
@@ -21,11 +24,17 @@ func main() {
 		io.Copy(io.Discard, os.Stdin)
 		os.Exit(0)
 	}()
+	layout, quiet := snowflake.Twitter(), slog.New(slog.DiscardHandler)
+	layout.Tick, layout.SequenceBits = 100*time.Millisecond, 6
 	ctx, db := context.Background(), must(sql.Open("sqlite3", os.Args[1]))
-	leased := must(assigner.Open(ctx, db, assigner.WithLease(time.Second)))
-	counter := must(segment.Open(ctx, db, "orders", segment.WithoutCache()))
-	for range time.Tick(10 * time.Millisecond) {
-		fmt.Println(must(leased.Next(ctx)), must(counter.Next(ctx)))
+	leased := must(assigner.Open(ctx, db, assigner.WithLayout(layout), assigner.WithLease(2*time.Second), assigner.WithLogger(quiet)))
+	counter := must(segment.Open(ctx, db, "orders", segment.WithStep(10), segment.WithLogger(quiet)))
+	for range time.Tick(5 * time.Millisecond) {
+		for _, source := range []sqltype.Source{leased, counter} {
+			if id, err := source.Next(ctx); err == nil {
+				fmt.Println(id)
+			}
+		}
 	}
 }
 
