@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm/logger"
 
 	"github.com/firnid/firn/assigner"
+	"github.com/firnid/firn/firntest"
 	"github.com/firnid/firn/gormid"
 	"github.com/firnid/firn/integration/generated/gormgen/model"
 	"github.com/firnid/firn/integration/generated/gormgen/query"
@@ -109,6 +110,39 @@ func TestKeysBecomeStringsWithTheirTypeAndThenTakeTheDefaultLayout(t *testing.T)
 		s.isWhole()
 		if largest := s.number("SELECT max(id) FROM users"); largest <= maxSafe {
 			s.Errorf("the largest key is %d, want one of the default layout", largest)
+		}
+	})
+}
+
+func TestAuditAsksAtEachStepOnlyForTheScriptsThatAreLeft(t *testing.T) {
+	type User struct {
+		gorm.Model
+		Name string `gorm:"default:nobody"` // new, so that SQLite rebuilds the table
+	}
+	each(t, testdb.Kinds, func(s *shop) {
+		old, db := s.oldGORM(), s.gorm()
+		must(s.T, db.Use(gormid.New(firntest.NewAutoIncrement(), gormid.WithIntegerKeys())))
+		asksFor := func(want ...string) {
+			s.Helper()
+			findings, err := gormid.Audit(s.Context(), db, &User{})
+			must(s.T, err)
+			if !slices.EqualFunc(findings, want, func(f gormid.Finding, script string) bool { return string(f.Script) == script }) {
+				s.Errorf("Audit found %+v, want findings for the scripts %q", findings, want)
+			}
+		}
+		isPostgres := s.database.Kind == testdb.Postgres
+		if isPostgres {
+			asksFor()
+		} else {
+			asksFor("after")
+		}
+		s.script("before")
+		s.script("after")
+		must(s.T, gormid.Migrator(db).AutoMigrate(&User{}))
+		asksFor()
+		s.isReady()
+		if err := old("late"); (err == nil) != isPostgres {
+			s.Errorf("an old writer's insert gave %v", err)
 		}
 	})
 }
