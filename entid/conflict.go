@@ -2,7 +2,6 @@ package entid
 
 import (
 	"database/sql"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -10,41 +9,64 @@ import (
 	entsql "entgo.io/ent/dialect/sql"
 )
 
-// keepKey returns the last option of an upsert. It replaces the update clause with
-// what opts give for a statement without the key, so options such as
-// ResolveWithNewValues leave the stored key alone.
+// keepKey returns the last option of an upsert, which sees the update clause that opts have made.
 func (in *insert) keepKey(opts []entsql.ConflictOption) entsql.ConflictOption {
 	table, key := in.rows[0].Table, in.rows[0].ID.Column
 	return entsql.ResolveWith(func(clause *entsql.UpdateSet) {
-		others := slices.DeleteFunc(slices.Clone(clause.Columns()), func(column string) bool { return column == key })
-		hasAction := !clause.Empty() || len(others) == 0
-		replace := entsql.ResolveWith(func(without *entsql.UpdateSet) { clause.UpdateBuilder = without.UpdateBuilder })
-		entsql.Dialect(clause.Dialect()).Insert(table).Columns(others...).OnConflict(opts...).OnConflict(replace).Query()
-		switch {
-		case clause.Empty() && !hasAction: // Ent would say so, but takes this option for an action.
-			in.refusal = errors.New("entid: the upsert has no action, such as UpdateNewValues or Ignore")
-		case changesKey(clause, key):
+		draft := func(columns []string) *entsql.InsertBuilder {
+			return entsql.Dialect(clause.Dialect()).Insert(table).Columns(columns...).OnConflict(opts...)
+		}
+		switch assignmentOf(clause, key) {
+		case otherValue:
 			in.refusal = fmt.Errorf("entid: an upsert must not change a stored key, but it sets %s.%s", table, key)
-		case in.mysql && len(in.rows) == 1:
+		case newValue: // Prefer the clause that opts make without the key, since Vitess refuses even id = id.
+			draft(without(clause.Columns(), key)).OnConflict(entsql.ResolveWith(func(other *entsql.UpdateSet) {
+				if !other.Empty() && !slices.Contains(other.UpdateColumns(), key) {
+					clause.UpdateBuilder = other.UpdateBuilder
+				}
+			})).Query()
+		}
+		if clause.Empty() { // Ent refuses an upsert with no action, but would count this option as one.
+			_, _, in.refusal = draft(clause.Columns()).QueryErr()
+		}
+		if in.mysql && len(in.rows) == 1 {
 			reportKey(clause, key)
-		case clause.Empty():
-			clause.SetIgnore(key)
 		}
 	})
 }
 
-// changesKey reports whether the clause assigns the key anything but itself, as
-// UpdateNewValues does, or its new value. It makes either of those the former.
-func changesKey(clause *entsql.UpdateSet, key string) bool {
+// An assignment is what an update clause gives to the key.
+type assignment int
+
+const (
+	storedValue assignment = iota // nothing, or the key itself, as from UpdateNewValues
+	newValue                      // as from ResolveWithNewValues
+	otherValue
+)
+
+// assignmentOf tells them apart by whether setting the key changes the clause, since Ent
+// does not show its values. Afterwards, the clause gives the key its stored value.
+func assignmentOf(clause *entsql.UpdateSet, key string) assignment {
 	columns := clause.UpdateColumns()
-	at := slices.Index(columns, key)
-	if at < 0 {
-		return false
+	switch times := len(columns) - len(without(columns, key)); {
+	case times == 0:
+		return storedValue
+	case times > 1:
+		return otherValue
 	}
 	given, _ := clause.Query()
-	excluded, _ := clause.SetExcluded(key).Query()
-	ignored, _ := clause.SetIgnore(key).Query()
-	return given != ignored && given != excluded || slices.Contains(columns[at+1:], key)
+	if stored, _ := clause.SetIgnore(key).Query(); given == stored {
+		return storedValue
+	}
+	defer clause.SetIgnore(key)
+	if excluded, _ := clause.SetExcluded(key).Query(); given == excluded {
+		return newValue
+	}
+	return otherValue
+}
+
+func without(columns []string, key string) []string {
+	return slices.DeleteFunc(slices.Clone(columns), func(column string) bool { return column == key })
 }
 
 // reportKey makes MySQL report the key of the row that an upsert finds. A statement hands back

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
+	"strings"
 
 	"entgo.io/ent/dialect"
 	entsql "entgo.io/ent/dialect/sql"
@@ -76,13 +78,13 @@ func (in *insert) readsBack() bool {
 }
 
 func (in *insert) readBack(ctx context.Context, conn dialect.ExecQuerier) error {
-	sent := make([]any, len(in.rows))
+	sent := make([]string, len(in.rows)) // As literals, they need no prepared statement.
 	for row, spec := range in.rows {
-		sent[row] = keyIn(spec)
+		sent[row] = strconv.FormatInt(keyIn(spec), 10)
 	}
 	spec := in.rows[0]
-	query, args := entsql.Dialect(dialect.MySQL).Select(spec.ID.Column).
-		From(entsql.Table(spec.Table).Schema(spec.Schema)).Where(entsql.In(spec.ID.Column, sent...)).Query()
+	query, args := entsql.Dialect(dialect.MySQL).Select(spec.ID.Column).From(entsql.Table(spec.Table).Schema(spec.Schema)).
+		Where(entsql.In(spec.ID.Column, entsql.Raw(strings.Join(sent, ",")))).Query()
 	stored, err := queryKeys(ctx, conn, query, args, new(entsql.Rows))
 	if err != nil {
 		return fmt.Errorf("entid: read the new keys: %w", err)

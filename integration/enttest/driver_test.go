@@ -90,6 +90,13 @@ var driverCases = []testCase{
 		upsertParents(t, e, e.parent("f"), e.parent("g"))
 		equal(t, "a SELECT follows", strings.HasPrefix(log[len(log)-1], "SELECT"), e.database.Kind.IsMySQL())
 	}},
+	{"a bulk create does not read back its keys", func(t *testing.T, e env) {
+		var log []string
+		ctx, e := t.Context(), e.through(recording(e.driver, &log))
+		rows := e.Account.CreateBulk(e.account("a"), e.account("b")).SaveX(ctx)
+		equal(t, "has RETURNING", strings.Contains(log[0], "RETURNING"), false)
+		equal(t, "name", e.Account.GetX(ctx, rows[0].ID).Name, "a")
+	}},
 	{"an update clause does not assign the key", func(t *testing.T, e env) {
 		var log []string
 		e = e.through(recording(e.driver, &log))

@@ -59,8 +59,8 @@ var upsertCases = []testCase{
 		equal(t, "teams", e.Team.Query().CountX(ctx), 2)
 	}},
 	{"an upsert without an action is refused", func(t *testing.T, e env) {
-		mentions(t, e.parent("a").OnConflictColumns("name").Exec(t.Context()), "no action")
-		mentions(t, e.Parent.CreateBulk(e.parent("a"), e.parent("b")).OnConflictColumns("name").Exec(t.Context()), "no action")
+		mentions(t, e.parent("a").OnConflictColumns("name").Exec(t.Context()), "missing action")
+		mentions(t, e.Parent.CreateBulk(e.parent("a"), e.parent("b")).OnConflictColumns("name").Exec(t.Context()), "missing action")
 		equal(t, "rows", e.Parent.Query().CountX(t.Context()), 0)
 	}},
 	{"after a bulk upsert, a row has its stored key or none", func(t *testing.T, e env) {
