@@ -68,23 +68,24 @@ func newHook(src sqltype.Source, keyTypes ...keyAccess) *hook {
 	return &hook{src: src, tables: tables, keyTypes: keyTypes}
 }
 
-// wrap leaves the work to fill, because CreateBulk nests a call for every row.
-func (h *hook) wrap(next ent.Mutator) ent.Mutator {
-	return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {
-		if !m.Op().Is(ent.OpCreate) {
-			return next.Mutate(ctx, m)
-		}
-		s := h.schemaOf(m)
-		before, filled, err := h.fill(ctx, s, m)
-		if err != nil {
-			return nil, fmt.Errorf("entid: create %s: %w", m.Type(), err)
-		}
-		value, err := next.Mutate(ctx, m)
-		if err != nil && filled { // The builder gets another key if it is saved again.
-			s.key.set(m, before)
-		}
-		return value, err
-	})
+func (h *hook) wrap(next ent.Mutator) ent.Mutator { return &mutator{h, next} }
+
+type mutator struct {
+	hook *hook
+	next ent.Mutator
+}
+
+// Mutate leaves the work to fill, because CreateBulk nests a call for every row.
+func (w *mutator) Mutate(ctx context.Context, m ent.Mutation) (ent.Value, error) {
+	filled, before, err := w.hook.fill(ctx, m)
+	if err != nil {
+		return nil, err
+	}
+	value, err := w.next.Mutate(ctx, m)
+	if err != nil && filled != nil { // The builder gets another key if it is saved again.
+		filled.key.set(m, before)
+	}
+	return value, err
 }
 
 func (h *hook) schemaOf(m ent.Mutation) *schemaInfo {
@@ -101,32 +102,39 @@ func (h *hook) schemaOf(m ent.Mutation) *schemaInfo {
 	return s
 }
 
-// fill gives a row a key unless it has one, and returns what the key was before.
-func (h *hook) fill(ctx context.Context, s *schemaInfo, m ent.Mutation) (before int64, filled bool, err error) {
-	if s.key == nil {
-		return 0, false, nil
+// fill gives a new row a key unless it has one. If it does, it returns the
+// row's schema and what the key was before.
+func (h *hook) fill(ctx context.Context, m ent.Mutation) (filled *schemaInfo, before int64, err error) {
+	if !m.Op().Is(ent.OpCreate) {
+		return nil, 0, nil
 	}
+	s := h.schemaOf(m)
+	if s.key == nil {
+		return nil, 0, nil
+	}
+	var id sqltype.ID
 	before, exists := s.key.get(m)
 	switch {
 	case !exists: // The mixin's default would have set it.
-		return 0, false, errNoMixin
+		err = errNoMixin
 	case s.noExtension:
-		return 0, false, errNoExtension
-	case before != 0 && before != int64(sqltype.Unset) && before != unfilledInteger:
-		if h.tables != nil {
-			_, err = h.tables.KeyFor(m.Type(), sqltype.ID(before))
-		}
-		return before, false, err
+		err = errNoExtension
+	case before == 0 || before == int64(sqltype.Unset) || before == unfilledInteger:
+		id, err = h.next(ctx, s, m.Type())
+	case h.tables != nil:
+		_, err = h.tables.KeyFor(m.Type(), sqltype.ID(before))
 	}
-	id, err := h.next(ctx, s, m.Type())
 	if err != nil {
-		return 0, false, err
+		return nil, 0, fmt.Errorf("entid: create %s: %w", m.Type(), err)
+	}
+	if id == 0 {
+		return nil, 0, nil
 	}
 	s.key.set(m, int64(id))
 	if m, ok := m.(extended); ok {
 		m.MarkFirnKey()
 	}
-	return before, true, nil
+	return s, before, nil
 }
 
 // next returns a new key for a table.
