@@ -10,7 +10,6 @@ require (
 	github.com/bwmarrin/snowflake v0.3.0
 	github.com/danielgtaylor/huma/v2 v2.40.0
 	github.com/firnid/firn v0.0.0
-	github.com/firnid/firn/entid/extension v0.0.0
 	github.com/gin-gonic/gin v1.12.0
 	github.com/glebarez/go-sqlite v1.23.0
 	github.com/go-rod/rod v0.116.2
@@ -208,5 +207,3 @@ tool (
 )
 
 replace github.com/firnid/firn/examples => ../examples
-
-replace github.com/firnid/firn/entid/extension => ../entid/extension
