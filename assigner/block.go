@@ -18,34 +18,23 @@ import (
 // Reserve leases a worker as [Open] does, uses up whole ticks of it, and frees it.
 // It refuses more IDs than a worker has in half a lease: 61 million by default.
 func Reserve(ctx context.Context, db *sql.DB, n int64, opts ...Option) (expression string, err error) {
-	defer wrap(&err)
-	cfg, err := newConfig(opts)
-	if err != nil {
-		return "", err
-	}
-	store, err := openSQL(ctx, db, cfg.sql)
-	if err != nil {
-		return "", err
-	}
-	return reserveBlock(ctx, store, cfg, n)
+	return onSQL(ctx, db, opts, block(n).reserve)
 }
 
 // StoreReserve is [Reserve] on any other store.
 func StoreReserve(ctx context.Context, store Store, n int64, opts ...Option) (expression string, err error) {
-	defer wrap(&err)
-	cfg, err := newStoreConfig(store, opts)
-	if err != nil {
-		return "", err
-	}
-	return reserveBlock(ctx, store, cfg, n)
+	return onStore(ctx, store, opts, block(n).reserve)
 }
 
-func reserveBlock(ctx context.Context, store Store, cfg config, n int64) (string, error) {
-	l := cfg.layout
+// A block is a number of IDs.
+type block int64
+
+func (b block) reserve(ctx context.Context, store Store, cfg config) (string, error) {
+	l, n := cfg.layout, int64(b)
 	if limit := cfg.leaseTicks / 2 << l.SequenceBits; n < 1 || n > limit {
 		return "", fmt.Errorf("cannot reserve %d IDs: this layout and lease allow 1 to %d at once", n, limit)
 	}
-	g, err := start(ctx, newHost(), store, cfg)
+	g, err := startOnHost(ctx, store, cfg)
 	if err != nil {
 		return "", err
 	}

@@ -43,7 +43,7 @@ func OpenFixed(worker int, opts ...Option) (ids *Generator, err error) {
 	store.records[recordKey{cfg.namespace, stored}] = Record{
 		Worker: stored, Until: int64(max(time.Since(cfg.layout.Epoch), 0) / cfg.layout.Tick),
 	}
-	g, err := start(context.Background(), newHost(), store, cfg)
+	g, err := startOnHost(context.Background(), store, cfg)
 	if err != nil {
 		free()
 		return nil, err

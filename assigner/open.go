@@ -17,40 +17,50 @@ import (
 // while other claimants keep winning) and returns [ErrNoFreeWorker]. It can also
 // return [ErrLayoutMismatch], [ErrLayoutExhausted] and [ErrClockSkew]. ctx bounds
 // Open only.
-func Open(ctx context.Context, db *sql.DB, opts ...Option) (ids *Generator, err error) {
-	defer wrap(&err)
-	cfg, err := newConfig(opts)
-	if err != nil {
-		return nil, err
-	}
-	store, err := openSQL(ctx, db, cfg.sql)
-	if err != nil {
-		return nil, err
-	}
-	return start(ctx, newHost(), store, cfg)
+func Open(ctx context.Context, db *sql.DB, opts ...Option) (*Generator, error) {
+	return onSQL(ctx, db, opts, startOnHost)
 }
 
 // OpenStore is [Open] on any other store. It can also return [ErrNotDurable].
-func OpenStore(ctx context.Context, store Store, opts ...Option) (ids *Generator, err error) {
-	defer wrap(&err)
-	cfg, err := newStoreConfig(store, opts)
-	if err != nil {
-		return nil, err
-	}
-	return start(ctx, newHost(), store, cfg)
+func OpenStore(ctx context.Context, store Store, opts ...Option) (*Generator, error) {
+	return onStore(ctx, store, opts, startOnHost)
 }
 
 // NewSQLStore returns the [Store] that [Open] leases from, for a wrapper or for
 // package storetest. Unless the database is in memory, it is a [FailoverStore].
 // Of the options, it uses those that describe the tables. On SQLite a wrapper hides the
 // lease file, so renewals then write to the application's file.
-func NewSQLStore(ctx context.Context, db *sql.DB, opts ...Option) (store Store, err error) {
+func NewSQLStore(ctx context.Context, db *sql.DB, opts ...Option) (Store, error) {
+	return onSQL(ctx, db, opts, func(_ context.Context, store Store, _ config) (Store, error) { return store, nil })
+}
+
+// An operation is the work of an exported function, on either kind of store.
+type operation[T any] func(context.Context, Store, config) (T, error)
+
+func onSQL[T any](ctx context.Context, db *sql.DB, opts []Option, run operation[T]) (result T, err error) {
 	defer wrap(&err)
 	cfg, err := newConfig(opts)
 	if err != nil {
-		return nil, err
+		return result, err
 	}
-	return openSQL(ctx, db, cfg.sql)
+	store, err := openSQL(ctx, db, cfg.sql)
+	if err != nil {
+		return result, err
+	}
+	return run(ctx, store, cfg)
+}
+
+func onStore[T any](ctx context.Context, store Store, opts []Option, run operation[T]) (result T, err error) {
+	defer wrap(&err)
+	cfg, err := newStoreConfig(store, opts)
+	if err != nil {
+		return result, err
+	}
+	return run(ctx, store, cfg)
+}
+
+func startOnHost(ctx context.Context, store Store, cfg config) (*Generator, error) {
+	return start(ctx, newHost(), store, cfg)
 }
 
 func start(ctx context.Context, sys system, store Store, cfg config) (*Generator, error) {

@@ -59,31 +59,17 @@ const (
 
 // Workers lists a namespace's workers and who holds them. It takes the options
 // that [Open] does. It only reads, so missing tables are an error.
-func Workers(ctx context.Context, db *sql.DB, opts ...Option) (roster Roster, err error) {
-	defer wrap(&err)
-	cfg, err := newConfig(opts)
-	if err != nil {
-		return Roster{}, err
-	}
-	cfg.sql.MustExist = true
-	store, err := openSQL(ctx, db, cfg.sql)
-	if err != nil {
-		return Roster{}, err
-	}
-	return namespaceStore{store, cfg.namespace}.roster(ctx)
+func Workers(ctx context.Context, db *sql.DB, opts ...Option) (Roster, error) {
+	return onSQL(ctx, db, append([]Option{WithoutCreate()}, opts...), readRoster)
 }
 
 // StoreWorkers is [Workers] on any other store.
-func StoreWorkers(ctx context.Context, store Store, opts ...Option) (roster Roster, err error) {
-	defer wrap(&err)
-	cfg, err := newStoreConfig(store, opts)
-	if err != nil {
-		return Roster{}, err
-	}
-	return namespaceStore{store, cfg.namespace}.roster(ctx)
+func StoreWorkers(ctx context.Context, store Store, opts ...Option) (Roster, error) {
+	return onStore(ctx, store, opts, readRoster)
 }
 
-func (s namespaceStore) roster(ctx context.Context) (Roster, error) {
+func readRoster(ctx context.Context, store Store, cfg config) (Roster, error) {
+	s := namespaceStore{store, cfg.namespace}
 	now, err := s.now(ctx)
 	if err != nil {
 		return Roster{}, err

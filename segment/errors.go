@@ -36,8 +36,6 @@ var (
 	ErrClosed = health.ErrClosed
 )
 
-var errNoAnswer = errors.New("the store has not answered")
-
 // wrap names the package in an error on its way out.
 func wrap(err *error) {
 	if *err != nil {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/firnid/firn/internal/await"
 )
 
 // closeTimeout is how long Close waits for a driver that ignores its context.
@@ -90,7 +92,7 @@ func (g *Generator) Close() error {
 	g.unlock()
 
 	g.stop()
-	err := errNoAnswer
+	err := await.ErrNoAnswer
 	select {
 	case <-g.stopped:
 		err = g.closeErr

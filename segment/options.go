@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/firnid/firn/internal/arg"
 	"github.com/firnid/firn/internal/name"
 	"github.com/firnid/firn/sqltype"
 )
@@ -134,10 +135,8 @@ func WithExistingCounter() Option {
 // is [slog.Default]. A healthy generator logs nothing.
 func WithLogger(log *slog.Logger) Option {
 	return func(c *config) error {
-		if c.log = log; log == nil {
-			return errors.New("the logger is nil")
-		}
-		return nil
+		c.log = log
+		return arg.NotNil("the logger", log)
 	}
 }
 

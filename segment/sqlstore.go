@@ -25,11 +25,7 @@ func NewSQLStore(db *sql.DB, opts ...Option) (store Store, err error) {
 	if tableOnly.sql = cfg.sql; cfg != tableOnly {
 		return nil, errors.New("NewSQLStore takes only the options about SQL tables")
 	}
-	store, err = newSQLStore(db, cfg.sql)
-	if err != nil {
-		return nil, err
-	}
-	return store, nil
+	return newSQLStore(db, cfg.sql)
 }
 
 // sqlStore puts off its first query, so that a generator can open while one of its
@@ -46,7 +42,7 @@ type backend struct {
 	db *sqldb.DB
 }
 
-func newSQLStore(pool *sql.DB, cfg sqlConfig) (*sqlStore, error) {
+func newSQLStore(pool *sql.DB, cfg sqlConfig) (Store, error) {
 	if pool == nil {
 		return nil, errors.New("the *sql.DB is nil")
 	}
@@ -79,55 +75,41 @@ func (s *sqlStore) connect(ctx context.Context) (*backend, error) {
 	return b, nil
 }
 
-func (s *sqlStore) Get(ctx context.Context, name string) (Counter, error) {
+// connected runs f once the store has found its backend.
+func connected[T any](ctx context.Context, s *sqlStore, f func(*backend) (T, error)) (result T, err error) {
 	b, err := s.connect(ctx)
 	if err != nil {
-		return Counter{}, err
+		return result, err
 	}
-	return b.Get(ctx, name)
+	return f(b)
+}
+
+func (s *sqlStore) Get(ctx context.Context, name string) (Counter, error) {
+	return connected(ctx, s, func(b *backend) (Counter, error) { return b.Get(ctx, name) })
 }
 
 func (s *sqlStore) List(ctx context.Context) ([]Counter, error) {
-	b, err := s.connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return b.List(ctx)
+	return connected(ctx, s, func(b *backend) ([]Counter, error) { return b.List(ctx) })
 }
 
 func (s *sqlStore) Create(ctx context.Context, c Counter) error {
 	if s.cfg.foreign != nil {
 		return fmt.Errorf("%w, and Firn adds no rows to table %s; insert one", ErrNotFound, s.cfg.format().table)
 	}
-	b, err := s.connect(ctx)
-	if err != nil {
-		return err
-	}
-	return b.Create(ctx, c)
+	_, err := connected(ctx, s, func(b *backend) (Counter, error) { return c, b.Create(ctx, c) })
+	return err
 }
 
 func (s *sqlStore) Advance(ctx context.Context, name string, floor, n int64) (Counter, error) {
-	b, err := s.connect(ctx)
-	if err != nil {
-		return Counter{}, err
-	}
-	return b.Advance(ctx, name, floor, n)
+	return connected(ctx, s, func(b *backend) (Counter, error) { return b.Advance(ctx, name, floor, n) })
 }
 
 func (s *sqlStore) AdvanceOrJump(ctx context.Context, r Request) (Grant, error) {
-	b, err := s.connect(ctx)
-	if err != nil {
-		return Grant{}, err
-	}
-	return advanceOrJump(ctx, b.Store, r)
+	return connected(ctx, s, func(b *backend) (Grant, error) { return advanceOrJump(ctx, b.Store, r) })
 }
 
 func (s *sqlStore) Now(ctx context.Context) (time.Time, error) {
-	b, err := s.connect(ctx)
-	if err != nil {
-		return time.Time{}, err
-	}
-	return b.db.Clock(ctx)
+	return connected(ctx, s, func(b *backend) (time.Time, error) { return b.db.Clock(ctx) })
 }
 
 // Defaults asks for larger ranges on a SQLite file, where a transaction cannot use more

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/firnid/firn/internal/await"
 )
 
 // A Store keeps counters. It must be safe for concurrent use. If a failover can
@@ -59,10 +61,10 @@ type Diagnoser interface {
 func noAnswer(store Store) error {
 	if d, ok := store.(Diagnoser); ok {
 		if cause := d.Diagnose(); cause != "" {
-			return fmt.Errorf("%w: %s", errNoAnswer, cause)
+			return fmt.Errorf("%w: %s", await.ErrNoAnswer, cause)
 		}
 	}
-	return errNoAnswer
+	return await.ErrNoAnswer
 }
 
 // A Counter is the stored state of one sequence of IDs.
