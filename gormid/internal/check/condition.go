@@ -29,7 +29,7 @@ func (c *Checker) Conditions(db *gorm.DB, m *model.Info) error {
 			stmt.Clauses[name] = c
 		}
 	}
-	f.model, f.table = nil, model.Table{} // a join's conditions are on another table
+	f.model, f.mysql = nil, false // a join's conditions are on another table
 	for i, join := range stmt.Joins {
 		if join.On != nil {
 			stmt.Joins[i].On = &clause.Where{Exprs: f.fixAll(join.On.Exprs)}
@@ -49,6 +49,8 @@ type fixer struct {
 	model   *model.Info
 	table   model.Table
 	mysql   bool
+	asked   string // the column that isText last looked up
+	text    bool
 	err     error
 }
 
@@ -128,7 +130,7 @@ func comparedColumn(sql string) (name string, equality bool) {
 func (f *fixer) fixValue(name string, value any, equality bool) any {
 	switch v := model.Deref(reflect.ValueOf(value)); {
 	case !v.IsValid():
-	case reflect.TypeOf(value).Kind() == reflect.Slice && v.Type().NumMethod() == 0 && mayBeID(v.Type().Elem()): // a slice with methods may be one value
+	case reflect.TypeOf(value).Kind() == reflect.Slice && v.Type().NumMethod() == 0 && f.mayFix(v.Type().Elem()): // a slice with methods may be one value
 		list := make([]any, v.Len())
 		for i := range list {
 			list[i] = f.fixValue(name, v.Index(i).Interface(), equality)
@@ -138,16 +140,24 @@ func (f *fixer) fixValue(name string, value any, equality bool) any {
 		if m, err := f.model, checkNotRounded(value); err != nil && m != nil && m.FieldsByDBName[name] != nil && m.MayHoldIDs(m.FieldsByDBName[name]) {
 			f.err = fmt.Errorf("gormid: a condition on %s.%s: %w", m.Name, m.FieldsByDBName[name].Name, err)
 		}
-	case f.mysql && equality && name != "" && mayBeID(v.Type()):
-		if id := model.ValueOf(value).ID; id > jsonnum.MaxSafe && catalog.IsText(f.checker.columnsOf(f.db, f.table).Named(name).Type) {
+	case f.mysql && equality && name != "" && f.mayFix(v.Type()):
+		if id := model.ValueOf(value).ID; id > jsonnum.MaxSafe && f.isText(name) {
 			return id.String()
 		}
 	}
 	return value
 }
 
-func mayBeID(t reflect.Type) bool {
-	return model.WrapsID(t) || t.NumMethod() == 0 && slices.Contains([]reflect.Kind{reflect.Int, reflect.Int64, reflect.Uint, reflect.Uint64, reflect.Float64, reflect.Interface}, t.Kind())
+func (f *fixer) mayFix(t reflect.Type) bool {
+	kind := t.Kind()
+	return model.WrapsID(t) || t.NumMethod() == 0 && (kind == reflect.Float64 || kind == reflect.Interface || f.mysql && model.IsInteger(t) && t.Bits() == 64)
+}
+
+func (f *fixer) isText(name string) bool {
+	if name != f.asked {
+		f.asked, f.text = name, catalog.IsText(f.checker.columnsOf(f.db, f.table).Named(name).Type)
+	}
+	return f.text
 }
 
 // refuseKeysTakenForRows fails on what GORM makes of a slice of struct keys. It takes

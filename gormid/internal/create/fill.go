@@ -116,7 +116,7 @@ func (c *call) fill(col *model.Column, rows []reflect.Value, chosen model.Select
 	at := slices.Index(c.model.Filled, col)
 	c.journal, c.newIDs[at] = slices.Grow(c.journal, n), c.newIDs[at].With(ids...)
 	for _, row := range rows {
-		if col.IsZero(row) {
+		if n == len(rows) || col.IsZero(row) {
 			c.put(col, row, model.Value{ID: ids[0]})
 			c.journal = append(c.journal, change{row: row, col: col, allocated: ids[0]})
 			ids = ids[1:]

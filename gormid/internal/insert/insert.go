@@ -8,7 +8,6 @@ package insert
 
 import (
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -49,10 +48,12 @@ type statement struct {
 	upsert  *lookup.Upsert // nil for a plain INSERT
 	conn    *conn          // nil until it is built
 
-	newIDs  model.IDSet     // of the first filled column
-	allNew  bool            // whether each row has one of them
-	detects bool            // see detectConflict
-	recount bool            // see chooseReturning
+	newIDs  model.IDSet // of the first filled column
+	allNew  bool        // whether each row has one of them
+	detects bool        // see detectConflict
+	recount bool        // see chooseReturning
+	target  []string    // see [lookup.Upsert.TargetColumns]
+	partial bool
 	earlier [][]model.Value // the rows that were there before, if the update may hide them
 }
 
@@ -97,15 +98,19 @@ func (r Request) isOneReadableRow() bool { return len(r.Rows) == 1 && r.Model.Fi
 // It reports whether there is a result to read.
 func (s *statement) execute(gormCreate func(*gorm.DB)) bool {
 	const name = "firn:insert"
-	stmt, dest, given := s.stmt, s.stmt.Dest, maps.Clone(s.stmt.Clauses)
+	stmt, dest, conflict, returning := s.stmt, s.stmt.Dest, s.stmt.Clauses["ON CONFLICT"], s.stmt.Clauses["RETURNING"]
+	restore := func(name string, given clause.Clause) {
+		if delete(stmt.Clauses, name); given.Expression != nil {
+			stmt.Clauses[name] = given
+		}
+	}
 	defer func() {
 		if stmt.BuildClauses, stmt.Dest = s.clauses, dest; s.conn != nil {
 			stmt.ConnPool = s.conn.ConnPool
 		}
-		for _, name := range [...]string{name, "ON CONFLICT", "RETURNING"} {
-			delete(stmt.Clauses, name)
-		}
-		maps.Copy(stmt.Clauses, given)
+		delete(stmt.Clauses, name)
+		restore("ON CONFLICT", conflict)
+		restore("RETURNING", returning)
 	}()
 	stmt.Clauses[name], stmt.BuildClauses = clause.Clause{Expression: s}, []string{name}
 	gormCreate(s.DB)
@@ -158,7 +163,7 @@ func (s *statement) prepare(values clause.Values) (err error) {
 		s.detectConflict()
 	}
 	// Only the result of one row, or MariaDB's, is sure to tell every row's key.
-	if !s.keepsIDs() && u.HidesRows() && (!returns || len(u.Conflict.Where.Exprs) > 0 || len(s.Rows) > 1 && !u.MySQL) {
+	if !s.keepsIDs() && (!returns || len(u.Conflict.Where.Exprs) > 0 || len(s.Rows) > 1 && !u.MySQL) && u.HidesRows() {
 		s.earlier, err = u.FindBefore()
 	}
 	s.stmt.ConnPool = s.conn
@@ -227,10 +232,10 @@ func (s *statement) chooseReturning() bool {
 			return false // the count of rows will do
 		}
 	}
-	var wanted []string
 	if u != nil && n > 1 {
-		wanted, _ = u.TargetColumns()
+		s.target, s.partial = u.TargetColumns()
 	}
+	wanted := slices.Clip(s.target)
 	for _, col := range s.Model.Filled {
 		wanted = append(wanted, col.DBName)
 	}

@@ -150,13 +150,13 @@ func (s *statement) storedIDs() ([][]model.Value, error) {
 	}
 	stored, trusted := make([][]model.Value, len(s.Rows)), c.hasIDs && !u.RewritesKeys()
 	skipped := trusted || !u.MySQL && s.DB.RowsAffected == 0 // a row that is not found with its new ID
-	match, rows := s.matcher(), make([]lookup.Row, len(s.Rows))
+	rows := make([]lookup.Row, len(s.Rows))
 	for i := range rows {
 		if sent := s.sent(i); s.newIDs.Has(sent) {
 			rows[i] = lookup.Row{NewID: sent.ID, Skipped: skipped}
 		}
 		if trusted {
-			stored[i] = match(i, rows[i].NewID != 0)
+			stored[i] = s.match(i)
 		} else if conflicted > 0 && len(rows) == 1 && len(s.Model.Filled) == 1 && len(s.Model.PrimaryFields) == 1 {
 			stored[i] = []model.Value{{ID: conflicted}}
 		}
@@ -190,39 +190,30 @@ func (s *statement) readResult() (kept bool, conflicted sqltype.ID) {
 	return false, 0
 }
 
-// matcher returns a function that gives the IDs that RETURNING has for a row, or nil if
-// it cannot tell which are the row's. Only MariaDB is trusted to keep the rows in order.
-func (s *statement) matcher() func(row int, isNew bool) []model.Value {
-	c, u, m := s.conn, s.upsert, s.Model
-	target, partial := u.TargetColumns()
-	keepsPreset := u.OnlyConflictsOnKey() || m.FillsKey() && u.OnlySkips() && !u.MySQL
+// match returns the IDs that RETURNING has for row i, or nil if it cannot tell which
+// are the row's. Only MariaDB is trusted to keep the rows in order.
+func (s *statement) match(i int) []model.Value {
+	c, u, m, sent := s.conn, s.upsert, s.Model, s.sent(i)
 	// In a key of several columns, the stored row may differ in another of them.
-	canMove := len(m.PrimaryFields) <= 1 || !m.FillsKey()
-	return func(i int, isNew bool) []model.Value {
-		sent := s.sent(i)
-		if c.isWhole() {
-			ids := c.idsAt(i)
-			inPlace := len(s.Rows) == 1 || u.MySQL || !partial && s.returnedAsSent(i, target)
-			if inPlace && (canMove || ids[0] == sent) {
-				return ids
-			}
-		}
-		if keepsPreset || isNew {
-			if at, ok := c.find(sent, i); ok {
-				return c.idsAt(at)
-			}
-		}
-		// The row was not inserted, and neither was the one in its place.
-		if partial && c.isWhole() && canMove && s.allNew && !s.newIDs.Has(c.idsAt(i)[0]) && s.returnedAsSent(i, target) {
-			return c.idsAt(i)
-		}
-		return nil
+	possible := c.isWhole() && (len(m.PrimaryFields) <= 1 || !m.FillsKey() || c.idsAt(i)[0] == sent)
+	if possible && (len(s.Rows) == 1 || u.MySQL || !s.partial && s.returnedAsSent(i)) {
+		return c.idsAt(i)
 	}
+	if s.newIDs.Has(sent) || u.OnlyConflictsOnKey() || m.FillsKey() && u.OnlySkips() && !u.MySQL { // no other row can return its ID
+		if at, ok := c.find(sent, i); ok {
+			return c.idsAt(at)
+		}
+	}
+	// The row was not inserted, and neither was the one in its place, so both are inside a partial index.
+	if possible && s.allNew && !s.newIDs.Has(c.idsAt(i)[0]) && s.returnedAsSent(i) {
+		return c.idsAt(i)
+	}
+	return nil
 }
 
-// returnedAsSent reports whether the returned row in row i's place has exactly its values in some columns.
-func (s *statement) returnedAsSent(i int, columns []string) bool {
-	for _, name := range columns {
+// returnedAsSent reports whether the returned row in row i's place has exactly its values in the conflict's columns.
+func (s *statement) returnedAsSent(i int) bool {
+	for _, name := range s.target {
 		j := slices.Index(s.conn.columns, name)
 		if j < 0 {
 			return false
@@ -235,7 +226,7 @@ func (s *statement) returnedAsSent(i int, columns []string) bool {
 			return false
 		}
 	}
-	return len(columns) > 0
+	return len(s.target) > 0
 }
 
 // deliver gives the other columns of RETURNING to the rows that they belong to, and corrects their count.

@@ -164,11 +164,11 @@ func (c *Column) store(v reflect.Value, value Value) {
 
 // nameIn returns the name that m has for the column: "ID", "id" or the like.
 func (c *Column) nameIn(m map[string]any) string {
-	for name := range m {
-		// GORM is slow to look up a name that it does not know.
-		alike := name == c.Name || name != "" && c.DBName != "" && name[0]|0x20 == c.DBName[0]|0x20
-		if alike && name != c.DBName && c.Schema.LookUpField(name) == c.Field {
-			return name
+	if _, ok := m[c.DBName]; !ok {
+		for name := range m {
+			if c.Schema.LookUpField(name) == c.Field {
+				return name
+			}
 		}
 	}
 	return c.DBName
