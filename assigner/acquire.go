@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 )
 
@@ -114,10 +113,7 @@ var errOtherHalf = errors.New("the server has changed, and prefers other workers
 // on, so a worker that was chosen for an earlier server is given back unused.
 func (r *renewer) claimRecord(ctx context.Context, old Record, chosenFrom workerRange, host string) (err error) {
 	now := r.time()
-	r.lease, err = claim(ctx, r.store, old, Record{
-		Worker: old.Worker, Until: r.tickAt(now) + r.cfg.leaseTicks,
-		Host: host, PID: os.Getpid(), Claimed: now, Renewed: now,
-	})
+	r.lease, err = claim(ctx, r.store, old, newRecord(old.Worker, r.tickAt(now)+r.cfg.leaseTicks, host, now))
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,24 @@ const noWorker = -1
 // A workerRange is consecutive workers, as a store numbers them.
 type workerRange struct{ first, count int }
 
-func (w workerRange) has(worker int) bool { return w.first <= worker && worker < w.first+w.count }
+func (w workerRange) end() int { return w.first + w.count }
+
+// usual leaves out a sixteenth of each half of a pool, at its outer end. Generators take
+// those workers last, so that [ReservePast] finds some whose past is unused.
+func (w workerRange) usual() workerRange {
+	spare := w.count / 32
+	return workerRange{w.first + spare, w.count - 2*spare}
+}
+
+func (w workerRange) and(other workerRange) workerRange {
+	first := max(w.first, other.first)
+	return workerRange{first, min(w.end(), other.end()) - first}
+}
+
+// of returns a copy of the records that are in w.
+func (w workerRange) of(records []Record) []Record {
+	return slices.DeleteFunc(slices.Clone(records), func(r Record) bool { return r.Worker < w.first || r.Worker >= w.end() })
+}
 
 // preferred returns the half of the workers that the server behind f claims from. The
 // server before it used the other half, so in a split brain the two keep apart.
@@ -49,7 +66,8 @@ func (s search) isFree(r Record, now int64) bool {
 // choose returns the record of a worker that can be claimed; an absent worker's has only
 // its number. It keeps to the preferred workers if it can.
 func (r *renewer) choose(ctx context.Context, s search) (Record, error) {
-	now, preferred := r.position().now, r.preferred(s.fence)
+	now, all, preferred := r.position().now, r.cfg.pool(), r.preferred(s.fence)
+	usual := preferred.and(all.usual())
 
 	// A record that is behind the lost lease shows that the store forgot it, and perhaps
 	// others that are still in use. Only this generator's own worker is surely not one.
@@ -63,11 +81,11 @@ func (r *renewer) choose(ctx context.Context, s search) (Record, error) {
 	// request for each worker. Half of a pool is more often full, so it gets fewer.
 	const guessing = 2 * time.Second
 	guesses := min(preferred.count/16+1, 64)
-	if preferred != r.cfg.pool() {
+	if preferred != all {
 		guesses = min(guesses, 6)
 	}
 	for start := r.sys.now().mono; guesses > 0 && r.sys.now().mono-start < guessing; guesses-- {
-		worker := preferred.first + r.random(preferred.count)
+		worker := usual.first + r.random(usual.count)
 		if worker == s.avoid {
 			continue
 		}
@@ -80,13 +98,13 @@ func (r *renewer) choose(ctx context.Context, s search) (Record, error) {
 	if err != nil {
 		return Record{}, err
 	}
-	records = slices.DeleteFunc(records, func(record Record) bool { return !r.cfg.pool().has(record.Worker) || record.Worker == s.avoid })
+	records = slices.DeleteFunc(all.of(records), func(record Record) bool { return record.Worker == s.avoid })
 	if s.avoid != noWorker {
 		records = append(records, Record{Worker: s.avoid, Owner: "avoided", Until: now})
 		slices.SortFunc(records, byWorker)
 	}
-	for _, workers := range []workerRange{preferred, r.cfg.pool()} {
-		if record, ok := r.pick(s, workers, records, now); ok {
+	for _, workers := range []workerRange{usual, preferred, all.usual(), all} {
+		if record, ok := r.pick(s, workers, workers.of(records), now); ok {
 			return record, nil
 		}
 	}
@@ -97,7 +115,6 @@ func (r *renewer) choose(ctx context.Context, s search) (Record, error) {
 // worker that expired first, because a live owner looks expired after an outage, and
 // from the other side of a split brain. Each lost race widens that choice.
 func (r *renewer) pick(s search, workers workerRange, sorted []Record, now int64) (Record, bool) {
-	sorted = slices.DeleteFunc(slices.Clone(sorted), func(record Record) bool { return !workers.has(record.Worker) })
 	var released, expired []Record
 	for _, record := range sorted {
 		if s.isFree(record, now) {

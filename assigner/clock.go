@@ -70,6 +70,8 @@ func tickTime(l snowflake.Layout, tick int64) time.Time {
 	return l.Epoch.Add(time.Duration(min(tick, math.MaxInt64/int64(l.Tick))) * l.Tick).UTC()
 }
 
+func tickAt(l snowflake.Layout, t time.Time) int64 { return int64(t.Sub(l.Epoch) / l.Tick) }
+
 func later(a, b time.Time) time.Time {
 	if b.After(a) {
 		return b

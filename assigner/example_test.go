@@ -11,6 +11,7 @@ import (
 
 	"github.com/firnid/firn/assigner"
 	"github.com/firnid/firn/snowflake"
+	"github.com/firnid/firn/sqltype"
 )
 
 // db is the application's own pool.
@@ -79,5 +80,24 @@ func ExampleWorkers() {
 	roster, _ := assigner.Workers(ctx, db)
 	for _, w := range roster.Workers {
 		fmt.Println(w.Worker, w.State) // 512 held
+	}
+}
+
+func ExampleReservePast() {
+	ctx := context.Background()
+	oldest, newest := time.Date(2019, time.May, 1, 0, 0, 0, 0, time.UTC), time.Now()
+	orders := []struct {
+		ID      sqltype.ID
+		Created time.Time
+	}{{Created: newest}, {Created: oldest}}
+
+	past, err := assigner.ReservePast(ctx, db, oldest, newest)
+	if err != nil {
+		log.Panic(err)
+	}
+	for i, order := range orders {
+		if orders[i].ID, err = past.At(order.Created); err != nil {
+			log.Panic(err)
+		}
 	}
 }

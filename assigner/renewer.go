@@ -189,9 +189,7 @@ func (r *renewer) position() position {
 
 func (r *renewer) time() time.Time { return r.cfg.layout.Epoch.Add(r.position().elapsed) }
 
-func (r *renewer) tickAt(t time.Time) int64 {
-	return int64(t.Sub(r.cfg.layout.Epoch) / r.cfg.layout.Tick)
-}
+func (r *renewer) tickAt(t time.Time) int64 { return tickAt(r.cfg.layout, t) }
 
 // untilRenewal returns the time until about a third of the lease is gone. A narrow span
 // above a fence would not last through an outage, so it is renewed whenever it can double.

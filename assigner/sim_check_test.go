@@ -46,24 +46,32 @@ func (s *simulation) checkIDs(p *process, floor sqltype.ID, ids []sqltype.ID) {
 		lead = max(lead, int64(latest.Add(s.longestLease+2*clockMargin).Sub(s.layout.Epoch)/s.layout.Tick))
 	}
 	for _, id := range ids {
-		parts := s.layout.Decode(id)
-		at := workerTick{parts.Worker, int64(parts.Time.Sub(s.layout.Epoch) / s.layout.Tick)}
-		switch owner := s.owners[at]; {
-		case s.ids[id]:
-			s.fail("ID %d was issued twice", id)
-		case owner != nil && owner != p:
-			s.fail("two owners used tick %d of worker %d", at.tick, at.worker)
+		switch tick := s.checkID(p, id); {
 		case id <= floor:
 			s.fail("ID %d came after %d", id, floor)
-		case at.tick > lead && !p.rewound:
-			s.fail("tick %d is past the lead, which ends at %d", at.tick, lead)
+		case tick > lead && !p.rewound:
+			s.fail("tick %d is past the lead, which ends at %d", tick, lead)
 		}
-		floor, s.ids[id], s.owners[at] = id, true, p
-		s.highWater[at.worker] = max(s.highWater[at.worker], at.tick)
-		s.digest = s.digest*31 + uint64(id)
+		floor = id
 	}
 	p.highest = max(p.highest, floor)
 	s.checkHighWater()
+}
+
+// checkID checks that id is new, and on a tick that is p's alone.
+func (s *simulation) checkID(p *process, id sqltype.ID) (tick int64) {
+	parts := s.layout.Decode(id)
+	at := workerTick{parts.Worker, tickAt(s.layout, parts.Time)}
+	switch owner := s.owners[at]; {
+	case s.ids[id]:
+		s.fail("ID %d was issued twice", id)
+	case owner != nil && owner != p:
+		s.fail("two owners used tick %d of worker %d", at.tick, at.worker)
+	}
+	s.ids[id], s.owners[at] = true, p
+	s.highWater[at.worker] = max(s.highWater[at.worker], at.tick)
+	s.digest = s.digest*31 + uint64(id)
+	return at.tick
 }
 
 // checkHighWater fails as soon as the store could grant a tick that has been used,

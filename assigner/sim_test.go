@@ -153,6 +153,9 @@ func (s *simulation) misbehave() {
 	if s.leaseFile != nil && s.chance(0.2) {
 		clear(s.leaseFile.records)
 	}
+	if s.kind == reliable && s.chance(0.1) {
+		s.importPast()
+	}
 	switch s.IntN(11) {
 	case 0:
 		p.crashed = true
@@ -214,10 +217,8 @@ func (s *simulation) startProcess() {
 	if !s.calm {
 		p.drift = s.upTo(100*time.Millisecond) - 50*time.Millisecond
 	}
-	way := simStore{s: s, host: p.simHost, toOldServer: pick(s.world, 0, 0, 0.5, 1, 1)}
-	store := Store(way)
 	if s.kind != reliable {
-		store, p.drift = simFailoverStore{way}, p.drift/250
+		p.drift /= 250
 	}
 	s.processes, s.everyProcess = append(s.processes, p), append(s.everyProcess, p)
 	cfg, err := newConfig([]Option{
@@ -232,12 +233,7 @@ func (s *simulation) startProcess() {
 			if p.closing {
 				return
 			}
-			if s.leaseFile != nil {
-				file := newLeaseFile(way, simStore{s: s, host: p.simHost, file: true}, cfg.namespace, s.layout, func() bool { return s.chance(0.3) })
-				file.minExtra, file.maxExtra = 2*s.lease, 3*s.lease
-				store = file
-			}
-			if p.g, err = start(context.Background(), p.simHost, store, cfg); err != nil {
+			if p.g, err = start(context.Background(), p.simHost, s.storeFor(p), cfg); err != nil {
 				p.sleep(s.lease / 2)
 			}
 		}
@@ -249,6 +245,35 @@ func (s *simulation) startProcess() {
 		p.spawn(func() { s.call(p) })
 		s.call(p)
 	})
+}
+
+// importPast issues IDs for times in which generators and other imports may have run.
+func (s *simulation) importPast() {
+	p, to := &process{simHost: s.newHost(s.network.wall)}, s.network.time().Add(-s.upTo(5*s.lease))
+	from := to.Add(-s.upTo(3 * s.lease))
+	p.spawn(func() {
+		past, err := StoreReservePast(context.Background(), s.storeFor(p), from, to, WithLayout(s.layout), WithLease(s.lease), WithWorkers(0, s.workers-1))
+		for n := 0; err == nil && n < 100; n++ {
+			if id, err := past.At(from.Add(s.upTo(to.Sub(from)))); err == nil {
+				s.checkID(p, id)
+			}
+		}
+		s.checkHighWater()
+	})
+}
+
+// storeFor returns a way to the store for one generator or import.
+func (s *simulation) storeFor(p *process) Store {
+	way := simStore{s: s, host: p.simHost, toOldServer: pick(s.world, 0, 0, 0.5, 1, 1)}
+	switch {
+	case s.kind != reliable:
+		return simFailoverStore{way}
+	case s.leaseFile != nil:
+		file := newLeaseFile(way, simStore{s: s, host: p.simHost, file: true}, "default", s.layout, func() bool { return s.chance(0.3) })
+		file.minExtra, file.maxExtra = 2*s.lease, 3*s.lease
+		return file
+	}
+	return way
 }
 
 // closeProcess races Close against the process's callers, and sometimes against itself.

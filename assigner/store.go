@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/firnid/firn/internal/sqldb"
@@ -101,6 +102,10 @@ type Record struct {
 	PID     int       `json:"pid,omitzero"`
 	Claimed time.Time `json:"claimed,omitzero"`
 	Renewed time.Time `json:"renewed,omitzero"`
+}
+
+func newRecord(worker int, until int64, host string, now time.Time) Record {
+	return Record{Worker: worker, Until: until, Host: host, PID: os.Getpid(), Claimed: now, Renewed: now}
 }
 
 // check refuses a record that no generator can have written.

@@ -114,3 +114,19 @@ func generatorsNeverCollide(ctx context.Context, s subject) error {
 	}
 	return nil
 }
+
+func importsNeverCollide(ctx context.Context, s subject) error {
+	at := time.Now().Add(-time.Hour)
+	var ids [racers]sqltype.ID
+	err := race(func(racer int) error {
+		past, err := assigner.StoreReservePast(ctx, s.client(racer), at, at, assigner.WithNamespace(s.namespace))
+		if err == nil {
+			ids[racer], err = past.At(at)
+		}
+		return err
+	})
+	if slices.Sort(ids[:]); err == nil && len(slices.Compact(ids[:])) != racers {
+		return fmt.Errorf("imports of one period got the IDs %d", ids)
+	}
+	return err
+}

@@ -59,6 +59,7 @@ var checks = []check{
 	{"RacingClaimsHaveOneWinner", racingClaimsHaveOneWinner},
 	{"EndedContextMisleadsNoCall", endedContextMisleadsNoCall},
 	{"GeneratorsNeverCollide", generatorsNeverCollide},
+	{"ImportsNeverCollide", importsNeverCollide},
 }
 
 func (c check) run(ctx context.Context, a, b assigner.Store) error {

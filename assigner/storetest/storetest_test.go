@@ -45,6 +45,7 @@ var flaws = map[string]string{
 	"an error reads as missing":   "EndedContextMisleadsNoCall",
 	"an ended context hangs":      "EndedContextMisleadsNoCall",
 	"release is dropped":          "GeneratorsNeverCollide",
+	"release forgets until":       "ImportsNeverCollide",
 	"identifying ignores owner":   "SwapAndIdentifySwaps",
 	"server has no time":          "ServerIsDescribed",
 	"server differs each time":    "ServerIsDescribed",
@@ -131,6 +132,8 @@ func (f *flawed) put(k key, r assigner.Record) {
 	switch f.flaw {
 	case "until is 32 bits":
 		r.Until = int64(int32(r.Until))
+	case "release forgets until":
+		r.Until *= int64(min(len(r.Owner), 1))
 	case "owner is cut":
 		r.Owner = r.Owner[:min(len(r.Owner), 32)]
 	case "times in seconds":

@@ -89,19 +89,29 @@ func (m *Minter) Fill(dst []sqltype.ID, now, ceiling int64) int {
 // moveWorkerLast swaps the worker and the sequence, which keeps one worker's IDs in order.
 func (m *Minter) moveWorkerLast(ids []sqltype.ID) {
 	for i, id := range ids {
-		sequence := int64(id) & (m.perTick - 1)
-		ids[i] = sqltype.ID(m.tick<<m.timeShift | sequence<<(m.timeShift-m.workerShift) | int64(m.span.Worker))
+		ids[i] = m.id(m.tick, int64(id)&(m.perTick-1))
 	}
+}
+
+func (m *Minter) id(tick, sequence int64) sqltype.ID {
+	if m.workerLast {
+		return sqltype.ID(tick<<m.timeShift | sequence<<(m.timeShift-m.workerShift) | int64(m.span.Worker))
+	}
+	return sqltype.ID(tick<<m.timeShift | int64(m.span.Worker)<<m.workerShift | sequence)
+}
+
+// skip returns a random sequence in the lower half. Starting a tick at zero would end
+// every ID of a quiet generator in zeros, and id % shards would pick one shard.
+func (m *Minter) skip() int64 {
+	m.random = m.random*6364136223846793005 + 1442695040888963407
+	return int64(m.random>>33) & (m.perTick - 1) >> 1
 }
 
 func (m *Minter) start(tick int64) {
 	first := tick<<m.timeShift | int64(m.span.Worker)<<m.workerShift
-	// A quiet generator would otherwise end every ID in zeros, and id % shards
-	// would pick one shard. A busy one needs the whole tick.
-	var skip int64
+	var skip int64 // A busy generator needs the whole tick.
 	if exhausted := m.last == m.end && tick == m.tick+1 && m.tick > m.span.After; !exhausted {
-		m.random = m.random*6364136223846793005 + 1442695040888963407
-		skip = int64(m.random>>33) & (m.perTick - 1) >> 1
+		skip = m.skip()
 	}
 	m.tick, m.last, m.end = tick, first+skip-1, first+m.perTick-1
 }
