@@ -62,7 +62,8 @@ var mapCases = table{
 			Count        int64
 		}
 		e.migrate(e.db, &Mixed{})
-		mixed := Mixed{Short: 58, Parent: ptr(firstID), Maybe: sqltype.NullID{ID: firstID, Valid: true}, Count: 3}
+		parent := firstID
+		mixed := Mixed{Short: 58, Parent: &parent, Maybe: sqltype.NullID{ID: firstID, Valid: true}, Count: 3}
 		e.ok(e.db.Create(&mixed))
 		one, many := row{}, []row{}
 		e.ok(e.db.Model(&Mixed{}).First(&one))

@@ -208,20 +208,20 @@ var migrateCases = table{
 		}
 	},
 	"Migrator serves every session of a handle that has the plugin, and no other": func(e *env) {
-		type Early struct {
+		type Receipt struct {
 			ID   uint
 			Name string
 		}
 		db := e.withoutPlugin()
 		session := db.Session(&gorm.Session{})
-		e.fails(&gorm.DB{Error: gormid.Migrator(session).AutoMigrate(&Early{})}, "db.Use")
+		e.fails(&gorm.DB{Error: gormid.Migrator(session).AutoMigrate(&Receipt{})}, "db.Use")
 		e.must(db.Use(gormid.New(e.ids, gormid.WithIntegerKeys(), gormid.WithLargeNumbers())))
 		e.must(db.Use(dbresolver.Register(dbresolver.Config{Replicas: []gorm.Dialector{e.dialector(e.pool)}}))) // it installs the plugin again
-		e.migrate(session, &Early{})
-		early := row{"name": "a"}
-		e.ok(db.Table("earlies").Create(early))
-		e.stored(sqltype.ID(early["id"].(int64)), "earlies", "name = 'a'")
-		e.finds(session, []any{&Early{}})
+		e.migrate(session, &Receipt{})
+		receipt := row{"name": "a"}
+		e.ok(db.Table("receipts").Create(receipt))
+		e.stored(sqltype.ID(receipt["id"].(int64)), "receipts", "name = 'a'")
+		e.finds(session, []any{&Receipt{}})
 	},
 	"GORM's own AutoMigrate makes tables for ID types, in which no row goes without a key": func(e *env) {
 		type Memo struct {

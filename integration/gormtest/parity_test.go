@@ -165,10 +165,9 @@ func calls[K any](key func(sqltype.ID) K) map[string]func(*gorm.DB) (*gorm.DB, a
 			r := Book[K]{ID: a, AuthorID: &a}
 			return db.Model(&r).Update("author_id", (*K)(nil)), &r
 		},
-		"delete a parent's link": func(db *gorm.DB) (*gorm.DB, any) {
-			r := Book[K]{ID: a, AuthorID: &a, Author: &Author[K]{ID: a}}
-			return &gorm.DB{Error: db.Model(&r).Association("Author").Delete(&Author[K]{ID: a})}, nil // No callback sees r.
-		},
+		"delete a parent's link": write(func(db *gorm.DB) *gorm.DB { // No callback sees the struct, so only the tables are compared.
+			return &gorm.DB{Error: db.Model(&Book[K]{ID: a, AuthorID: &a}).Association("Author").Delete(&Author[K]{ID: a})}
+		}),
 		"Association": func(db *gorm.DB) (*gorm.DB, any) {
 			r := Author[K]{ID: a}
 			return &gorm.DB{Error: db.Model(&r).Association("Books").Replace(&Book[K]{ID: b})}, &r
