@@ -54,6 +54,10 @@ func (id *ID) UnmarshalText(text []byte) error {
 // UnmarshalJSON reads a string as UnmarshalText does, or a bare integer, which
 // never passes through a float. A null changes nothing.
 func (id *ID) UnmarshalJSON(data []byte) error {
+	inner, _ := quoted(data)
+	if v, ok := parseDigits(inner); ok { // Digits have no escapes to undo.
+		return id.set(v, nil)
+	}
 	if isNull(data) {
 		return nil
 	}
