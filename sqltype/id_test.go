@@ -89,6 +89,7 @@ func TestEveryFormRoundTrips(t *testing.T) {
 		checkRoundTrips(t, id, before)
 		checkRoundTrips(t, sqltype.Base58ID(id), before)
 		checkRoundTrips(t, sqltype.Of[author](id), before)
+		checkRoundTrips(t, sqltype.Of[order](id), before)
 		checkRoundTrips(t, sqltype.NullID{ID: id, Valid: true}, sqltype.NullID{})
 		checkRoundTrips(t, sqltype.NullID{}, sqltype.NullID{ID: id, Valid: true})
 	}
@@ -258,12 +259,14 @@ func TestOnlyReturnedValuesAreAllocated(t *testing.T) {
 	var (
 		id       sqltype.ID
 		short    sqltype.Base58ID
+		key      sqltype.Of[order]
 		text     string
 		buffer       = make([]byte, 0, 32)
 		column   any = []byte(sampleText)
 		number   any = int64(sample)
 		decimal      = []byte(`"` + sampleText + `"`)
 		base58       = []byte(`"` + sampleBase58 + `"`)
+		prefixed     = []byte(`"` + sampleOrder + `"`)
 		returned     = map[string]float64{"String": 1, "Base58": 1, "MarshalText": 1}
 	)
 	for name, f := range map[string]func(){
@@ -271,6 +274,9 @@ func TestOnlyReturnedValuesAreAllocated(t *testing.T) {
 		"ParseBase58": func() { id, _ = sqltype.ParseBase58(sampleBase58) },
 		"UnmarshalJSON": func() {
 			_, _, _ = id.UnmarshalJSON(decimal), id.UnmarshalJSON(decimal[1:20]), short.UnmarshalJSON(base58)
+		},
+		"a prefix": func() {
+			_, _, _ = key.UnmarshalJSON(prefixed), must(key.AppendText(buffer)), must(sqltype.ParseOf[order](sampleOrder))
 		},
 		"Scan":        func() { _, _ = id.Scan(column), id.Scan(number) },
 		"AppendText":  func() { _, _ = must(id.AppendText(buffer)), must(short.AppendText(buffer)) },

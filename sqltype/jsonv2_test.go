@@ -16,16 +16,17 @@ func TestJSONVersion2HasTheSameStrings(t *testing.T) {
 		Tagged  sqltype.ID `json:",string"`
 		Short   sqltype.Base58ID
 		Typed   sqltype.Of[author]
+		Order   sqltype.Of[order]
 		Key     struct{ sqltype.ID }
 		Coupons []sqltype.NullID
 		Keys    map[sqltype.ID]*sqltype.ID
 		Omitted sqltype.NullID `json:",omitzero"`
 	}
 	value := document{
-		sample, 1, sample, 2, struct{ sqltype.ID }{3}, []sqltype.NullID{{}, {Valid: true}},
+		sample, 1, sample, 2, sample, struct{ sqltype.ID }{3}, []sqltype.NullID{{}, {Valid: true}},
 		map[sqltype.ID]*sqltype.ID{sample: nil}, sqltype.NullID{},
 	}
-	want := `{"ID":"` + sampleText + `","Tagged":"1","Short":"` + sampleBase58 + `","Typed":"2","Key":"3",` +
+	want := `{"ID":"` + sampleText + `","Tagged":"1","Short":"` + sampleBase58 + `","Typed":"2","Order":"` + sampleOrder + `","Key":"3",` +
 		`"Coupons":[null,"0"],"Keys":{"` + sampleText + `":null}}`
 	if got, err := json.Marshal(value); string(got) != want {
 		t.Errorf("got  %s, %v\nwant %s", got, err, want)

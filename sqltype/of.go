@@ -1,7 +1,10 @@
 package sqltype
 
 import (
+	"cmp"
 	"database/sql/driver"
+	"encoding/json"
+	"fmt"
 	"io"
 	"reflect"
 )
@@ -14,37 +17,107 @@ import (
 // It is an integer to reflection, so GORM's conditions and validators take it
 // for a value, where they take a struct that embeds ID for a row. Convert with
 // Of[User](id) and [Of.ID]. Each other method is that of ID.
+//
+// # Prefixes
+//
+// If T has a method IDPrefix() string, the key's text is that prefix, an underscore
+// and 11 characters of Base58, such as ord_5y1m1WcGsCW. JSON, parameters, GraphQL
+// and slog have that form, and any other is an error that wraps [ErrInvalid]. SQL,
+// BSON, MessagePack and [Of.String] still have the number.
+//
+// IDPrefix is called on a zero T, and its result is kept. It must be 1 to 63 of
+// a-z, 0-9 and _, with a letter first and no _ last. Otherwise every method that
+// reads or writes the text, and can fail, returns an error that says so.
 type Of[T any] int64
+
+// ParseOf reads what [Of.Text] returns, ignoring white space around it. Other
+// text, and empty text, is an error that wraps [ErrInvalid].
+func ParseOf[T any](s string) (Of[T], error) {
+	if p := prefixOf[T](); p != nil {
+		id, err := p.parse([]byte(s))
+		return Of[T](id), err
+	}
+	id, err := Parse(s)
+	return Of[T](id), err
+}
 
 // ID returns the key without its type.
 func (id Of[T]) ID() ID { return ID(id) }
 
-// String is [ID.String].
+// String returns the key in decimal, as the database shows it. A prefix here would
+// be unsafe: GORM runs a string that is not a number as raw SQL.
 func (id Of[T]) String() string { return ID(id).String() }
 
-// AppendText is [ID.AppendText].
-func (id Of[T]) AppendText(b []byte) ([]byte, error) { return ID(id).AppendText(b) }
+// Text returns the key as JSON has it, with T's prefix if there is one. Use it, not
+// String, to build a URL.
+func (id Of[T]) Text() string {
+	if p := prefixOf[T](); p != nil {
+		return string(p.append(make([]byte, 0, maxDecimal), ID(id)))
+	}
+	return id.String()
+}
 
-// MarshalText is [ID.MarshalText].
-func (id Of[T]) MarshalText() ([]byte, error) { return ID(id).MarshalText() }
+// AppendText appends [Of.Text] to b. It fails only for a bad prefix.
+func (id Of[T]) AppendText(b []byte) ([]byte, error) {
+	if p := prefixOf[T](); p != nil {
+		return p.append(b, ID(id)), p.err
+	}
+	return ID(id).AppendText(b)
+}
 
-// UnmarshalText is [ID.UnmarshalText].
-func (id *Of[T]) UnmarshalText(text []byte) error { return (*ID)(id).UnmarshalText(text) }
+// MarshalText returns [Of.Text]. It fails only for a bad prefix.
+func (id Of[T]) MarshalText() ([]byte, error) { return id.AppendText(make([]byte, 0, maxDecimal)) }
 
-// UnmarshalJSON is [ID.UnmarshalJSON].
-func (id *Of[T]) UnmarshalJSON(data []byte) error { return (*ID)(id).UnmarshalJSON(data) }
+// UnmarshalText is like [ParseOf], except that blank text is the zero key.
+func (id *Of[T]) UnmarshalText(text []byte) error { return id.read(prefixOf[T](), text) }
 
-// MarshalBinary is [ID.MarshalBinary].
-func (id Of[T]) MarshalBinary() ([]byte, error) { return ID(id).MarshalBinary() }
+// UnmarshalJSON is [ID.UnmarshalJSON], with the text that UnmarshalText reads.
+func (id *Of[T]) UnmarshalJSON(data []byte) error {
+	p := prefixOf[T]()
+	if p == nil || isNull(data) {
+		return (*ID)(id).UnmarshalJSON(data)
+	}
+	text, err := unquote(data)
+	if err != nil {
+		return err
+	}
+	return id.read(p, text)
+}
 
-// UnmarshalBinary is [ID.UnmarshalBinary].
-func (id *Of[T]) UnmarshalBinary(data []byte) error { return (*ID)(id).UnmarshalBinary(data) }
+func (id *Of[T]) read(p *prefix, text []byte) error {
+	if p == nil || blank(text) {
+		return (*ID)(id).UnmarshalText(text)
+	}
+	return (*ID)(id).set(p.parse(text))
+}
 
-// MarshalGQL is [ID.MarshalGQL].
-func (id Of[T]) MarshalGQL(w io.Writer) { ID(id).MarshalGQL(w) }
+// MarshalBinary is MarshalText.
+func (id Of[T]) MarshalBinary() ([]byte, error) { return id.MarshalText() }
 
-// UnmarshalGQL is [ID.UnmarshalGQL].
-func (id *Of[T]) UnmarshalGQL(v any) error { return (*ID)(id).UnmarshalGQL(v) }
+// UnmarshalBinary is UnmarshalText.
+func (id *Of[T]) UnmarshalBinary(data []byte) error { return id.UnmarshalText(data) }
+
+// MarshalGQL writes [Of.Text] as a GraphQL string, for gqlgen.
+func (id Of[T]) MarshalGQL(w io.Writer) {
+	data, _ := json.Marshal(id.Text()) // A bad prefix may need escapes.
+	_, _ = w.Write(data)
+}
+
+// UnmarshalGQL is [ID.UnmarshalGQL], but a key with a prefix refuses numbers.
+func (id *Of[T]) UnmarshalGQL(v any) error {
+	if text, ok := v.(string); ok {
+		return id.UnmarshalParam(text)
+	}
+	if key, ok := v.(interface{ typed() Of[T] }); ok && reflect.TypeOf(v).Kind() != reflect.Pointer { // from entgql
+		v = key.typed()
+	} else if p := prefixOf[T](); p != nil && v != nil {
+		return cmp.Or(p.err, fmt.Errorf("%w: got a %T, want a string of %s", ErrInvalid, v, p.form()))
+	}
+	return (*ID)(id).UnmarshalGQL(v)
+}
+
+// typed finds the key in a struct that embeds it.
+func (id Of[T]) typed() Of[T] { return id }
 
 // Value is [ID.Value].
 func (id Of[T]) Value() (driver.Value, error) { return ID(id).Value() }
@@ -68,20 +141,20 @@ func (id *Of[T]) UnmarshalBSONValue(bsonType byte, data []byte) error {
 	return (*ID)(id).UnmarshalBSONValue(bsonType, data)
 }
 
-// MarshalMsgpack is [ID.MarshalMsgpack].
+// MarshalMsgpack is [ID.MarshalMsgpack]. It has no prefix, which SQL could not read.
 func (id Of[T]) MarshalMsgpack() ([]byte, error) { return ID(id).MarshalMsgpack() }
 
 // UnmarshalMsgpack is [ID.UnmarshalMsgpack].
 func (id *Of[T]) UnmarshalMsgpack(data []byte) error { return (*ID)(id).UnmarshalMsgpack(data) }
 
-// UnmarshalParam is [ID.UnmarshalParam].
-func (id *Of[T]) UnmarshalParam(param string) error { return (*ID)(id).UnmarshalParam(param) }
+// UnmarshalParam is UnmarshalText for gin and echo.
+func (id *Of[T]) UnmarshalParam(param string) error { return id.UnmarshalText([]byte(param)) }
 
-// Bind is [ID.Bind].
-func (id *Of[T]) Bind(param string) error { return (*ID)(id).Bind(param) }
+// Bind is UnmarshalText for oapi-codegen.
+func (id *Of[T]) Bind(param string) error { return id.UnmarshalParam(param) }
 
-// Receiver is [ID.Receiver].
-func (id *Of[T]) Receiver() reflect.Value { return (*ID)(id).Receiver() }
+// Receiver makes huma read a parameter with UnmarshalText.
+func (id *Of[T]) Receiver() reflect.Value { return textReceiver(id) }
 
 // ValidatorValue is [ID.ValidatorValue].
 func (id Of[T]) ValidatorValue() any { return ID(id).ValidatorValue() }

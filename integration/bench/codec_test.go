@@ -193,6 +193,37 @@ func BenchmarkParseBase58(b *testing.B) {
 	})
 }
 
+type (
+	plainModel    struct{}
+	prefixedModel struct{}
+)
+
+func (prefixedModel) IDPrefix() string { return "ord" }
+
+func BenchmarkOf(b *testing.B) {
+	b.Run("impl=plain", benchmarkOf[plainModel])
+	b.Run("impl=prefixed", benchmarkOf[prefixedModel])
+}
+
+func benchmarkOf[T any](b *testing.B) {
+	rows, texts, buffer := jsonRows[sqltype.Of[T]](codecInputs), new([codecInputs]string), make([]byte, 0, 32)
+	for i, row := range rows {
+		texts[i] = row.ID.Text()
+	}
+	b.Run("op=append", func(b *testing.B) {
+		for i := range b.N {
+			codecBytes, _ = rows[i%codecInputs].ID.AppendText(buffer)
+		}
+	})
+	b.Run("op=parse", func(b *testing.B) {
+		for i := range b.N {
+			if id, err := sqltype.ParseOf[T](texts[i%codecInputs]); id != rows[i%codecInputs].ID {
+				b.Fatal(id, err)
+			}
+		}
+	})
+}
+
 type jsonRow[ID ~int64] struct {
 	ID     ID     `json:"id"`
 	UserID ID     `json:"user_id"`
@@ -246,6 +277,8 @@ func eachJSONCase(b *testing.B, op func(c jsonCase, document []byte) error) {
 		runJSONCases(b, fmt.Sprint("rows=", n), op,
 			newJSONCase("firn", rows, json.Marshal, json.Unmarshal),
 			newJSONCase("bwmarrin", jsonRows[bwmarrin.ID](n), json.Marshal, json.Unmarshal),
+			newJSONCase("firn-of", jsonRows[sqltype.Of[plainModel]](n), json.Marshal, json.Unmarshal),
+			newJSONCase("firn-prefixed", jsonRows[sqltype.Of[prefixedModel]](n), json.Marshal, json.Unmarshal),
 			newJSONCase("firn-base58", jsonRows[sqltype.Base58ID](n), json.Marshal, json.Unmarshal),
 			newJSONCase("firn-opaque", hidden, codec.Marshal, codec.Unmarshal))
 	}

@@ -128,8 +128,8 @@ func TestGORMFollowsPrefixedForeignKeys(t *testing.T) {
 // A map from a JSON body has the text, not the key.
 func TestGORMDoesNotStoreAPrefixedKeysText(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, d testdb.Database) {
+		d.DSN = strings.Replace(d.DSN, "_fk=1", "_fk=0", 1) // SQLite's default, with which a BIGINT takes any text
 		db, buyer := shop(t, d)
-		check(t, db.Migrator().DropConstraint(&Buyer{}, "Invoices"))
 		for i, result := range []*gorm.DB{
 			db.Model(&Invoice{}).Create(map[string]any{"buyer_id": buyer.ID.Text()}),
 			db.Model(&Invoice{}).Create(map[string]any{"id": sqltype.Of[Invoice](7).Text()}),
