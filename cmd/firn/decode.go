@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -25,7 +26,6 @@ type decoder struct {
 	zone         *time.Location
 	now, end     time.Time // end is the layout's
 
-	in                       pasted.Lines
 	splitter                 pasted.Splitter
 	out                      *bufio.Writer
 	sawText, started, failed bool
@@ -33,31 +33,34 @@ type decoder struct {
 
 func decodeCommand(s *settings) *cobra.Command {
 	var d decoder
-	var zone, from, to string
+	var zone, from, to, dialect string
 	cmd := &cobra.Command{
 		Use:   "decode [ID...]",
 		Short: "Show the time, worker and sequence in IDs, or the IDs in a time span",
 		Long: `Show the time, datacenter, worker and sequence in IDs, from the arguments or else from
 standard input. A bad line is reported, and the rest are still decoded.
 
-With --from or --to, show the range of IDs in a time span instead.`,
+With --from or --to, show the range of IDs in a time span instead. With --sql, print
+SQL for the time of a key, and for the first key of a time.`,
 		Example: `  firn decode 2139262887754630731
   firn decode --zone Asia/Shanghai --json < ids.txt
-  firn decode --from 2026-03-01 --to 2026-03-02`,
+  firn decode --from 2026-03-01 --to 2026-03-02
+  firn decode --sql postgres`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if d.zone, err = parseZone(zone); err != nil {
 				return err
 			}
 			span := cmd.Flags().Changed("from") || cmd.Flags().Changed("to")
-			if span && len(args) > 0 {
-				return errors.New("give either IDs or a time span")
+			asSQL := cmd.Flags().Changed("sql")
+			if span && asSQL || (span || asSQL) && len(args) > 0 {
+				return errors.New("give either IDs, a time span or --sql")
 			}
 			d.json, d.now, s.layout.zone = s.json, time.Now(), d.zone
-			d.in.Reader = bufio.NewReaderSize(asText(os.Stdin), 64<<10)
-			if !span && len(args) == 0 {
-				// In "firn new | firn decode", the layout may be pinned only once there is an ID.
-				if _, err := d.in.Peek(1); errors.Is(err, io.EOF) {
+			in := bufio.NewReaderSize(asText(os.Stdin), 64<<10)
+			if !span && !asSQL && len(args) == 0 {
+				// In "firn new | firn decode", the layout may be saved only once there is an ID.
+				if _, err := in.Peek(1); errors.Is(err, io.EOF) {
 					return nil
 				}
 			}
@@ -67,25 +70,30 @@ With --from or --to, show the range of IDs in a time span instead.`,
 			if span {
 				return d.printRange(from, to)
 			}
-			return d.run(args)
+			if asSQL {
+				return d.printExpressions(dialect)
+			}
+			return d.run(args, in)
 		},
 	}
 	cmd.Flags().StringVar(&zone, "zone", "UTC", "the time `ZONE` of every date, such as Local or Asia/Shanghai")
 	cmd.Flags().BoolVar(&d.base58, "base58", false, "read Base58 instead of decimal")
 	cmd.Flags().StringVar(&from, "from", "", "the `TIME` at which the span starts")
 	cmd.Flags().StringVar(&to, "to", "", "the `TIME` before which the span ends")
+	cmd.Flags().StringVar(&dialect, "sql", "", "print expressions in the `DIALECT` mysql, postgres or sqlite")
+	complete(cmd, "sql", "mysql", "postgres", "sqlite")
 	s.addNamespaceFlags(cmd)
 	s.layout.addFlags(cmd)
 	return cmd
 }
 
-func (d *decoder) run(args []string) (err error) {
+func (d *decoder) run(args []string, in *bufio.Reader) (err error) {
 	d.out, d.splitter.Base58, d.end = bufio.NewWriterSize(os.Stdout, 64<<10), d.base58, d.layout.End()
 	for i, arg := range args {
-		d.decodeLine("argument", i+1, arg)
+		err = errors.Join(err, d.decodeText(bufio.NewReader(strings.NewReader(arg)), fmt.Sprint("argument ", i+1)))
 	}
 	if len(args) == 0 {
-		err = d.decodeLines()
+		err = d.decodeText(in, "")
 	}
 	switch err = errors.Join(err, d.out.Flush()); {
 	case err != nil:
@@ -102,42 +110,68 @@ func (d *decoder) run(args []string) (err error) {
 	return nil
 }
 
-func (d *decoder) decodeLines() error {
+// decodeText reads JSON for as long as there is some, and then lines. Errors name
+// the place, if there is one, or else the line.
+func (d *decoder) decodeText(in *bufio.Reader, place string) error {
+	j := pasted.NewJSONReader(in)
+	if j == nil {
+		return d.decodeLines(pasted.Lines{Reader: in}, place, 1)
+	}
 	for number := 1; ; number++ {
-		if d.in.Buffered() <= len("\n") { // The next line may be long in coming.
+		value, err := j.Next()
+		if errors.Is(err, io.EOF) {
+			rest, lines := j.Rest()
+			return d.decodeLines(pasted.Lines{Reader: bufio.NewReader(rest)}, place, lines+1)
+		} else if err != nil {
+			return err
+		}
+		d.sawText = true
+		d.decodeAll(d.splitter.SplitJSON(value), place, "JSON value", number)
+		if err := d.out.Flush(); err != nil { // The next value may be long in coming.
+			return err
+		}
+	}
+}
+
+func (d *decoder) decodeLines(in pasted.Lines, place string, number int) error {
+	for ; ; number++ {
+		if in.Buffered() <= len("\n") { // So may the next line.
 			if err := d.out.Flush(); err != nil {
 				return err
 			}
 		}
-		switch line, err := d.in.Next(); {
+		switch line, err := in.Next(); {
 		case errors.Is(err, io.EOF):
 			return nil
 		case errors.Is(err, pasted.ErrTooLong):
-			d.report("line", number, err)
+			d.report(place, "line", number, err)
 		case err != nil:
 			return err
 		default:
-			d.decodeLine("line", number, line)
+			d.sawText = d.sawText || strings.ContainsFunc(line, unicode.IsLetter)
+			d.decodeAll(d.splitter.Split(line), place, "line", number)
 		}
 	}
 }
 
-func (d *decoder) decodeLine(place string, number int, line string) {
-	d.sawText = d.sawText || strings.ContainsFunc(line, unicode.IsLetter)
-	for _, text := range d.splitter.Split(line) {
+func (d *decoder) decodeAll(ids []string, place, unit string, number int) {
+	for _, text := range ids {
 		if err := d.decode(text); err != nil {
-			d.report(place, number, err)
+			d.report(place, unit, number, err)
 		}
 	}
 }
 
-func (d *decoder) report(place string, number int, err error) {
+func (d *decoder) report(place, unit string, number int, err error) {
 	d.failed = true
 	d.out.Flush() // to keep the two streams in order; an error stays in d.out
-	warn("%s %d: %v", place, number, err)
+	warn("%s: %v", cmp.Or(place, fmt.Sprint(unit, " ", number)), err)
 }
 
 func (d *decoder) parse(text string) (sqltype.ID, error) {
+	if digits := pasted.Unprefix(text); digits != "" {
+		return sqltype.ParseBase58(digits)
+	}
 	if d.base58 {
 		return sqltype.ParseBase58(text)
 	}
@@ -154,6 +188,12 @@ func (d *decoder) parse(text string) (sqltype.ID, error) {
 }
 
 func (d *decoder) decode(text string) error {
+	// A float that kept the first 14 digits of 19 still has the right time, to a tick.
+	integer, zeros := pasted.Expand(text)
+	float := integer != "" && zeros <= 5 && !d.base58
+	if float {
+		text = integer
+	}
 	id, err := d.parse(text)
 	if err != nil {
 		return err
@@ -163,7 +203,7 @@ func (d *decoder) decode(text string) error {
 		return fmt.Errorf("%d is not an ID of the layout %v", id, d.layout)
 	}
 
-	at, note := p.Time.In(d.zone).Format(timeFormat), d.note(id, p.Time)
+	at, note := p.Time.In(d.zone).Format(timeFormat), d.note(id, p.Time, float && (zeros > 0 || id > 1<<53))
 	first := !d.started
 	d.started = true
 	if d.json {
@@ -200,7 +240,7 @@ func (d *decoder) printRow(cells ...string) {
 }
 
 // note says why an ID's parts may mean nothing. Any number decodes to something.
-func (d *decoder) note(id sqltype.ID, at time.Time) string {
+func (d *decoder) note(id sqltype.ID, at time.Time, wasFloat bool) string {
 	// An auto-increment key falls in the first minutes of a layout that is years old.
 	if epoch := d.layout.Epoch; at.Sub(epoch) < d.now.Sub(epoch)/1000 {
 		return "too small for a snowflake; perhaps an auto-increment key, or another layout"
@@ -208,9 +248,24 @@ func (d *decoder) note(id sqltype.ID, at time.Time) string {
 	if at.After(d.now) && time.Until(at) > time.Hour {
 		return "in the future; perhaps another layout"
 	}
-	// JavaScript prints a float's shortest digits, at most 17, and then zeros.
-	if id > 1<<53 && id%10 == 0 && strconv.FormatFloat(float64(id), 'f', -1, 64) == id.String() {
+	if wasFloat || looksRounded(id) {
 		return "perhaps rounded by JavaScript or a spreadsheet, which changes the last digits"
 	}
 	return ""
+}
+
+// looksRounded reports whether some tool would print a float as id.
+func looksRounded(id sqltype.ID) bool {
+	f := float64(id)
+	switch {
+	case id <= 1<<53:
+		return false
+	case uint64(f) == uint64(id) && id%4096 != 0: // as %.0f does; but many generators start each tick at zero
+		return true
+	case id%10 != 0:
+		return false
+	}
+	// Either its shortest digits, as JavaScript does, or 17 of them; and then zeros.
+	seventeen, _ := pasted.Expand(strconv.FormatFloat(f, 'e', 16, 64))
+	return id.String() == strconv.FormatFloat(f, 'f', -1, 64) || id.String() == seventeen
 }

@@ -2,8 +2,11 @@ package commandtest_test
 
 import (
 	"bufio"
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -167,4 +170,83 @@ func TestDecodeReadsEveryDateInTheZone(t *testing.T) {
 	t.Parallel()
 	out := shell{T: t}.ok("decode", "--json", "--layout", "uidgenerator", "--epoch", "2016-09-20", "--zone", "Asia/Shanghai", fmt.Sprint(86400<<35))
 	contains(t, out, "2016-09-21T00:00:00.000+08:00")
+}
+
+func TestDecodeReadsPrefixedIDs(t *testing.T) {
+	t.Parallel()
+	sh, a, b := shell{T: t}, "ord_"+sqltype.ID(known).Base58(), "cs_test_"+sqltype.ID(known+1).Base58()
+	want := sh.ok("decode", fmt.Sprint(known), fmt.Sprint(known+1))
+	equal(t, sh.ok("decode", a, b), want)
+	equal(t, sh.ok("decode", "--base58", a, b), want)
+	for _, form := range []string{"%s\r\n%s\r\n", "id,order_description\n%s,rope\n%s,axe\n", `{"id":"%s","session":"%s"}`, "INFO paid order=%s session=%s"} {
+		equal(t, sh.reading(fmt.Sprintf(form, a, b)).ok("decode"), want)
+	}
+	sh.fails("ord_", "decode", a[:len(a)-1])
+}
+
+func TestDecodeGivesOneResultForJSONHoweverItIsPrinted(t *testing.T) {
+	t.Parallel()
+	sh := shell{T: t}
+	want := sh.ok("decode", fmt.Sprint(known), "7", fmt.Sprint(known+1), fmt.Sprint(known+2))
+	row := fmt.Sprintf(`{"user_id":7,"name":"Ada, 12","at":1772357400250,"id":"%d","paid":true,"price":1.25E+01,"coupon_id":null,"children":[%d]}`, known, known+1)
+	last := fmt.Sprintf(`{"id":%d,"session_id":"f81d4fae-7dec"}`, known+2)
+	compact := `{"count":2,"rows":[` + row + "," + last + "]}"
+	var indented bytes.Buffer
+	must(t, json.Indent(&indented, []byte(compact), "", "\t"))
+	var value any
+	decoder := json.NewDecoder(strings.NewReader(compact))
+	decoder.UseNumber()
+	must(t, decoder.Decode(&value))
+	sorted, err := json.MarshalIndent(value, "", "  ")
+	must(t, err)
+	for _, text := range []string{
+		compact, indented.String(), string(sorted), row + "\n" + last + "\n", row + last,
+		inUTF16("\r\n" + strings.ReplaceAll(indented.String(), "\n", "\r\n")),
+		strings.NewReplacer(`"id"`, `"\u0069d"`, `:"2`, `: "\u0032`, ":7,", ":7.0,").Replace(compact),
+		strings.Replace(compact, "Ada", strings.Repeat("Ada ", 1<<19), 1),
+	} {
+		equal(t, sh.reading(text).ok("decode"), want)
+	}
+	equal(t, sh.ok("decode", indented.String()), want)
+	sh.reading(`{"name":"Ada"}`).fails("no ID", "decode")
+	sh.reading(`["`+strings.Repeat("a", 33<<20)).fails("longer than 32 MiB", "decode")
+
+	// What only starts like JSON is read as lines.
+	equal(t, sh.reading(fmt.Sprintf("[INFO] paid %d\n", known)).ok("decode"), sh.ok("decode", fmt.Sprint(known)))
+	contains(t, sh.reading(last+"\n\n"+last+"\n12x\n").run("decode").stderr, "line 4: ")
+}
+
+func TestDecodeNotesARoundedIDHoweverTheFloatIsWritten(t *testing.T) {
+	t.Parallel()
+	var lines, documents strings.Builder
+	count := 0
+	for id := int64(known + 200); id < known+4000; id += 257 {
+		f := float64(id)
+		seventeen := strings.Replace(fmt.Sprintf("%.16e", f)[:18], ".", "", 1) + "00"
+		for _, text := range []string{
+			strconv.FormatFloat(f, 'f', -1, 64), seventeen, fmt.Sprintf("%.0f", f), fmt.Sprintf("%f", f),
+			fmt.Sprint(f), fmt.Sprintf("%.17g", f), fmt.Sprintf("%.14g", f), strings.Replace(fmt.Sprintf("%.18E", f), "+", "", 1),
+		} {
+			fmt.Fprintf(&lines, "%s\n", text)
+			fmt.Fprintf(&documents, `{"parent": %s}`, text)
+			count++
+		}
+	}
+	sh := shell{T: t}
+	out := sh.reading(lines.String()).ok("decode")
+	equal(t, strings.Count(out, "perhaps rounded"), count)
+	equal(t, strings.Count(out, "2026-03-01T09:30:00.250Z"), count)
+	equal(t, sh.reading(documents.String()).ok("decode"), out)
+	contains(t, sh.ok("decode", "2,0280399597865411E+18"), "2028039959786541100", "perhaps rounded")
+}
+
+func TestDecodeLeavesOutASheetsTotalsAndPrices(t *testing.T) {
+	t.Parallel()
+	sh := shell{T: t}
+	for _, form := range []string{
+		"id,price\n%d,1.25E+01\nTotal,123456789\n", "name;id\nAda;%d\n合计\n", "%d\t1.25E+01\t1.5E-05\nGrand total:\t12.5\n", "id\n%d\nTOTAL\n", "name,id\nTotal,%d\n",
+	} {
+		r := sh.reading(fmt.Sprintf(form, known)).run("decode")
+		equal(t, r.stdout+r.stderr, sh.ok("decode", fmt.Sprint(known)))
+	}
 }

@@ -10,9 +10,15 @@ import (
 )
 
 var (
-	// A long number, or one that a spreadsheet has given an exponent.
-	longNumber = regexp.MustCompile(`^-?(\d{8}|[\d.]+[eE][-+]?\d+$)`)
+	longNumber = regexp.MustCompile(`^-?\d{8}`)
 	base58ID   = regexp.MustCompile(`^[1-9A-HJ-NP-Za-km-z]{11}$`)
+
+	// No positive ID starts above N, which keeps out names such as order_description.
+	prefixed = regexp.MustCompile(`^[a-z][a-z0-9_]*_[1-9A-HJ-N][1-9A-HJ-NP-Za-km-z]{10}$`)
+	damaged  = regexp.MustCompile(`^\w+_\d\w{8,}$`)
+
+	// The label of a spreadsheet's last row.
+	total = regexp.MustCompile(`(?i)^[^\pL\d]*((grand |sub-?)?totals?|totale|sum|summe|gesamt|ergebnis|[合总總小][计計]|汇总|итого)(\PL|$)`)
 
 	// A title or a row of column names: it starts with a word that has no digit.
 	title = regexp.MustCompile(`^[^\pL\d]*[\pL_]+([^\pL\d@][^@]*)?$`)
@@ -57,6 +63,9 @@ func (s *Splitter) Split(line string) []string {
 	if len(pieces) == 0 {
 		return nil
 	}
+	if len(pieces) == 2 && len(pieces[0]) == 1 && float.MatchString(line) {
+		pieces = []string{line} // It has a decimal comma.
+	}
 	ids, short := pieces[:0], false
 	for _, piece := range pieces {
 		if s.isID(piece) {
@@ -68,7 +77,7 @@ func (s *Splitter) Split(line string) []string {
 	switch {
 	case len(ids) > 0:
 		s.SkippedNumbers = s.SkippedNumbers || short
-	case !s.started && !s.Base58 && title.MatchString(line):
+	case !s.started && !s.Base58 && title.MatchString(line) && !damaged.MatchString(line), total.MatchString(line):
 		return nil
 	default:
 		ids = []string{strings.TrimFunc(line, isPunctuation)}
@@ -81,10 +90,21 @@ func (s *Splitter) Split(line string) []string {
 func (s *Splitter) Unfinished() bool { return s.table != nil && s.table.open != nil }
 
 func (s *Splitter) isID(text string) bool {
-	if s.Base58 {
+	switch {
+	case Unprefix(text) != "":
+		return true
+	case s.Base58:
 		return base58ID.MatchString(text)
 	}
-	return len(text) >= 8 && isInteger(text) || longNumber.MatchString(text)
+	return wholeDigits(text) >= 8 || longNumber.MatchString(text)
+}
+
+// Unprefix returns the Base58 in an ID such as ord_5y1m1WcGsCW, and "" for other text.
+func Unprefix(text string) string {
+	if !strings.Contains(text, "_") || !prefixed.MatchString(text) {
+		return ""
+	}
+	return text[strings.LastIndexByte(text, '_')+1:]
 }
 
 func isInteger(text string) bool { return text != "" && !strings.ContainsFunc(text, notDigit) }

@@ -60,11 +60,11 @@ func (t *table) ids(line string, isID func(string) bool) (ids []string) {
 		row, t.open = string(t.open)+line, nil
 		cells, closed = t.cells(row)
 	}
-	if !closed || len(cells) <= t.columns[0] {
+	if !closed || len(cells) <= t.columns[0] && !total.MatchString(row) {
 		return []string{row}
 	}
 	for i, cell := range cells {
-		if slices.Contains(t.columns, i) && (isInteger(cell) || !decoration.MatchString(cell)) {
+		if slices.Contains(t.columns, i) && (isInteger(cell) || !decoration.MatchString(cell) && !total.MatchString(cell)) {
 			ids = append(ids, cell)
 		}
 	}
