@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/firnid/firn/cmd/firn/internal/service"
 	"github.com/firnid/firn/cmd/firn/internal/store"
 	"github.com/firnid/firn/segment"
 	"github.com/firnid/firn/sqltype"
@@ -111,7 +112,7 @@ func (s *settings) adviseIfMissing(err error) error {
 func printCounters(s *settings, counters ...segment.Counter) error {
 	list, rows := []counterRow{}, [][]any{{"NAME", "LAST", "STRIDE", "REMAINDER", "RANDOM BITS", "LEFT"}}
 	for _, c := range counters {
-		row := []any{c.Name, c.Last, c.Stride, c.Remainder, c.RandomBits, c.Left()}
+		row := []any{c.Name, service.LastNumber(c), c.Stride, c.Remainder, c.RandomBits, c.Left()}
 		if c.Digits > 0 {
 			row = append(row, fmt.Sprintf("today (%d digits, %s)", c.Digits, c.Zone))
 		}

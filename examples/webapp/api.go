@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"crypto/rand"
 	"embed"
 	"encoding/json"
 	"errors"
@@ -14,6 +16,7 @@ import (
 	"unicode/utf8"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	"github.com/firnid/firn/sqltype"
 )
@@ -22,6 +25,9 @@ type order struct {
 	ID        sqltype.ID `json:"id"`
 	Item      string     `json:"item"`
 	CreatedAt time.Time  `json:"created_at"`
+
+	// Request is the client's Idempotency-Key, so that a repeated request adds no second order.
+	Request string `json:"-" gorm:"uniqueIndex"`
 }
 
 const (
@@ -70,12 +76,14 @@ func (a api) create(r *http.Request) (order, error) {
 	if err != nil {
 		return order{}, fmt.Errorf("%w: %w", errBadOrder, err)
 	}
-	o := order{Item: strings.TrimSpace(input.Item)}
+	o := order{Item: strings.TrimSpace(input.Item), Request: cmp.Or(r.Header.Get("Idempotency-Key"), rand.Text())}
 	if n := utf8.RuneCountInString(o.Item); n == 0 || n > maxItem {
 		return order{}, fmt.Errorf("%w: the item needs 1 to %d characters, and has %d", errBadOrder, maxItem, n)
 	}
-	err = gorm.G[order](a.db).Create(r.Context(), &o)
-	return o, err
+	if err := gorm.G[order](a.db, clause.OnConflict{DoNothing: true}).Create(r.Context(), &o); err != nil {
+		return order{}, err
+	}
+	return gorm.G[order](a.db).Where("request = ?", o.Request).Take(r.Context())
 }
 
 func (a api) get(r *http.Request) (order, error) {

@@ -1,4 +1,4 @@
-// Package browser drives examples/webapp in headless Chromium.
+// Package browser drives examples/webapp and the pages of firn serve in headless Chromium.
 package browser
 
 import (
@@ -54,17 +54,17 @@ func newBrowser(t *testing.T) *rod.Browser {
 	return browser
 }
 
-func build(t *testing.T) (program string) {
+func build(t *testing.T, pkg string) (program string) {
 	t.Helper()
-	program = filepath.Join(t.TempDir(), "webapp")
-	if out, err := exec.CommandContext(t.Context(), "go", "build", "-C", "../..", "-o", program, "./examples/webapp").CombinedOutput(); err != nil {
+	program = filepath.Join(t.TempDir(), filepath.Base(pkg))
+	if out, err := exec.CommandContext(t.Context(), "go", "build", "-C", "../..", "-o", program, pkg).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	return program
 }
 
-// start runs the webapp. stop ends it as a service manager would, and wants a clean exit.
-func start(t *testing.T, program, database string) (url string, stop func()) {
+// startWebapp runs the webapp. stop ends it as a service manager would, and wants a clean exit.
+func startWebapp(t *testing.T, program, database string) (url string, stop func()) {
 	t.Helper()
 	cmd := exec.Command(program, "-port", "0", "-db", database)
 	var stderr strings.Builder

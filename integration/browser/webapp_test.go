@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -30,10 +31,14 @@ type visit struct {
 }
 
 func TestWebapp(t *testing.T) {
-	browser, program := newBrowser(t), build(t)
+	browser, program := newBrowser(t), build(t, "./examples/webapp")
 	for name, test := range map[string]func(*testing.T, *visit){
 		"orders are created, opened and deleted": testOrders,
 		"a double click deletes one order":       testDoubleClick,
+		"two taps delete one order":              testTwoTaps,
+		"a lost answer adds one order":           testLostAnswer,
+		"a failed list is not a failed change":   testFailedList,
+		"a long paste is refused whole":          testLongPaste,
 		"a stopped server is reported in view":   testStoppedServer,
 		"a slow server gets one order":           testSlowServer,
 		"a phone shows every part of a row":      testPhone,
@@ -44,7 +49,7 @@ func TestWebapp(t *testing.T) {
 			page := browser.Timeout(2 * time.Minute).WithPanic(func(failure any) { t.Fatal(failure) }).MustPage()
 			defer page.Close()
 			v := &visit{Page: page.MustSetViewport(820, 490, 1, false), t: t, program: program, database: filepath.Join(t.TempDir(), "orders.db")}
-			v.url, v.stop = start(t, program, v.database)
+			v.url, v.stop = startWebapp(t, program, v.database)
 			test(t, v)
 		})
 	}
@@ -130,7 +135,7 @@ func testOrders(t *testing.T, v *visit) {
 	kept := text(v.rows(len(items)-1).First(), ".id")
 	v.stop()
 
-	restarted, _ := start(t, v.program, v.database)
+	restarted, _ := startWebapp(t, v.program, v.database)
 	v.MustNavigate(restarted)
 	first := v.rows(len(items) - 1).First()
 	equal(t, text(first, ".id")+" "+text(first, ".open"), kept+" Glacier glasses")
@@ -144,8 +149,87 @@ func testDoubleClick(t *testing.T, v *visit) {
 	check(t, v.Mouse.Click(proto.InputMouseButtonLeft, 2))
 	equal(t, v.MustEval(`() => sent`).String(), "0")
 
+	v.MustElement("#orders:not(.moved)")
 	v.Mouse.MustClick(proto.InputMouseButtonLeft)
 	equal(t, text(v.rows(1).First(), ".open"), "item 1")
+}
+
+// The page times the second tap, since a busy machine could delay the test's.
+func testTwoTaps(t *testing.T, v *visit) {
+	v.openWith(3)
+	v.rows(3)
+	sent := v.MustEval(`async () => {
+		const send = fetch, tap = () => document.querySelector("#orders .delete").dispatchEvent(new PointerEvent("click", {detail: 1}));
+		let deletes = 0;
+		fetch = (url, request) => (deletes += request.method === "DELETE", send(url, request));
+		tap();
+		await new Promise(done => new MutationObserver(done).observe(document.querySelector("#orders"), {childList: true}));
+		await new Promise(done => setTimeout(done, 500));
+		tap();
+		return deletes;
+	}`)
+	equal(t, sent.String(), "1")
+	v.rows(2)
+}
+
+// openLosing opens the page through a proxy that loses the answers to requests for which lose is true.
+func (v *visit) openLosing(lose func(*http.Request) bool) {
+	target, err := url.Parse(v.url)
+	check(v.t, err)
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	lossy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if lose(r) {
+			w = httptest.NewRecorder()
+		}
+		proxy.ServeHTTP(w, r)
+	}))
+	v.t.Cleanup(lossy.Close)
+	v.MustNavigate(lossy.URL).MustWaitLoad()
+}
+
+func testLostAnswer(t *testing.T, v *visit) {
+	var losses atomic.Int32
+	v.openLosing(func(r *http.Request) bool { return r.Method != http.MethodGet && losses.Add(-1) >= 0 })
+	losses.Store(1)
+	v.add("rope")
+	v.rows(1)
+	equal(t, v.MustElement("#error").MustText()+v.typed(), "")
+
+	losses.Store(2)
+	v.add("tent")
+	v.MustElementR("#error", "^Could not tell whether “tent” was added")
+	v.screenshot("lost")
+	v.MustElement("#add").MustClick()
+	v.rows(2)
+	v.add("tent") // on purpose, this time
+	rope := v.rows(3).Last()
+	losses.Store(1)
+	rope.MustElement(".delete").MustClick()
+	v.rows(2)
+	equal(t, v.MustElement("#error").MustText(), "")
+}
+
+func testFailedList(t *testing.T, v *visit) {
+	var broken atomic.Bool
+	v.openWith(2)
+	v.openLosing(func(r *http.Request) bool { return r.Method == http.MethodGet && broken.Load() })
+	first := v.rows(2).First()
+	broken.Store(true)
+	first.MustElement(".delete").MustClick()
+	v.MustElementR("#error", "^Could not reload the list, though the order was deleted")
+	equal(t, text(v.rows(1).First(), ".open"), "item 1")
+	v.add("rope")
+	v.MustElementR("#error", "^Could not reload the list, though the order was added")
+}
+
+func testLongPaste(t *testing.T, v *visit) {
+	v.MustSetViewport(390, 700, 1, false)
+	v.openWith(0)
+	long := strings.Repeat("abc", 100)
+	v.add(long)
+	v.checkInView(v.MustElementR("#error", "1 to 200 characters, and has 300"))
+	equal(t, v.typed(), long)
+	v.screenshot("paste")
 }
 
 func testStoppedServer(t *testing.T, v *visit) {
@@ -158,10 +242,10 @@ func testStoppedServer(t *testing.T, v *visit) {
 	last.MustElement(".open").MustClick()
 	failed("open the order")
 	last.MustElement(".delete").MustClick()
-	failed("delete the order")
+	failed("tell whether the order was deleted")
 	v.screenshot("stopped")
 	v.add("rope")
-	failed("add “rope”")
+	failed("tell whether “rope” was added")
 	equal(t, v.typed(), "rope")
 }
 

@@ -95,6 +95,9 @@ func (s *service) handler(e endpoint) http.HandlerFunc {
 			if answer.status == http.StatusUnauthorized {
 				header.Set("WWW-Authenticate", "Bearer")
 			}
+			if why == errLogin {
+				header.Add("WWW-Authenticate", `Basic realm="Firn: the password is the token"`)
+			}
 		}
 		if s.connections.nearlyFull() { // Idle connections must not take the last places.
 			header.Set("Connection", "close")

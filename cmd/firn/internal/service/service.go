@@ -9,10 +9,10 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/firnid/firn/assigner"
 	"github.com/firnid/firn/segment"
@@ -59,7 +59,7 @@ type service struct {
 
 	connections *limitedListener
 	inFlight    *semaphore.Weighted // the IDs in answers that are not yet written
-	listing     sync.Mutex          // held while a status page reads the store
+	listing     singleflight.Group  // of the store's counters, for the status page
 }
 
 // Serve answers requests on l until ctx ends, and then lets those in flight finish.

@@ -135,33 +135,35 @@ func (t *Tokens) admit(r *http.Request, counter string) error {
 	if t == nil {
 		return nil
 	}
-	asked := grant{digest(r), counter}
+	asked := grant{t.digest(r), counter}
 	if tinyID := t.tinyID.Load(); t.fixed[grant{token: asked.token}] || t.fixed[asked] || tinyID != nil && (*tinyID)[asked] {
 		return nil
 	}
 	return errBadToken
 }
 
-// admitAny checks that the request's token is one for some source.
-func (t *Tokens) admitAny(r *http.Request) error {
-	if t == nil {
-		return nil
-	}
-	token := digest(r)
+// admitsAny reports whether the request's token is one for some source.
+func (t *Tokens) admitsAny(r *http.Request) bool { return t == nil || t.knows(t.digest(r)) }
+
+func (t *Tokens) knows(token [sha256.Size]byte) bool {
 	for _, all := range []grants{t.fixed, *cmp.Or(t.tinyID.Load(), new(grants))} {
 		for g := range all {
 			if g.token == token {
-				return nil
+				return true
 			}
 		}
 	}
-	return errBadToken
+	return false
 }
 
-func digest(r *http.Request) [sha256.Size]byte {
+func (t *Tokens) digest(r *http.Request) [sha256.Size]byte {
 	token := r.Form.Get("token")
 	if scheme, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		token = bearer
 	}
-	return sha256.Sum256([]byte(strings.TrimSpace(token)))
+	digest := sha256.Sum256([]byte(strings.TrimSpace(token)))
+	if strings.Contains(token, " ") && !t.knows(digest) { // A + in an address arrives as a space.
+		return sha256.Sum256([]byte(strings.ReplaceAll(token, " ", "+")))
+	}
+	return digest
 }
