@@ -110,8 +110,7 @@ func (r *renewer) reviseFence(ctx context.Context, f fence, written time.Time) (
 	if f.changes < known.changes || f.server == "" && known.server != "" {
 		lost, f.server, f.birth, f.changes = true, known.server, known.birth, known.changes
 	}
-	// Another process may have stored a fence first, without knowing that the table is new.
-	mayBeEmptied := !l.server.Started.IsZero() && (f.server == "" || f.tick < r.tickAt(l.server.Started))
+	mayBeEmptied := f.server == "" && !l.server.Started.IsZero()
 	f, replaced := f.meet(l.server)
 	lost = lost || replaced
 

@@ -43,6 +43,7 @@ type leaseFile struct {
 	extra  int64  // how far it reached past the lease when it was written
 	filed  bool   // it may have a short record
 	failed bool   // the last attempt to move it did
+	stuck  Record // another's short record that could not be released, and so counts as lost
 
 	due     atomic.Bool        // half of extra is gone
 	waiting chan chan struct{} // a caller who keeps the application still, until this is closed
@@ -54,12 +55,12 @@ func withLeaseFile(store Store, namespace string, layout snowflake.Layout) Store
 	if !ok || !s.db.OnFile() {
 		return store
 	}
-	return newLeaseFile(s, s.beside(), namespace, layout, s.db.Idle)
+	return newLeaseFile(s, s.beside(), s.workers+namespace, layout, s.db.Idle)
 }
 
-func newLeaseFile(main, file Store, namespace string, layout snowflake.Layout, idle func() bool) *leaseFile {
+func newLeaseFile(main, file Store, name string, layout snowflake.Layout, idle func() bool) *leaseFile {
 	return &leaseFile{
-		Store: main, file: file, key: digest(namespace + " " + layout.String()), tick: layout.Tick,
+		Store: main, file: file, key: digest(name + " " + layout.String()), tick: layout.Tick,
 		minExtra: time.Hour, maxExtra: 24 * time.Hour, idle: idle, waiting: make(chan chan struct{}, 1),
 	}
 }
@@ -74,8 +75,8 @@ func shortOf(long, r Record) Record {
 
 // current returns the record that counts, and whether it is the short one. A short record that
 // ends after the long one shows that the application's file lost rows, and protects their spans.
-func current(long, short Record) (r Record, isShort bool) {
-	if short.Until <= long.Until && (long.Owner == "" || short.Owner != shortOf(long, long).Owner) {
+func (f *leaseFile) current(long, short Record) (r Record, isShort bool) {
+	if short == f.stuck || short.Until <= long.Until && (long.Owner == "" || short.Owner != shortOf(long, long).Owner) {
 		return long, false
 	}
 	short.Owner, _, _ = strings.Cut(short.Owner, " ")
@@ -94,7 +95,7 @@ func (f *leaseFile) read(ctx context.Context, namespace string, worker int) (lon
 
 func (f *leaseFile) Get(ctx context.Context, namespace string, worker int) (Record, bool, error) {
 	long, short, err := f.read(ctx, namespace, worker)
-	r, _ := current(long, short)
+	r, _ := f.current(long, short)
 	return r, err == nil, err
 }
 
@@ -106,7 +107,7 @@ func (f *leaseFile) List(ctx context.Context, namespace string) ([]Record, error
 		records[long.Worker] = long
 	}
 	for _, short := range shorts {
-		if r, isShort := current(records[short.Worker], short); isShort {
+		if r, isShort := f.current(records[short.Worker], short); isShort {
 			records[short.Worker] = r
 		}
 	}
@@ -146,13 +147,16 @@ func (f *leaseFile) renew(ctx context.Context, old, next Record) bool {
 // swapBoth claims, releases, or moves the long record.
 func (f *leaseFile) swapBoth(ctx context.Context, namespace string, old, next Record, ours bool) (bool, error) {
 	long, short, err := f.read(ctx, namespace, old.Worker)
-	r, isShort := current(long, short)
+	r, isShort := f.current(long, short)
 	if err != nil || r.Owner != old.Owner || r.Until != old.Until && !ours {
 		return false, err
 	}
 	if isShort && !ours && short.Owner != "" {
 		released := Record{Worker: short.Worker, Until: short.Until}
 		if swapped, err := f.file.Swap(ctx, f.key, short, released); !swapped || err != nil {
+			if err != nil && ctx.Err() == nil {
+				f.stuck = short
+			}
 			return false, err
 		}
 		short = released

@@ -93,3 +93,16 @@ func TestALostLeaseFileChangesTheLongRecordEvenWithinOneTick(t *testing.T) {
 		}
 	})
 }
+
+func TestAWorkerIsFreeAfterItsLongRecordIfTheLeaseFileIsReadOnly(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		file := &rig{memoryStore: newMemoryStore()}
+		open := func() Store { return newLeaseFile(r, file, "default", r.layout, func() bool { return true }) }
+		if _, err := claim(t.Context(), namespaceStore{open(), "default"}, Record{}, Record{Until: 10}); err != nil {
+			t.Fatal(err)
+		}
+		file.down.Store(true)
+		r.store = open()
+		r.wantFresh(r.open(WithWorkers(0, 0)))
+	})
+}

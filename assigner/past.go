@@ -39,8 +39,8 @@ func StoreReservePast(ctx context.Context, store Store, from, to time.Time, opts
 }
 
 // At returns a new ID with the time t, or with the next tick that is not full. Times may come
-// in any order. It fails for a time outside the period, and once about a million IDs have
-// spilled past the period's end.
+// in any order. It fails for a time outside the period, and once IDs have spilled past the
+// period's end by about a million, or to a lease after the time of the reservation.
 func (p *Past) At(t time.Time) (sqltype.ID, error) {
 	if p.ticks == nil || t.Before(p.from) || t.After(p.to) {
 		return 0, fmt.Errorf("assigner: %s is outside the reserved period, %s", formatTime(t), p.period())

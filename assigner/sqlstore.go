@@ -44,22 +44,13 @@ func newSQLStore(ctx context.Context, db *sqldb.DB, opts sqldb.Options) (Store, 
 	}
 	workers, layouts := tables(name, db.Dialect)
 	s := &sqlStore{db: db, workers: db.QuoteTable(workers.name), layouts: db.QuoteTable(layouts.name)}
-	wasMissing := false
 	for _, t := range []table{workers, layouts} {
-		missing, err := db.Require(ctx, t.name, t.columns, t.ddl, opts.MustExist)
-		if err != nil {
+		if err := db.Require(ctx, t.name, t.columns, t.ddl, opts.MustExist); err != nil {
 			return nil, fmt.Errorf("%w (assigner.Schema returns the tables' DDL)", err)
 		}
-		wasMissing = wasMissing || missing
 	}
-	if wasMissing { // In a database that is in use, a migration tool may have dropped them, and leases with them.
-		inUse, err := db.InUse(ctx, name)
-		if err == nil && inUse {
-			s.recreated, err = db.Clock(ctx)
-		}
-		if err != nil {
-			return nil, err
-		}
+	if s.recreated, err = db.Recreated(ctx, name); err != nil {
+		return nil, err
 	}
 	s.identity, err = db.Identity(ctx, name)
 	return s, err

@@ -82,7 +82,7 @@ func (t *sqlTable) query(ctx context.Context, tx sqldb.Tx, where string, args ..
 }
 
 func (t *sqlTable) Create(ctx context.Context, c Counter) error {
-	_, err := t.db.Require(ctx, t.table, t.columns(), createTable(t.db.Dialect, t.table), t.mustExist)
+	err := t.db.Require(ctx, t.table, t.columns(), createTable(t.db.Dialect, t.table), t.mustExist)
 	if t.mustExist && sqldb.IsMissingTable(err) {
 		err = fmt.Errorf("%w; create it with the statement from segment.Schema", err)
 	}

@@ -22,9 +22,13 @@ func (g *Generator) watch(ctx context.Context, ms masters) {
 		case <-ctx.Done():
 			return
 		}
-		if g.wakeRefiller(); g.buffer.idle != nil { // On a SQLite file even a read can fail the application's commit.
+		if idle := g.buffer.idle; idle != nil { // On a SQLite file even a read can fail the application's commit.
+			if idle() {
+				g.wakeRefiller()
+			}
 			continue
 		}
+		g.wakeRefiller()
 		attempt, cancel := context.WithTimeout(ctx, fetchTimeout)
 		ms.each(func(_ int, m *master) {
 			if m.counter != nil && m.counter.check(attempt) {

@@ -120,6 +120,54 @@ func TestLockedAndAttachedFilesWork(t *testing.T) {
 	}
 }
 
+// A connection with the default VFS would see no lock, and take the live journal for a crash's.
+func TestAFileThatIsLockedInAnotherWayIsNotCorrupted(t *testing.T) {
+	t.Parallel()
+	db := testdb.New(t, testdb.SQLite).With("vfs", "unix-dotfile").With("_cache_size", "5").With("_busy_timeout", "100").Open(t)
+	testdb.Exec(t, db, "CREATE TABLE t (id BIGINT PRIMARY KEY)")
+	counter := must(segment.Open(t.Context(), db, "orders"))
+	defer counter.Close()
+	tx := must(db.Begin())
+	for range 7000 {
+		_, err := tx.Exec(insert, must(counter.Next(t.Context())))
+		check(t, err)
+	}
+	time.Sleep(500 * time.Millisecond) // A refill is under way.
+	check(t, tx.Commit())
+	testdb.Await(t, "a refill", func() bool { return counter.Status().Reserve > 3000 })
+	var result string
+	if check(t, db.QueryRow("PRAGMA integrity_check").Scan(&result)); result != "ok" {
+		t.Error(result)
+	}
+}
+
+func TestATransactionThatAStatementBeganIsLeftAlone(t *testing.T) {
+	t.Parallel()
+	db, _ := Open(t, "sqlite3", "DELETE")
+	db.SetMaxOpenConns(1)
+	counter := must(segment.Open(t.Context(), db, "orders", segment.WithStep(100)))
+	testdb.Exec(t, db, "BEGIN")
+	for range 90 {
+		_, err := db.Exec(insert, must(counter.Next(t.Context())))
+		check(t, err)
+	}
+	check(t, counter.Close())
+	testdb.Exec(t, db, "COMMIT")
+	var rows int
+	if check(t, db.QueryRow("SELECT COUNT(*) FROM t").Scan(&rows)); rows != 90 {
+		t.Errorf("%d rows were stored", rows)
+	}
+	wantPragmas(t, db)
+}
+
+func TestTheLeaseFileHasTheDatabasesPermissions(t *testing.T) {
+	db, file := Open(t, "sqlite3", "DELETE")
+	check(t, os.Chmod(file, 0o660))
+	if openLeased(t, db); must(os.Stat(file+"-firn")).Mode() != 0o660 {
+		t.Errorf("the lease file has the mode %v", must(os.Stat(file+"-firn")).Mode())
+	}
+}
+
 func TestAnUncachedCounterWritesBesideOpenRows(t *testing.T) {
 	pool, _ := Open(t, "sqlite", "WAL")
 	counter, err := segment.Open(t.Context(), pool, "orders", segment.WithoutCache())

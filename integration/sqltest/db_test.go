@@ -23,8 +23,7 @@ func TestRequireSurvivesARaceToCreate(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, d testdb.Database) {
 		db := open(t, d.Open(t))
 		together(t, 16, func(int) error {
-			_, err := db.Require(t.Context(), "t", "n", db.CreateTable("t", "n BIGINT PRIMARY KEY"), false)
-			return err
+			return db.Require(t.Context(), "t", "n", db.CreateTable("t", "n BIGINT PRIMARY KEY"), false)
 		})
 	})
 }
@@ -58,8 +57,8 @@ func TestWriteSyncsSQLiteAndRestoresTheSetting(t *testing.T) {
 	err := open(t, pool).Write(t.Context(), func(tx sqldb.Tx) error {
 		return tx.QueryRow(t.Context(), "PRAGMA synchronous").Scan(&during)
 	})
-	if err = errors.Join(err, pool.QueryRow("PRAGMA synchronous").Scan(&after)); err != nil || during != 2 || after != 1 {
-		t.Errorf("synchronous was %d during the write and %d after it (%v); want 2 and 1", during, after, err)
+	if err = errors.Join(err, pool.QueryRow("PRAGMA synchronous").Scan(&after)); err != nil || during != 3 || after != 1 {
+		t.Errorf("synchronous was %d during the write and %d after it (%v); want 3 and 1", during, after, err)
 	}
 }
 

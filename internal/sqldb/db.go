@@ -23,7 +23,9 @@ type DB struct {
 
 	pool  *sql.DB
 	state *poolState
-	wrote atomic.Bool // SQLite: the pool is known to allow writes
+
+	// SQLite: whether it is known if connections from outside the pool can share the file, and the answer.
+	probed, direct atomic.Bool
 }
 
 // Open finds the pool's dialect, unless one is given, and what its server needs.

@@ -19,8 +19,8 @@ type server struct {
 	memory *memory // there is no file
 	local  bool    // this process locks and syncs the database
 	file   string  // its path, if it has one on this host
-	direct bool    // a connection from outside the pool can read that
 	beside bool    // it is Firn's own file, and the pool only supplies the driver
+	modeOf string  // the file whose permissions that gets
 }
 
 func (s server) is(product string) bool { return strings.Contains(s.version, product) }

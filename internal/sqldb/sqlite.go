@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 const selectFile = `SELECT file FROM pragma_database_list WHERE name = 'main'`
@@ -20,12 +21,11 @@ const selectFile = `SELECT file FROM pragma_database_list WHERE name = 'main'`
 // inspectSQLite finds whether the database is in memory, in a file of this process,
 // or behind a server such as libSQL's, which keeps the sync setting to itself.
 func (db *DB) inspectSQLite(ctx context.Context) error {
-	var file, locking string
+	var file string
 	if err := db.require(ctx, selectFile, &file); err != nil {
 		return err
 	}
-	var local bool
-	err := db.use(ctx, func(tx Tx) (err error) {
+	return db.use(ctx, func(tx Tx) (err error) {
 		if file == "" {
 			db.memory, err = tx.findMemory(ctx)
 			return err
@@ -36,28 +36,46 @@ func (db *DB) inspectSQLite(ctx context.Context) error {
 		}
 		// Where it is accepted, this returns no row.
 		refusal, err := tx.try(ctx, fmt.Sprint("PRAGMA synchronous = ", level), new(int))
-		if local = errors.Is(refusal, sql.ErrNoRows); !local {
-			return err
+		db.local = errors.Is(refusal, sql.ErrNoRows)
+		if _, err := os.Stat(file); db.local && err == nil { // A custom VFS can have names that are no files.
+			db.file = file
 		}
-		return tx.QueryRow(ctx, "PRAGMA locking_mode").Scan(&locking)
-	})
-	if db.local = local; err != nil || !local {
 		return err
-	}
-	if _, err := os.Stat(file); err == nil { // A custom VFS can have names that are no files.
-		db.file = file
-		db.direct = locking == "normal" && db.canOpenFile(ctx)
-	}
-	return ctx.Err()
+	})
 }
 
-// canOpenFile is false if the pool's DSN has something that the file needs, such as a key.
-func (db *DB) canOpenFile(ctx context.Context) bool {
+// writeLocal makes its first write on the pool, so that a read-only pool stays so. Then it
+// finds out whether later calls can have connections of their own.
+func (db *DB) writeLocal(ctx context.Context, f func(Tx) error) error {
+	err := db.runWith(ctx, fullSync, f, "BEGIN IMMEDIATE")
+	if err != nil || !db.OnFile() || db.beside || db.probed.Load() || db.pool.Stats().MaxOpenConnections == 1 {
+		return err
+	}
+	var direct bool
+	probe := func(tx Tx) error {
+		var locking string
+		err := tx.QueryRow(ctx, "PRAGMA locking_mode").Scan(&locking)
+		direct = locking == "normal" && db.Beside("").seesLock(ctx)
+		return err
+	}
+	if db.runWith(ctx, setting{}, probe, "BEGIN IMMEDIATE") == nil && ctx.Err() == nil {
+		db.direct.Store(direct)
+		db.probed.Store(true)
+	}
+	return nil
+}
+
+// seesLock reports whether a new connection can read the file and meets the pool's write lock.
+// It does not if the pool's DSN has a key, or a VFS that locks in another way.
+func (db *DB) seesLock(ctx context.Context) bool {
 	var file string
-	err := db.Beside("").Read(ctx, func(tx Tx) error {
-		return tx.QueryRow(ctx, selectFile+" AND (SELECT COUNT(*) FROM sqlite_master) >= 0").Scan(&file)
-	})
-	return err == nil && file == db.file
+	return conflict(db.onConn(ctx, func(tx Tx) error {
+		err := tx.QueryRow(ctx, selectFile+" AND (SELECT COUNT(*) FROM sqlite_master) >= 0").Scan(&file)
+		if err != nil || file != db.file {
+			return nil //nolint:nilerr // That is the answer.
+		}
+		return tx.execAll(ctx, "PRAGMA busy_timeout = 0", "BEGIN IMMEDIATE", "ROLLBACK")
+	}))
 }
 
 // OnFile reports whether the database is a SQLite file on this host, so that a write in
@@ -71,17 +89,20 @@ func (db *DB) Idle() bool { return db.pool.Stats().InUse == 0 }
 // Beside returns a second SQLite database, whose name is that of db's file and the suffix.
 // It has its own locks, which the application never meets. Only a write creates its file.
 func (db *DB) Beside(suffix string) *DB {
-	return &DB{Dialect: SQLite, server: server{local: true, file: db.file + suffix, beside: true}, pool: db.pool}
+	return &DB{Dialect: SQLite, server: server{local: true, file: db.file + suffix, beside: true, modeOf: db.file}, pool: db.pool}
 }
 
 // ownPool returns a new pool for the SQLite file, or nil where Firn uses the application's.
-// The first write goes there, so that a read-only pool stays so. And in a pool of one
-// connection, writers queue instead of meeting each other's locks.
+// In a pool of one connection, writers queue instead of meeting each other's locks.
 func (db *DB) ownPool() *sql.DB {
-	uri := "file:" + (&url.URL{Path: filepath.ToSlash(db.file)}).EscapedPath()
+	escape := func(path string) string {
+		return strings.ReplaceAll(url.QueryEscape(filepath.ToSlash(path)), "+", "%20")
+	}
+	uri := "file:" + escape(db.file)
 	switch {
 	case db.beside:
-	case db.OnFile() && db.direct && db.wrote.Load() && db.pool.Stats().MaxOpenConnections != 1:
+		uri += "?modeof=" + escape(db.modeOf) // for the other accounts that share the database
+	case db.direct.Load() && db.pool.Stats().MaxOpenConnections != 1:
 		uri += "?mode=rw" // A deleted file stays deleted.
 	default:
 		return nil
@@ -99,7 +120,7 @@ func (c connector) Driver() driver.Driver                        { return c.driv
 
 var (
 	// Some drivers default to less, and a commit that is lost with the power would be granted again.
-	fullSync = setting{"PRAGMA synchronous", "PRAGMA synchronous = %s", "2"}
+	fullSync = setting{"PRAGMA synchronous", "PRAGMA synchronous = %s", "EXTRA"}
 
 	// A waiting COMMIT keeps the application's readers out, and some drivers ignore ctx meanwhile.
 	shortBusyTimeout = setting{"PRAGMA busy_timeout", "PRAGMA busy_timeout = %s", "50"}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 )
 
 // Table is a table's name, perhaps after a schema and a dot. Only the schema can have dots of its own.
@@ -49,12 +50,17 @@ func mysqlTables(t Table) string {
 	return " FROM information_schema.tables WHERE table_schema = " + literal(schema)
 }
 
+func mysqlCreated(t Table) string {
+	_, name := t.split()
+	return "(SELECT MAX(create_time)" + mysqlTables(t) + " AND table_name = " + literal(name) + ")"
+}
+
 // Locate adds to t the schema in which it is, or would be created. A later SET search_path
 // or USE on a pooled connection then does not move it.
 func (db *DB) Locate(ctx context.Context, t Table) (Table, error) {
 	schema, _ := t.split()
 	if db.Dialect == SQLite && schema != "" && !strings.EqualFold(schema, "main") {
-		db.file = "" // Only the pool's connections have attached that database.
+		db.probed.Store(true) // Only the pool's connections have attached that database.
 	}
 	if db.Dialect == SQLite || schema != "" {
 		return t, nil
@@ -85,42 +91,52 @@ func (db *DB) probe(ctx context.Context, t Table, columns string) error {
 	return nil
 }
 
-// Require returns an error unless t has the columns, and reports whether t was missing. It
-// runs ddl for a table that need not exist yet. Only a second probe judges that: a user without
-// DDL rights is refused even when the table exists, and on PostgreSQL the losers of a race fail.
-func (db *DB) Require(ctx context.Context, t Table, columns, ddl string, mustExist bool) (wasMissing bool, err error) {
-	before := db.probe(ctx, t, columns)
-	if before == nil || mustExist {
-		return false, before
+// Require returns an error unless t has the columns. It runs ddl for a table that need
+// not exist yet. Only a second probe judges that: a user without DDL rights is refused
+// even when the table exists, and on PostgreSQL the losers of a race to create it fail.
+func (db *DB) Require(ctx context.Context, t Table, columns, ddl string, mustExist bool) error {
+	if err := db.probe(ctx, t, columns); err == nil || mustExist {
+		return err
 	}
 	// Not Write: CockroachDB refuses DDL after a query under READ COMMITTED. The first
 	// write to the table makes it durable.
 	created := db.plain(ctx, func(tx Tx) error { return tx.execAll(ctx, ddl) })
-	if err = db.probe(ctx, t, columns); err != nil && created != nil {
-		return false, fmt.Errorf("create table %s: %w", t, created)
+	err := db.probe(ctx, t, columns)
+	if err != nil && created != nil {
+		return fmt.Errorf("create table %s: %w", t, created)
 	}
-	return IsMissingTable(before), err
+	return err
 }
 
-// InUse reports whether t's database has been in use for over a minute, unlike a test's
-// new one. MySQL shows an older table. PostgreSQL shows an older session, or for other
-// accounts the sum of the sessions' times. A server that refuses the queries counts as new.
-func (db *DB) InUse(ctx context.Context, t Table) (inUse bool, err error) {
-	queries := map[Dialect][]string{
-		MySQL: {"SELECT COUNT(*) > 0" + mysqlTables(t) + " AND UNIX_TIMESTAMP(create_time) < UNIX_TIMESTAMP() - 60"},
-		Postgres: {
-			"SELECT COUNT(*) > 0 FROM pg_stat_activity WHERE datname = current_database() AND backend_start < now() - interval '1 minute'",
-			"SELECT session_time > 60000 * numbackends FROM pg_stat_database WHERE datname = current_database()",
-		},
-	}[db.Dialect]
-	for i := 0; i < len(queries) && err == nil && !inUse; i++ {
-		err = db.useCatalog(ctx, func(tx Tx) error {
-			_, err := tx.try(ctx, queries[i], &inUse)
-			return err
-		})
+// Recreated returns when t was created, or a later time, if t may have replaced a dropped
+// table: its database had been in use for over a minute, unlike a test's new one.
+// Otherwise, or if the server refuses to say, it returns the zero Time.
+func (db *DB) Recreated(ctx context.Context, t Table) (at time.Time, err error) {
+	var query string
+	switch {
+	case db.Dialect == MySQL && !db.is("Vitess"): // Another table is older.
+		query = "SELECT (FLOOR(UNIX_TIMESTAMP(" + mysqlCreated(t) + ")) + 1) * 1000" + mysqlTables(t) +
+			" AND create_time < " + mysqlCreated(t) + " - INTERVAL 1 MINUTE LIMIT 1"
+	case db.Dialect == Postgres:
+		// It keeps no creation time, but shows that a table was never emptied. The database has an old
+		// session, or the sum of its sessions' times says so for those of other accounts.
+		query = "SELECT " + db.Now() + " FROM pg_class c, pg_stat_database d WHERE c.oid = " + db.regclass(t) +
+			" AND relfilenode = c.oid AND pg_stat_get_tuples_deleted(c.oid) = 0 AND d.datname = current_database()" +
+			" AND ((to_jsonb(d) ->> 'session_time')::float > 60000 * numbackends" + // new in version 14
+			" OR EXISTS (SELECT FROM pg_stat_activity WHERE datid = d.datid AND backend_start < now() - interval '1 minute'))"
+	default:
+		return at, nil
 	}
+	var ms float64
+	err = db.useCatalog(ctx, func(tx Tx) error {
+		_, err := tx.try(ctx, "SELECT COALESCE(("+query+"), 0)", &ms)
+		return err
+	})
 	if err != nil {
-		return false, fmt.Errorf("read the database's age: %w", err)
+		return at, fmt.Errorf("read the age of table %s: %w", t, err)
 	}
-	return inUse, nil
+	if ms > 0 {
+		at = time.UnixMilli(int64(ms))
+	}
+	return at, nil
 }

@@ -70,9 +70,7 @@ func (db *DB) Write(ctx context.Context, f func(Tx) error) error {
 	case db.Dialect == Postgres:
 		return db.use(ctx, func(tx Tx) error { return tx.writePostgres(ctx, f) })
 	case db.local:
-		err := db.runWith(ctx, fullSync, f, "BEGIN IMMEDIATE")
-		db.wrote.CompareAndSwap(false, err == nil)
-		return err
+		return db.writeLocal(ctx, f)
 	default:
 		return db.runWith(ctx, setting{}, f, "BEGIN IMMEDIATE")
 	}
@@ -113,7 +111,8 @@ func (tx Tx) writePostgres(ctx context.Context, f func(Tx) error) error {
 // run leaves the connection outside a transaction, or discards it.
 func (tx Tx) run(ctx context.Context, f func(Tx) error, begin ...string) (err error) {
 	defer func() {
-		if err != nil {
+		// SQLite says so if the application has begun one with a plain statement, which is not Firn's to end.
+		if err != nil && !strings.Contains(err.Error(), "within a transaction") {
 			tx.rollback(ctx)
 		}
 	}()
@@ -154,10 +153,10 @@ func (tx Tx) with(ctx context.Context, s setting, f func(Tx) error) error {
 	if err := tx.QueryRow(ctx, s.read).Scan(&old); err != nil {
 		return unused(err)
 	}
-	defer tx.putBack(ctx, func(ctx context.Context) error { return tx.execAll(ctx, fmt.Sprintf(s.write, old)) })
 	if err := tx.execAll(ctx, fmt.Sprintf(s.write, s.value)); err != nil {
 		return err
 	}
+	defer tx.putBack(ctx, func(ctx context.Context) error { return tx.execAll(ctx, fmt.Sprintf(s.write, old)) })
 	return f(tx)
 }
 

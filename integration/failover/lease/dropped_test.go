@@ -42,6 +42,9 @@ func TestNewTablesInADatabaseThatIsInUseStartAboveAFence(t *testing.T) {
 	for _, s := range sites {
 		pool := s.Open(t)
 		testdb.Exec(t, pool, drop)
+		ddl, err := assigner.Schema(string(s.Kind)) // as the error of a running generator advises
+		check(t, err)
+		testdb.Exec(t, pool, ddl...)
 		store := sqlStore(t, s.Database)
 		for _, f := range s.fleets {
 			f.batch = 250 // all of a tick, so that the control cannot miss
@@ -55,6 +58,15 @@ func TestNewTablesInADatabaseThatIsInUseStartAboveAFence(t *testing.T) {
 		early := g.Status().Early
 		if check(t, g.Close()); early == 0 || log.Len() > 0 {
 			t.Errorf("on %s, timestamps are %v early, and the log is %q", s.Kind, early, &log)
+		}
+
+		if s.Kind == testdb.Postgres { // A test's helper may empty the tables of an old database.
+			testdb.Exec(t, pool, "TRUNCATE firn_workers, firn_workers_layout")
+			g, err := assigner.Open(t.Context(), pool)
+			check(t, err)
+			if check(t, g.Close()); g.Status().Early != 0 {
+				t.Errorf("after TRUNCATE, timestamps are %v early", g.Status().Early)
+			}
 		}
 	}
 }
