@@ -6,7 +6,7 @@ export RAPID_SEED ?= 1
 
 MODULES = . cmd entid/extension examples integration
 
-.PHONY: test test-oldest test-install simulate bench bench-keys lint generate tidy pin release
+.PHONY: test test-oldest test-install simulate bench bench-keys lint generate tidy pin check-pin release
 
 # Tests every module, on SQLite and on whichever servers are installed.
 test:
@@ -58,6 +58,12 @@ tidy:
 pin:
 	$(FROM_CLONE) go -C cmd get github.com/firnid/firn@$$(git rev-parse HEAD)
 	$(FROM_CLONE) go -C cmd mod tidy
+
+# Fails if cmd requires a library that differs from the working tree's.
+check-pin:
+	@pinned=$$(go -C cmd mod edit -print | sed -n 's|.*github.com/firnid/firn v.*-||p'); \
+	git diff --stat --exit-code $$pinned -- go.mod '*.go' '*.sql' ':!*_test.go' $(patsubst %,':!%',$(filter-out .,$(MODULES))) || \
+		{ echo 'The library has changed since the commit that cmd requires: commit it, and run "make pin".' >&2; exit 1; }
 
 # Installs the commands from this repository's git URL, as a user would.
 test-install:

@@ -17,7 +17,7 @@
 // Either kind of generator is a [github.com/firnid/firn/sqltype.Source], which you pass to your ORM.
 //
 //   - [github.com/firnid/firn/gormid] is a GORM plugin.
-//   - [github.com/firnid/firn/entid] is a mixin, a hook and a driver for Ent.
+//   - [github.com/firnid/firn/entid] is a mixin and a hook for Ent, with an extension for its generator.
 //
 // # Sending IDs to clients
 //

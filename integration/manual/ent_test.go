@@ -11,7 +11,7 @@ func TestAnEntClientWithUpsertsOrIntegerKeysFailsUntilItHasTheExtension(t *testi
 	a := newApp(t)
 	a.start("github.com/mattn/go-sqlite3", "golang.org/x/tools")
 	a.must(os.CopyFS(a.dir+"/ent", os.DirFS("testdata/entapp/ent")))
-	a.run(readme(t, "sh")[0] + strings.Replace(readme(t, "sh")[1], "ent generate", "ent generate --feature sql/upsert", 1))
+	a.run(readme(t, "sh")[1] + strings.Replace(readme(t, "sh")[2], "ent generate", "ent generate --feature sql/upsert", 1))
 	program, err := os.ReadFile("testdata/entapp/main.go")
 	a.must(err)
 	a.write("main.go", string(program))

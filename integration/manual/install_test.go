@@ -80,7 +80,7 @@ func TestTheREADMEsGORMProgramRunsInANewModule(t *testing.T) {
 	a := newApp(t)
 	a.start("gorm.io/gorm", "gorm.io/driver/sqlite", "github.com/mattn/go-sqlite3")
 	a.write("main.go", readme(t, "go")[0])
-	a.run(readme(t, "sh")[0])
+	a.run(readme(t, "sh")[1])
 	a.printsAKey()
 }
 
@@ -88,7 +88,7 @@ func TestTheREADMEsEntProgramRunsInANewModule(t *testing.T) {
 	a := newApp(t)
 	a.start("github.com/mattn/go-sqlite3", "golang.org/x/tools")
 	a.write("ent/schema/schema.go", readme(t, "go")[1])
-	a.run(readme(t, "sh")[0] + readme(t, "sh")[1])
+	a.run(readme(t, "sh")[1] + readme(t, "sh")[2])
 	a.write("main.go", strings.Replace(readme(t, "go")[2], "github.com/firnid/firn/examples/ent", "example.com/shop", 1))
 	a.run("go mod tidy")
 	a.printsAKey()
@@ -107,7 +107,7 @@ func TestAddingFirnChangesNoVersion(t *testing.T) {
 			const list = `; go list -m -e all; grep -E '^(go|toolchain) ' go.mod`
 			before := strings.Split(a.run("go mod tidy"+list), "\n")
 			a.write("firn.go", "package shop\n\nimport _ \"github.com/firnid/firn/"+c.firn+"\"\n")
-			after := strings.Split(a.run(readme(t, "sh")[0]+"go build ."+list), "\n")
+			after := strings.Split(a.run(readme(t, "sh")[1]+"go build ."+list), "\n")
 			for _, line := range before {
 				if !slices.Contains(after, line) {
 					t.Errorf("%s has changed; the versions are now %q", line, after)
