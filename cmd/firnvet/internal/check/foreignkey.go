@@ -106,7 +106,7 @@ func isIDType(t types.Type) bool { return flow.IsID(t) || isStructKey(t) }
 // the keys of two different models.
 func interchangeable(x, y types.Type) bool {
 	general := func(t types.Type) bool { return flow.IsSQLType(t, "ID") || flow.IsSQLType(t, "NullID") }
-	return types.Identical(x, y) || (general(x) || general(y)) && flow.IsSQLType(x, "Base58ID") == flow.IsSQLType(y, "Base58ID")
+	return types.Identical(x, y) || (general(x) || general(y)) && flow.IsBase58(x) == flow.IsBase58(y)
 }
 
 var word = regexp.MustCompile(`[A-Z]+[a-z0-9]*`)

@@ -28,6 +28,16 @@ func IsID(t types.Type) bool {
 	return IsSQLType(t, "ID") || IsSQLType(t, "Of") || IsSQLType(t, "Base58ID")
 }
 
+// IsBase58 reports whether t is an ID whose text is not decimal: a Base58ID, or an Of with a prefix.
+func IsBase58(t types.Type) bool {
+	if !IsSQLType(t, "Of") {
+		return IsSQLType(t, "Base58ID")
+	}
+	method, _, _ := types.LookupFieldOrMethod(types.Unalias(t).(*types.Named).TypeArgs().At(0), true, nil, "IDPrefix")
+	_, prefixed := method.(*types.Func)
+	return prefixed
+}
+
 // IsGORMModel reports whether t is gorm.Model. It is treated as if its key's type
 // were a type argument, since each use can become a gormid.Model by itself.
 func IsGORMModel(t types.Type) bool { return IsNamed(t, GORMPath, "Model") }

@@ -166,7 +166,7 @@ func (b *Builder) buildNamed(t *types.Named, at place) *Value {
 	if IsID(t) {
 		v := b.leaf(Number, t, place{name: at.name})
 		b.Mark(v.Node, Typed|Pinned|ID)
-		if IsSQLType(t, "Base58ID") {
+		if IsBase58(t) {
 			b.Mark(v.Node, Base58)
 		}
 		return v

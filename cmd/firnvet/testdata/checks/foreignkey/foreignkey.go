@@ -99,3 +99,15 @@ func queries(db *gorm.DB, r request, id sqltype.ID) {
 	visits.Updates(map[string]any{"driver": id, "rank": r.Rank})
 	visits.Scan(&summary{})
 }
+
+type Plan struct{ ID sqltype.Of[Plan] }
+
+func (*Plan) IDPrefix() string { return "plan" }
+
+type Contract struct {
+	ID     sqltype.ID `gorm:"primaryKey"`
+	PlanID sqltype.ID // want `the foreign key PlanID .*: use sqltype.Of\[Plan\]`
+	Plan   Plan
+	NextID *sqltype.Of[Plan]
+	Next   *Plan
+}
