@@ -57,7 +57,8 @@ SQL for the time of a key, and for the first key of a time.`,
 				return errors.New("give either IDs, a time span or --sql")
 			}
 			d.json, d.now, s.layout.zone = s.json, time.Now(), d.zone
-			in := bufio.NewReaderSize(asText(os.Stdin), 64<<10)
+			d.out = bufio.NewWriterSize(os.Stdout, 64<<10)
+			in := bufio.NewReaderSize(asText(flushFirst{os.Stdin, d.out}), 64<<10)
 			if !span && !asSQL && len(args) == 0 {
 				// In "firn new | firn decode", the layout may be saved only once there is an ID.
 				if _, err := in.Peek(1); errors.Is(err, io.EOF) {
@@ -87,15 +88,28 @@ SQL for the time of a key, and for the first key of a time.`,
 	return cmd
 }
 
+// flushFirst shows the results so far before it waits for input, which may be long in coming.
+type flushFirst struct {
+	in  io.Reader
+	out *bufio.Writer
+}
+
+func (f flushFirst) Read(p []byte) (int, error) {
+	if err := f.out.Flush(); err != nil {
+		return 0, err
+	}
+	return f.in.Read(p)
+}
+
 func (d *decoder) run(args []string, in *bufio.Reader) (err error) {
-	d.out, d.splitter.Base58, d.end = bufio.NewWriterSize(os.Stdout, 64<<10), d.base58, d.layout.End()
+	d.splitter.Base58, d.end = d.base58, d.layout.End()
 	for i, arg := range args {
 		err = errors.Join(err, d.decodeText(bufio.NewReader(strings.NewReader(arg)), fmt.Sprint("argument ", i+1)))
 	}
 	if len(args) == 0 {
 		err = d.decodeText(in, "")
 	}
-	switch err = errors.Join(err, d.out.Flush()); {
+	switch err = cmp.Or(err, d.out.Flush()); {
 	case err != nil:
 		return err
 	case d.splitter.Unfinished():
@@ -127,19 +141,11 @@ func (d *decoder) decodeText(in *bufio.Reader, place string) error {
 		}
 		d.sawText = true
 		d.decodeAll(d.splitter.SplitJSON(value), place, "JSON value", number)
-		if err := d.out.Flush(); err != nil { // The next value may be long in coming.
-			return err
-		}
 	}
 }
 
 func (d *decoder) decodeLines(in pasted.Lines, place string, number int) error {
 	for ; ; number++ {
-		if in.Buffered() <= len("\n") { // So may the next line.
-			if err := d.out.Flush(); err != nil {
-				return err
-			}
-		}
 		switch line, err := in.Next(); {
 		case errors.Is(err, io.EOF):
 			return nil
@@ -188,7 +194,7 @@ func (d *decoder) parse(text string) (sqltype.ID, error) {
 }
 
 func (d *decoder) decode(text string) error {
-	// A float that kept the first 14 digits of 19 still has the right time, to a tick.
+	// A float that kept the first 14 digits of 19 still has nearly the right time.
 	integer, zeros := pasted.Expand(text)
 	float := integer != "" && zeros <= 5 && !d.base58
 	if float {
@@ -203,7 +209,7 @@ func (d *decoder) decode(text string) error {
 		return fmt.Errorf("%d is not an ID of the layout %v", id, d.layout)
 	}
 
-	at, note := p.Time.In(d.zone).Format(timeFormat), d.note(id, p.Time, float && (zeros > 0 || id > 1<<53))
+	at, note := p.Time.In(d.zone).Format(timeFormat), d.note(id, p.Time, float && (zeros > 0 || id > 1<<53 && uint64(float64(id)) == uint64(id)))
 	first := !d.started
 	d.started = true
 	if d.json {

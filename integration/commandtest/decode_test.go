@@ -208,6 +208,7 @@ func TestDecodeGivesOneResultForJSONHoweverItIsPrinted(t *testing.T) {
 		equal(t, sh.reading(text).ok("decode"), want)
 	}
 	equal(t, sh.ok("decode", indented.String()), want)
+	sh.reading(fmt.Sprintf(`{"id":"%dx"}`, known)).fails("JSON value 1: ", "decode")
 	sh.reading(`{"name":"Ada"}`).fails("no ID", "decode")
 	sh.reading(`["`+strings.Repeat("a", 33<<20)).fails("longer than 32 MiB", "decode")
 
@@ -237,6 +238,7 @@ func TestDecodeNotesARoundedIDHoweverTheFloatIsWritten(t *testing.T) {
 	equal(t, strings.Count(out, "perhaps rounded"), count)
 	equal(t, strings.Count(out, "2026-03-01T09:30:00.250Z"), count)
 	equal(t, sh.reading(documents.String()).ok("decode"), out)
+	equal(t, sh.ok("decode", fmt.Sprintf("%d.00", known)), sh.ok("decode", fmt.Sprint(known))) // from a DECIMAL column
 	contains(t, sh.ok("decode", "2,0280399597865411E+18"), "2028039959786541100", "perhaps rounded")
 }
 
@@ -249,4 +251,23 @@ func TestDecodeLeavesOutASheetsTotalsAndPrices(t *testing.T) {
 		r := sh.reading(fmt.Sprintf(form, known)).run("decode")
 		equal(t, r.stdout+r.stderr, sh.ok("decode", fmt.Sprint(known)))
 	}
+}
+
+func TestDecodeAnswersEachJSONValueAsItArrives(t *testing.T) {
+	t.Parallel()
+	cmd := shell{T: t}.command("decode", "--json")
+	cmd.Stdin = nil
+	in, err := cmd.StdinPipe()
+	must(t, err)
+	out, err := cmd.StdoutPipe()
+	must(t, err)
+	must(t, cmd.Start())
+	for i, answers := 0, bufio.NewReader(out); i < 2; i++ {
+		fmt.Fprintf(in, "{\"id\":\n%d}\n", known+i)
+		line, err := answers.ReadString('\n')
+		must(t, err)
+		contains(t, line, fmt.Sprint(known+i))
+	}
+	in.Close()
+	must(t, cmd.Wait())
 }

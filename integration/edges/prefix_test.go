@@ -1,11 +1,19 @@
 package edges
 
 import (
+	"context"
 	"encoding/json"
+	"encoding/xml"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"github.com/jackc/pgx/v5"
+	"go.yaml.in/yaml/v3"
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 	"gorm.io/gorm/logger"
@@ -144,6 +152,35 @@ func TestGORMDoesNotStoreAPrefixedKeysText(t *testing.T) {
 		check(t, db.Find(&invoices, Invoice{BuyerID: &buyer.ID}).Error)
 		equal(t, len(invoices), 3)
 	})
+}
+
+func TestHumaBindsAPrefixedKey(t *testing.T) {
+	type input struct {
+		ID sqltype.Of[Label] `path:"id"`
+	}
+	type output struct{ Body sqltype.Of[Label] }
+	mux := http.NewServeMux()
+	huma.Get(humago.New(mux, huma.DefaultConfig("Labels", "1")), "/{id}", func(_ context.Context, in *input) (*output, error) { return &output{in.ID}, nil })
+	expect(t, mux, http.MethodGet, "/lab_"+sampleBase58, "", "", `"lab_`+sampleBase58+`"`)
+	equal(t, serve(mux, httptest.NewRequest(http.MethodGet, "/"+sampleText, nil)).Code, http.StatusUnprocessableEntity)
+}
+
+func TestOtherFormatsRoundTripAPrefixedKey(t *testing.T) {
+	for _, f := range []format{{xml.Marshal, xml.Unmarshal}, {yaml.Marshal, yaml.Unmarshal}, bsonFormat, msgpackFormat, gobFormat} {
+		checkConverts(t, f, Label{sample}, Label{sample})
+	}
+}
+
+// These modes write a parameter as text, with no type from the server.
+func TestPgxSendsAPrefixedKeyAsANumberInEveryMode(t *testing.T) {
+	conn, err := pgx.Connect(t.Context(), testdb.New(t, testdb.Postgres).DSN)
+	check(t, err)
+	defer conn.Close(t.Context())
+	for _, mode := range []pgx.QueryExecMode{pgx.QueryExecModeCacheStatement, pgx.QueryExecModeExec, pgx.QueryExecModeSimpleProtocol} {
+		var got sqltype.Of[Label]
+		check(t, conn.QueryRow(t.Context(), "SELECT $1::bigint + 1", mode, sqltype.Of[Label](sample)).Scan(&got))
+		equal(t, got, sample+1)
+	}
 }
 
 func TestAnOpaqueTokenHidesAPrefixedKey(t *testing.T) {

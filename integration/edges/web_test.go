@@ -17,15 +17,16 @@ import (
 )
 
 type params struct {
-	Path   sqltype.ID         `json:"path,omitzero" uri:"path" param:"path" form:"-"`
-	ID     sqltype.ID         `json:"id,omitzero" query:"id" form:"id"`
-	IDs    []sqltype.ID       `json:"ids,omitzero" query:"ids" form:"ids"`
-	Parent *sqltype.ID        `json:"parent,omitzero" query:"parent" form:"parent"`
-	Coupon sqltype.NullID     `json:"coupon,omitzero" query:"coupon" form:"coupon"`
-	Short  sqltype.Base58ID   `json:"short,omitzero" query:"short" form:"short"`
-	Shorts []sqltype.Base58ID `json:"shorts,omitzero" query:"shorts" form:"shorts"`
-	Typed  keys.ShopID        `json:"typed,omitzero" query:"typed" form:"typed"`
-	Owner  keys.UserID        `json:"owner,omitzero" query:"owner" form:"owner"`
+	Path   sqltype.ID          `json:"path,omitzero" uri:"path" param:"path" form:"-"`
+	ID     sqltype.ID          `json:"id,omitzero" query:"id" form:"id"`
+	IDs    []sqltype.ID        `json:"ids,omitzero" query:"ids" form:"ids"`
+	Parent *sqltype.ID         `json:"parent,omitzero" query:"parent" form:"parent"`
+	Coupon sqltype.NullID      `json:"coupon,omitzero" query:"coupon" form:"coupon"`
+	Short  sqltype.Base58ID    `json:"short,omitzero" query:"short" form:"short"`
+	Shorts []sqltype.Base58ID  `json:"shorts,omitzero" query:"shorts" form:"shorts"`
+	Typed  keys.ShopID         `json:"typed,omitzero" query:"typed" form:"typed"`
+	Owner  keys.UserID         `json:"owner,omitzero" query:"owner" form:"owner"`
+	Labels []sqltype.Of[Label] `json:"labels,omitzero" query:"labels" form:"labels"`
 }
 
 // Each handler answers with what it bound, or with 400 and the error.
@@ -95,6 +96,8 @@ func TestParametersAndSlicesAreCheckedAlike(t *testing.T) {
 		"short=z&shorts=11111111121&shorts=z":     `{"short":"1111111111z","shorts":["11111111121","1111111111z"]}`,
 		"short=" + sampleBase58 + "&coupon=1&a=b": `{"coupon":"1","short":"` + sampleBase58 + `"}`,
 		"typed=1&owner=2&coupon=null":             `{"typed":"1","owner":"2"}`,
+		"labels=lab_" + sampleBase58:              `{"labels":["lab_` + sampleBase58 + `"]}`,
+		"labels=" + sampleText:                    "lab_",
 		"short=42":                                "looks decimal",
 		"shorts=z&shorts=42":                      "looks decimal",
 	}

@@ -11,7 +11,7 @@ var float = regexp.MustCompile(`^(\d+)(?:(?:[.,](\d+))?[eE]\+?(\d\d?)|\.(\d+))$`
 // Expand writes a whole number that has a fraction or an exponent, such as 1.25E+03, as
 // an integer. It also returns how many zeros it had to add. Other text gives "".
 func Expand(text string) (integer string, zeros int) {
-	if isInteger(text) { // The usual case, for which the expression is slow.
+	if text == "" || notDigit(rune(text[0])) || isInteger(text) { // The usual cases, for which the expression is slow.
 		return "", 0
 	}
 	m := float.FindStringSubmatch(text)

@@ -89,7 +89,7 @@ func (s *Splitter) appendJSON(ids []string, value any, expected bool) []string {
 			if !s.Base58 { // A name can look like Base58.
 				ids = s.appendJSON(ids, name, false)
 			}
-			ids = s.appendJSON(ids, value[name], idName.MatchString(strings.TrimSuffix(name, "s")))
+			ids = s.appendJSON(ids, value[name], strings.ContainsAny(name, "dD") && idName.MatchString(strings.TrimSuffix(name, "s")))
 		}
 	case json.Number:
 		return s.appendJSON(ids, string(value), expected)
@@ -98,7 +98,7 @@ func (s *Splitter) appendJSON(ids []string, value any, expected bool) []string {
 			return append(ids, value)
 		}
 		for _, piece := range strings.FieldsFunc(value, isPunctuation) {
-			if s.isID(piece) && (s.Base58 || prefixed.MatchString(piece) || wholeDigits(piece) > 13) {
+			if s.isID(piece) && (s.Base58 || wholeDigits(piece) > 13 || Unprefix(piece) != "") || expected && damaged.MatchString(piece) {
 				ids = append(ids, piece)
 			}
 		}

@@ -15,7 +15,9 @@ var (
 
 	// No positive ID starts above N, which keeps out names such as order_description.
 	prefixed = regexp.MustCompile(`^[a-z][a-z0-9_]*_[1-9A-HJ-N][1-9A-HJ-NP-Za-km-z]{10}$`)
-	damaged  = regexp.MustCompile(`^\w+_\d\w{8,}$`)
+
+	// What is nearly an ID is reported, where other text would be left out.
+	damaged = regexp.MustCompile(`^\w+_\d\w{8,11}$|^\d{14}`)
 
 	// The label of a spreadsheet's last row.
 	total = regexp.MustCompile(`(?i)^[^\pL\d]*((grand |sub-?)?totals?|totale|sum|summe|gesamt|ergebnis|[合总總小][计計]|汇总|итого)(\PL|$)`)
@@ -91,6 +93,8 @@ func (s *Splitter) Unfinished() bool { return s.table != nil && s.table.open != 
 
 func (s *Splitter) isID(text string) bool {
 	switch {
+	case len(text) < len("1e7"):
+		return false
 	case Unprefix(text) != "":
 		return true
 	case s.Base58:

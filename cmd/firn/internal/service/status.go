@@ -24,7 +24,8 @@ var (
 <title>Firn: {{.Title}}</title>
 <style>
 body{font-family:sans-serif;margin:1em}
-th,td{padding:.3em 1.5em .3em 0;text-align:left;vertical-align:top;overflow-wrap:anywhere}
+th,td{padding:.3em 1.5em .3em 0;text-align:left;vertical-align:top}
+td:first-child{overflow-wrap:anywhere}
 @media (width<40em){
   tr{display:block;padding:.5em 0;border-top:1px solid #ccc}
   tr:has(th){display:none}
