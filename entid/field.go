@@ -136,7 +136,7 @@ func (b *FieldBuilder) Descriptor() *field.Descriptor {
 	switch {
 	case isInteger:
 	case strings.Contains(b.keyType.Name(), "["):
-		d.Err = fmt.Errorf("entid: Ent cannot generate code for the generic type %s: embed sqltype.ID in a struct instead", b.keyType)
+		d.Err = fmt.Errorf("entid: Ent cannot generate code for the generic type %s: embed sqltype.ID or sqltype.Of in a struct that is not generic", b.keyType)
 	case d.Name == keyName && b.keyType.Kind() == reflect.Struct:
 		d.Err = checkScannable(b.keyType, cmp.Or(d.StorageKey, d.Name))
 	}
@@ -152,5 +152,5 @@ func checkScannable(keyType reflect.Type, column string) error {
 		return nil
 	}
 	return fmt.Errorf("entid: Ent cannot read the column %[1]q into a %[2]s: declare it as type %[3]s struct{ %[4]s `sql:%[1]q` }",
-		column, keyType, keyType.Name(), embedded.Type)
+		column, keyType, keyType.Name(), strings.ReplaceAll(embedded.Type.String(), keyType.PkgPath()+".", ""))
 }

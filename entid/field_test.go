@@ -15,6 +15,7 @@ type (
 	petID  struct {
 		sqltype.Base58ID `sql:"id"`
 	}
+	orderID          struct{ sqltype.Of[orderID] }
 	genericID[T any] struct{ sqltype.ID }
 	wideID           struct {
 		sqltype.ID
@@ -33,6 +34,9 @@ func TestAKeyThatEntCannotUseStopsTheGenerator(t *testing.T) {
 		{FieldOf[sqltype.Base58ID]("id").StorageKey("oid"), "<nil>"},
 		{FieldOf[teamID]("id"), "type teamID struct{ sqltype.Base58ID `sql:\"id\"` }"},
 		{FieldOf[userID]("id").StorageKey("oid"), "type userID struct{ sqltype.ID `sql:\"oid\"` }"},
+		{FieldOf[orderID]("order_id"), "<nil>"},
+		{FieldOf[orderID]("id"), "type orderID struct{ sqltype.Of[orderID] `sql:\"id\"` }"},
+		{FieldOf[sqltype.Of[userID]]("id"), "generic type"},
 		{FieldOf[genericID[int]]("id"), "generic type"},
 		{FieldOf[wideID]("id").Optional(), "cannot be a key"},
 		{FieldOf[sqltype.NullID]("id"), "cannot be a key"},

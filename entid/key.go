@@ -11,7 +11,7 @@ import (
 )
 
 // A Key is [sqltype.ID], [sqltype.Base58ID], or a struct that embeds one of
-// them and has no other field:
+// them or a [sqltype.Of], and has no other field:
 //
 //	type UserID struct{ sqltype.ID }
 //
@@ -35,11 +35,11 @@ func isKey(t reflect.Type) bool {
 		}
 		t = field.Type
 	}
-	return t == reflect.TypeFor[sqltype.ID]() || t == reflect.TypeFor[sqltype.Base58ID]()
+	return t.Kind() == reflect.Int64 && t.PkgPath() == reflect.TypeFor[sqltype.ID]().PkgPath()
 }
 
 func errNotAKey(t reflect.Type) error {
-	return fmt.Errorf("%s cannot be a key: use sqltype.ID, sqltype.Base58ID, or a struct that embeds one of them and has no other field", t)
+	return fmt.Errorf("%s cannot be a key: use sqltype.ID, sqltype.Base58ID, or a struct that embeds one of them or a sqltype.Of, and has no other field", t)
 }
 
 // getNumber returns the number in a Key or an Integer.

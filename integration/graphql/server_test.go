@@ -57,7 +57,7 @@ func (resolver) Base58(_ context.Context, v sqltype.Base58ID) (sqltype.Base58ID,
 	return v, nil
 }
 
-type server struct{ *handler.Server }
+type server struct{ http.Handler }
 
 // newServer serves the client's tasks, or with a nil client only the echoes.
 func newServer(client *ent.Client) server {
