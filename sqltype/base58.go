@@ -118,8 +118,9 @@ func (id *Base58ID) UnmarshalGQL(v any) error {
 		return nil
 	case string:
 		return id.UnmarshalParam(v)
-	case Base58ID: // from entgql
-		return (*ID)(id).set(fromInt(int64(v)))
+	}
+	if isKey(v) {
+		return (*ID)(id).UnmarshalGQL(v)
 	}
 	return fmt.Errorf("%w: got a %T, %s", ErrInvalid, v, wantBase58)
 }

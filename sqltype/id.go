@@ -87,7 +87,7 @@ func (id *ID) UnmarshalGQL(v any) error {
 	case string:
 		return id.UnmarshalParam(v)
 	}
-	return id.set(fromNumber(v))
+	return id.set(fromNumber(unwrap(v)))
 }
 
 // Value implements [driver.Valuer]. It fails only for [Unset].

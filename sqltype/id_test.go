@@ -183,6 +183,7 @@ func TestBase58IDDoesNotGuessAtDecimals(t *testing.T) {
 	})
 	checkReads(t, (*sqltype.Base58ID).UnmarshalGQL, []readCase[any]{
 		{sqltype.Base58ID(3), 3},
+		{struct{ sqltype.Base58ID }{3}, 3},
 		{nil, before},
 		{int64(42), "Base58"},
 		{json.Number("11111111112"), "Base58"},
@@ -204,6 +205,7 @@ func TestNumbersAreReadExactlyOrRefused(t *testing.T) {
 		{int64(sample), sample},
 		{-1, -1},
 		{sqltype.ID(sample), sample},
+		{struct{ sqltype.ID }{sample}, sample},
 		{json.Number("9007199254740993"), 9007199254740993},
 		{json.Number("1e3"), "exponent"},
 		{uint64(math.MaxInt64), math.MaxInt64},

@@ -21,6 +21,13 @@ func unwrap(src any) any {
 	return src
 }
 
+// isKey reports whether a GraphQL value is a key that entgql has already read, and
+// passes to UnmarshalGQL again. No client can send one.
+func isKey(v any) bool {
+	_, ok := v.(driver.Valuer)
+	return ok
+}
+
 // fromNumber converts a number from a driver or from GraphQL, if it is exact.
 func fromNumber(v any) (ID, error) {
 	switch v := v.(type) {

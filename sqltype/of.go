@@ -108,16 +108,11 @@ func (id *Of[T]) UnmarshalGQL(v any) error {
 	if text, ok := v.(string); ok {
 		return id.UnmarshalParam(text)
 	}
-	if key, ok := v.(interface{ typed() Of[T] }); ok && reflect.TypeOf(v).Kind() != reflect.Pointer { // from entgql
-		v = key.typed()
-	} else if p := prefixOf[T](); p != nil && v != nil {
+	if p := prefixOf[T](); p != nil && v != nil && !isKey(v) {
 		return cmp.Or(p.err, fmt.Errorf("%w: got a %T, want a string of %s", ErrInvalid, v, p.form()))
 	}
 	return (*ID)(id).UnmarshalGQL(v)
 }
-
-// typed finds the key in a struct that embeds it.
-func (id Of[T]) typed() Of[T] { return id }
 
 // Value is [ID.Value].
 func (id Of[T]) Value() (driver.Value, error) { return ID(id).Value() }

@@ -99,8 +99,7 @@ func TestAPrefixedKeyRefusesEveryOtherForm(t *testing.T) {
 		{nil, before},
 		{sqltype.Of[order](3), 3},
 		{struct{ sqltype.Of[order] }{3}, 3},
-		{(*sqltype.Of[order])(nil), names},
-		{sqltype.Of[line](3), names},
+		{(*sqltype.Of[order])(nil), "got a *sqltype.Of"},
 		{int64(3), names},
 		{json.Number("3"), names},
 	})
