@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 	"testing"
@@ -85,8 +84,13 @@ func TestDecodeReportsBadLinesAndCarriesOn(t *testing.T) {
 	}
 }
 
-func TestDecodeAnswersEachLineAsItArrives(t *testing.T) {
+func TestDecodeAnswersEachLineOrValueAsItArrives(t *testing.T) {
 	t.Parallel()
+	checkAnswersAtOnce(t, "%s")
+	checkAnswersAtOnce(t, `{"id":%s}`)
+}
+
+func checkAnswersAtOnce(t *testing.T, form string) {
 	sh := onSQLite(t)
 	cmd := sh.command("decode", "--json")
 	cmd.Stdin = nil
@@ -97,7 +101,7 @@ func TestDecodeAnswersEachLineAsItArrives(t *testing.T) {
 	must(t, cmd.Start())
 	// The store and its layout come to be only after decode has started.
 	sh.ok("--help")
-	_, err = io.WriteString(in, sh.ok("new", "--layout", "javascript-safe", "--workers", "37"))
+	_, err = fmt.Fprintf(in, form, sh.ok("new", "--layout", "javascript-safe", "--workers", "37"))
 	must(t, err)
 	line, err := bufio.NewReader(out).ReadString('\n')
 	must(t, err)
@@ -251,23 +255,4 @@ func TestDecodeLeavesOutASheetsTotalsAndPrices(t *testing.T) {
 		r := sh.reading(fmt.Sprintf(form, known)).run("decode")
 		equal(t, r.stdout+r.stderr, sh.ok("decode", fmt.Sprint(known)))
 	}
-}
-
-func TestDecodeAnswersEachJSONValueAsItArrives(t *testing.T) {
-	t.Parallel()
-	cmd := shell{T: t}.command("decode", "--json")
-	cmd.Stdin = nil
-	in, err := cmd.StdinPipe()
-	must(t, err)
-	out, err := cmd.StdoutPipe()
-	must(t, err)
-	must(t, cmd.Start())
-	for i, answers := 0, bufio.NewReader(out); i < 2; i++ {
-		fmt.Fprintf(in, "{\"id\":\n%d}\n", known+i)
-		line, err := answers.ReadString('\n')
-		must(t, err)
-		contains(t, line, fmt.Sprint(known+i))
-	}
-	in.Close()
-	must(t, cmd.Wait())
 }

@@ -3,6 +3,7 @@ package commandtest_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -49,9 +50,7 @@ func inLayoutsPage(t *testing.T, pattern string) (found []string) {
 func TestDecodePrintsSQLThatAgreesWithTheLayout(t *testing.T) {
 	t.Parallel()
 	layouts := map[string]snowflake.Layout{"uidgenerator --epoch 1965-05-20T01:02:03.004+08:00": snowflake.UIDGenerator(time.Date(1965, 5, 19, 17, 2, 3, 4e6, time.UTC))}
-	for name, l := range presets {
-		layouts[name] = l
-	}
+	maps.Copy(layouts, presets)
 	testdb.Each(t, func(t *testing.T, d testdb.Database) {
 		dialect, column, session, bind := "mysql", "DATETIME(6)", "SET time_zone = '+08:00'", "?, ?"
 		switch d.Kind {
