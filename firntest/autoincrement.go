@@ -9,10 +9,11 @@ import (
 
 // AutoIncrement is a Source for tests that expect the keys of auto-increment. Through
 // gormid or entid, it numbers each table from 1, and continues after the largest key
-// that the application has set. It does not see rows from raw SQL, and a create that
-// fails still uses its key.
+// that the application has set. gormid also queries the table's largest key for it, but
+// entid does not, so with Ent it sees no rows from raw SQL. A create that fails still
+// uses its key.
 //
-// Make one for each empty database. It is safe for concurrent use and never blocks.
+// Make one for each database. It is safe for concurrent use and never blocks.
 type AutoIncrement struct {
 	Counter // for fields that are not a primary key
 

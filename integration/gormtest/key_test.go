@@ -182,6 +182,11 @@ var keyCases = table{
 		}
 		e.ok(db.Model(&Tag{}).Create(late))
 		equal(e, "keys", fmt.Sprint(u.ID, u.Posts[0].ID, u.Posts[1].ID, tags, late["id"]), "1 1 2 [{1 a} {7 b} {8 c}] 21")
+
+		afterRawSQL := Tag{Name: "g"}
+		e.ok(db.Exec("INSERT INTO tags (id, name) VALUES (30, 'f')"))
+		e.ok(db.Table("tags").Create(&afterRawSQL))
+		equal(e, "key after raw SQL", afterRawSQL.ID, 31)
 	},
 	"a key that opts out must be set": func(e *env) {
 		e.failsWith(e.db.Create(&Manual{}), gorm.ErrPrimaryKeyRequired)

@@ -1,6 +1,7 @@
 package create
 
 import (
+	"database/sql"
 	"errors"
 	"fmt"
 	"reflect"
@@ -252,6 +253,11 @@ func (c *call) draw(col *model.Column, rows []reflect.Value, n int) (ids []sqlty
 // drawByTable shows every row to a source that continues after the keys that are preset.
 func (c *call) drawByTable(col *model.Column, rows []reflect.Value) (ids []sqltype.ID, err error) {
 	table := model.TableOf(c.stmt).String()
+	if largest, err := c.largestKey(table, col); err != nil {
+		return nil, fmt.Errorf("gormid: read the largest key of %s: %w", table, err)
+	} else if largest > 0 {
+		_, _ = col.ByTable.KeyFor(table, largest) // It only notes a preset key.
+	}
 	for _, row := range rows {
 		var preset model.Value
 		if col != c.tableKey {
@@ -266,6 +272,18 @@ func (c *call) drawByTable(col *model.Column, rows []reflect.Value) (ids []sqlty
 		}
 	}
 	return ids, nil
+}
+
+// largestKey counts the rows that the source has not seen, such as fixtures in raw SQL.
+func (c *call) largestKey(table string, col *model.Column) (sqltype.ID, error) {
+	if c.db.DryRun {
+		return 0, nil
+	}
+	var largest sql.NullString
+	query := fmt.Sprintf("SELECT max(%s) FROM %s", c.stmt.Quote(col.DBName), c.stmt.Quote(table))
+	err := c.stmt.ConnPool.QueryRowContext(c.stmt.Context, query).Scan(&largest)
+	id, _ := sqltype.Parse(largest.String) // zero if there is none, or a text key is no number
+	return id, err
 }
 
 func (c *call) allocate(source string, n int) (ids []sqltype.ID, err error) {
