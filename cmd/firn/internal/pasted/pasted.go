@@ -111,7 +111,15 @@ func Unprefix(text string) string {
 	return text[strings.LastIndexByte(text, '_')+1:]
 }
 
-func isInteger(text string) bool { return text != "" && !strings.ContainsFunc(text, notDigit) }
+// isInteger runs several times for each ID, and strings.ContainsFunc is slower.
+func isInteger(text string) bool {
+	for i := range len(text) {
+		if notDigit(rune(text[i])) {
+			return false
+		}
+	}
+	return text != ""
+}
 
 func notDigit(r rune) bool { return r < '0' || r > '9' }
 
