@@ -1,11 +1,12 @@
 package check
 
 import (
+	"database/sql"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
-	"unicode"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -82,19 +83,54 @@ func (f *fixer) fix(expr clause.Expression) clause.Expression {
 	case clause.IN:
 		name, values := f.nameOf(e.Column), make([]any, len(e.Values))
 		for i, value := range e.Values {
-			values[i] = f.fixValue(name, value, true)
+			values[i] = f.fixValue(name, value, true) // which copies a tuple
+			columns, _ := e.Column.([]clause.Column)
+			tuple, _ := values[i].([]any)
+			for j := range min(len(columns), len(tuple)) {
+				tuple[j] = f.fixValue(columns[j].Name, tuple[j], true)
+			}
 		}
 		return clause.IN{Column: e.Column, Values: values}
 	case clause.Expr:
 		e.Vars = slices.Clone(e.Vars)
+		name, equality := "", false
 		for i, rest := 0, e.SQL; i < len(e.Vars) && strings.Contains(rest, "?"); i++ {
 			before, after, _ := strings.Cut(rest, "?")
-			name, equality := comparedColumn(before)
+			if strings.TrimSpace(before) != "," { // or else a list goes on
+				name, equality = comparedColumn(before)
+			}
 			e.Vars[i], rest = f.fixValue(name, e.Vars[i], equality), after
+		}
+		return e
+	case clause.NamedExpr:
+		e.Vars = slices.Clone(e.Vars)
+		for i, named := range e.Vars {
+			switch named := named.(type) {
+			case sql.NamedArg:
+				e.Vars[i] = sql.Named(named.Name, f.fixNamed(e.SQL, named.Name, named.Value))
+			case map[string]any:
+				named = maps.Clone(named)
+				for name, value := range named {
+					named[name] = f.fixNamed(e.SQL, name, value)
+				}
+				e.Vars[i] = named
+			}
 		}
 		return e
 	}
 	return expr
+}
+
+// fixNamed corrects a named parameter for each column that text compares it with.
+func (f *fixer) fixNamed(text, parameter string, value any) any {
+	parts := strings.Split(text, "@"+parameter)
+	for i, after := range parts[1:] {
+		if strings.IndexFunc(after, model.InWord) != 0 { // or else it begins a longer name
+			name, equality := comparedColumn(parts[i])
+			value = f.fixValue(name, value, equality)
+		}
+	}
+	return value
 }
 
 func (f *fixer) nameOf(column any) string {
@@ -110,11 +146,10 @@ func (f *fixer) nameOf(column any) string {
 
 // comparedColumn returns the name that the application's SQL compares with the parameter
 // that follows it, and whether it asks if they are equal.
-func comparedColumn(sql string) (name string, equality bool) {
-	isWord := func(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
-	rest := strings.TrimRightFunc(sql, func(r rune) bool { return !isWord(r) })
-	operator := strings.Trim(sql[len(rest):], "`\"( \t\r\n")
-	before := strings.TrimRightFunc(rest, isWord)
+func comparedColumn(text string) (name string, equality bool) {
+	rest := strings.TrimRightFunc(text, func(r rune) bool { return !model.InWord(r) })
+	operator := strings.Trim(text[len(rest):], "`\"( \t\r\n")
+	before := strings.TrimRightFunc(rest, model.InWord)
 	if name = rest[len(before):]; strings.EqualFold(name, "in") || strings.EqualFold(name, "not") {
 		name, _ = comparedColumn(before)
 		return name, true
@@ -128,8 +163,11 @@ func comparedColumn(sql string) (name string, equality bool) {
 //   - A float that stands for an ID is refused. It would match another row, or on MySQL several.
 //   - A large integer goes to a text column of MySQL as text, or both would be compared as floats.
 func (f *fixer) fixValue(name string, value any, equality bool) any {
+	subquery, _ := value.(*gorm.DB)
 	switch v := model.Deref(reflect.ValueOf(value)); {
 	case !v.IsValid():
+	case subquery != nil && f.mysql: // GORM builds it in a dry run, which cannot read them
+		f.checker.columnsOf(f.db, model.TableOf(subquery.Statement))
 	case reflect.TypeOf(value).Kind() == reflect.Slice && v.Type().NumMethod() == 0 && f.mayFix(v.Type().Elem()): // a slice with methods may be one value
 		list := make([]any, v.Len())
 		for i := range list {
@@ -153,9 +191,14 @@ func (f *fixer) mayFix(t reflect.Type) bool {
 	return model.WrapsID(t) || t.NumMethod() == 0 && (kind == reflect.Float64 || kind == reflect.Interface || f.mysql && model.IsInteger(t) && t.Bits() == 64)
 }
 
+// isText goes by the model's field where the table's columns are unknown, as they may be in a subquery.
 func (f *fixer) isText(name string) bool {
 	if name != f.asked {
-		f.asked, f.text = name, catalog.IsText(f.checker.columnsOf(f.db, f.table).Named(name).Type)
+		sqlType := f.checker.columnsOf(f.db, f.table).Named(name).Type
+		if sqlType == "" && f.model != nil && f.model.FieldsByDBName[name] != nil {
+			sqlType = string(f.model.FieldsByDBName[name].DataType)
+		}
+		f.asked, f.text = name, catalog.IsText(sqlType)
 	}
 	return f.text
 }

@@ -90,9 +90,12 @@ func (m *Info) Inputs(u Unique) (columns []string) {
 	return slices.Compact(columns)
 }
 
+// InWord reports whether r can be part of a name in SQL without quotes.
+func InWord(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+
 // ColumnsIn lists the model's columns that some SQL mentions.
 func (m *Info) ColumnsIn(sql string) []string {
-	words := strings.FieldsFunc(sql, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words := strings.FieldsFunc(sql, func(r rune) bool { return !InWord(r) })
 	slices.Sort(words)
 	return slices.DeleteFunc(slices.Compact(words), func(word string) bool { return m.FieldsByDBName[word] == nil })
 }
