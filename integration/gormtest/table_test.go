@@ -3,9 +3,12 @@
 package gormtest
 
 import (
+	"database/sql"
 	"fmt"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+	"gorm.io/gorm/schema"
 
 	"github.com/firnid/firn/gormid"
 	"github.com/firnid/firn/integration/internal/testdb"
@@ -81,7 +84,7 @@ var tableCases = table{
 		images := db.Model(&Image[string]{}).Session(&gorm.Session{})
 		for want, queries := range map[int64][]*gorm.DB{
 			1:  {images.Where("owner_id", id), images.Where("id > ? AND `owner_id` = ?", 0, int64(id)), db.Table("images AS i").Where(row{"owner_id": &id})},
-			2:  {images.Where("owner_id IN (?)", []int64{7, int64(id)}), images.Where("owner_id", list(id, id+1))},
+			2:  {images.Where("owner_id IN (?)", []int64{7, int64(id)}), images.Where("owner_id", list(id, id+1)), images.Where("owner_id IN (?, ?)", id, id+1)},
 			20: {images.Not("owner_id", id), images.Where("images.owner_id NOT IN ?", list(id))},
 		} {
 			for i, query := range queries {
@@ -94,6 +97,57 @@ var tableCases = table{
 		e.ok(db.Select("Image").Delete(&Gallery[sqltype.ID, string]{ID: id + 1}))
 		e.count("images", 19)
 		e.finds(db, []any{&Gallery[int64, string]{}}, "text images.owner_id")
+	},
+	"an ID matches no neighbour in a subquery, a named parameter or a foreign key of several columns": func(e *env) {
+		if !e.Kind.IsMySQL() {
+			return
+		}
+		e.galleries()
+		id := firstID + 505
+		for name, where := range map[string]func(*gorm.DB) *gorm.DB{
+			"subquery": func(db *gorm.DB) *gorm.DB {
+				return db.Table("galleries").Where("id IN (?)", db.Model(&Image[string]{}).Select("id + ?", firstID+499).Where("owner_id = ?", id))
+			},
+			"subquery without a model": func(db *gorm.DB) *gorm.DB {
+				return db.Table("galleries").Where("id IN (?)", db.Table("images").Select("id + ?", firstID+499).Where("owner_id = ?", id))
+			},
+			"sql.Named": func(db *gorm.DB) *gorm.DB {
+				return db.Table("images").Where("id > @owners AND owner_id = @owner", sql.Named("owners", 0), sql.Named("owner", id))
+			},
+			"named in a map": func(db *gorm.DB) *gorm.DB { return db.Table("images").Where("owner_id IN @ids", row{"ids": list(id)}) },
+			"several columns": func(db *gorm.DB) *gorm.DB { // as GORM loads and deletes children
+				column, values := schema.ToQueryValues("images", []string{"owner_type", "owner_id"}, [][]any{{"g", id}})
+				return db.Table("images").Where(clause.IN{Column: column, Values: values})
+			},
+		} {
+			var n int64
+			e.ok(where(e.withIntegerKeys()).Count(&n))
+			equal(e, name, n, 1)
+		}
+	},
+	"a row that has its key is stored in a table whose model is unknown": func(e *env) {
+		type Like struct{ PostID, UserID sqltype.ID }
+		e.table("likes", "post_id BIGINT, user_id BIGINT, PRIMARY KEY (post_id, user_id)")
+		e.ok(e.db.Model(&Like{}).Create(row{"PostID": 1, "UserID": 2}))
+
+		type Legacy struct {
+			Code sqltype.ID `gorm:"column:LegacyCode"`
+		}
+		e.table("legacies", e.db.Statement.Quote("LegacyCode")+" BIGINT PRIMARY KEY")
+		e.ok(e.db.Table("legacies").Create(row{"LegacyCode": 1}))
+		e.ok(e.db.Create(&Legacy{2}))
+
+		e.ok(e.db.Exec("DROP TABLE legacies"))
+		e.ok(e.db.Exec("CREATE TABLE legacies (name TEXT)"))
+		e.ok(e.db.Table("legacies").Create(row{"name": "no key is needed now"}))
+	},
+	"a table that is created again without its key gets none": func(e *env) {
+		type Vote struct{ UserID, PostID sqltype.ID }
+		votes := gormid.Migrator(e.db.Table("votes"))
+		e.must(votes.AutoMigrate(&Toy{}))
+		e.must(e.db.Migrator().DropTable("votes"))
+		e.migrate(e.db, &Vote{})
+		e.ok(e.db.Create(&Vote{1, 2}))
 	},
 	"tables of one name in two schemas are each filled by their own rule": func(e *env) {
 		if e.Kind == testdb.SQLite {

@@ -66,11 +66,19 @@ func TextColumns(db *gorm.DB, m *model.Info, columns catalog.Columns) error {
 }
 
 func (c *Checker) refuseTextColumns(db *gorm.DB, m *model.Info, table model.Table) error {
-	if len(m.NumberFields) == 0 || db.Name() != "mysql" || TextColumns(db, m, c.columnsOf(db, table)) == nil {
+	if len(m.NumberFields) == 0 || db.Name() != "mysql" {
 		return nil
 	}
-	columns, _ := c.Catalog.Read(db, table, 0) // the advice may have been taken since
-	return TextColumns(db, m, columns)
+	return c.checkColumns(db, table, func(columns catalog.Columns) error { return TextColumns(db, m, columns) })
+}
+
+// checkColumns reads a table's columns again before it refuses them, since the table may have been changed.
+func (c *Checker) checkColumns(db *gorm.DB, table model.Table, check func(catalog.Columns) error) error {
+	if check(c.columnsOf(db, table)) == nil {
+		return nil
+	}
+	columns, _ := c.Catalog.Read(db, table, 0)
+	return check(columns)
 }
 
 // columnsOf reads a table's columns once. If it cannot, the statement will meet the same error.
@@ -89,14 +97,37 @@ func (c *Checker) refuseNullKeys(db *gorm.DB, m *model.Info) error {
 	if db.Name() != "sqlite" || c.Models.Known(db, table) != nil {
 		return nil
 	}
-	for name, column := range c.columnsOf(db, table) {
-		lacks := func(row map[string]any) bool { return row[name] == nil && row[strings.ToUpper(name)] == nil }
-		if column.NullableKey && column.Type == "bigint" && !column.HasDefault && (m != nil && m.LookUpField(name) == nil || slices.ContainsFunc(model.Maps(db.Statement), lacks)) {
-			return fmt.Errorf("gormid: a row for %s has no %s: to have it filled, name the table's model in gormid.WithModels, "+
-				"or migrate it with gormid.Migrator: %w", table, name, gorm.ErrPrimaryKeyRequired)
+	return c.checkColumns(db, table, func(columns catalog.Columns) error {
+		for name, column := range columns {
+			if column.NullableKey && column.Type == "bigint" && !column.HasDefault && lacks(db.Statement, m, name) {
+				return fmt.Errorf("gormid: a row for %s has no %s: to have it filled, name the table's model in gormid.WithModels, "+
+					"or migrate it with gormid.Migrator: %w", table, name, gorm.ErrPrimaryKeyRequired)
+			}
 		}
+		return nil
+	})
+}
+
+// lacks reports whether a row of a Create has nothing for a column, whose name may be in any case.
+func lacks(stmt *gorm.Statement, m *model.Info, column string) bool {
+	isColumn := func(name string) bool {
+		if m != nil && m.LookUpField(name) != nil {
+			name = m.LookUpField(name).DBName
+		}
+		return strings.EqualFold(name, column)
 	}
-	return nil
+	rows := model.Maps(stmt)
+	if len(rows) == 0 {
+		return m != nil && !slices.ContainsFunc(m.DBNames, isColumn)
+	}
+	return slices.ContainsFunc(rows, func(row map[string]any) bool {
+		for name, value := range row {
+			if value != nil && isColumn(name) {
+				return false
+			}
+		}
+		return true
+	})
 }
 
 // warnOfRedefinedKey logs, once, a key that is not filled and may be a `type UserID sqltype.ID`,

@@ -108,7 +108,13 @@ func (m migrator) CreateTable(values ...any) error {
 			return err
 		}
 	}
-	return m.Migrator.CreateTable(values...)
+	err := m.Migrator.CreateTable(values...)
+	for _, value := range values {
+		if s := m.parse(value); s != nil && err == nil { // A dropped table may have had its name.
+			m.models.Replace(m.tableOf(s), m.modelOf(s))
+		}
+	}
+	return err
 }
 
 // RenameTable keeps the table's model known.

@@ -119,11 +119,15 @@ func (r *Registry) MissingKey(db *gorm.DB, m *Info, table Table) *Column {
 	return nil
 }
 
-// Remember makes a table known by its model.
+// Remember makes a table known by its model. One without a key, which may describe only a part of the table, replaces no other.
 func (r *Registry) Remember(db *gorm.DB, table Table, m *Info) {
-	if m.PrioritizedPrimaryField == nil && r.Known(db, table) != nil {
-		return // a model without a key may describe only a part of its table
+	if m.PrioritizedPrimaryField != nil || r.Known(db, table) == nil {
+		r.Replace(table, m)
 	}
+}
+
+// Replace makes a table known by a model that describes the whole of it.
+func (r *Registry) Replace(table Table, m *Info) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	others := slices.DeleteFunc(slices.Clone(r.tables[table.Name]), func(known knownTable) bool { return known.Table == table })
