@@ -78,6 +78,9 @@ var mapCases = table{
 		e.ok(e.db.Model(&Mixed{}).Create(one))
 		e.count("mixeds WHERE short = 58", 2)
 	},
+	"nil is refused in a table whose model is known": func(e *env) {
+		e.failsWith(e.withIntegerKeys(gormid.WithModels(&Tag{})).Table("tags").Create(nil), gorm.ErrInvalidValue)
+	},
 	"a map gets the database's defaults": func(e *env) {
 		account := row{"age": 1}
 		e.ok(e.db.Model(&Account{}).Create(account))

@@ -18,6 +18,9 @@ import (
 // readRows lists the structs or maps that the statement inserts, in its order.
 func (c *call) readRows() error {
 	v, m := c.stmt.ReflectValue, c.model
+	if !v.IsValid() {
+		return fmt.Errorf("gormid: Create was given nil for a %s: %w", m.Name, gorm.ErrInvalidValue)
+	}
 	c.rows = c.rows[:0]
 	t, n := v.Type(), 1
 	if v.Kind() == reflect.Slice || v.Kind() == reflect.Array {
@@ -56,9 +59,6 @@ func sends(col *model.Column, chosen model.Selection) bool {
 // fillAll gives each row an ID in every filled column, and returns the columns that GORM would not send.
 func (c *call) fillAll() (added []insert.AddedColumn, err error) {
 	m := c.model
-	if !m.HasColumns() && c.tableKey == nil {
-		return nil, nil
-	}
 	// A hook or a plugin may have moved the rows, or changed the selection.
 	if err := c.readRows(); err != nil || len(c.rows) == 0 {
 		return nil, err

@@ -77,8 +77,8 @@ func (c *Column) CopiesTo(foreign *schema.Field) bool {
 // Get returns what a row holds in the column.
 func (c *Column) Get(row reflect.Value) Value {
 	if row.Kind() == reflect.Map {
-		m := row.Interface().(map[string]any)
-		return ValueOf(m[c.nameIn(m)])
+		_, value := c.entryIn(row.Interface().(map[string]any))
+		return ValueOf(value)
 	}
 	v := follow(row, c.path)
 	if v.IsValid() && !c.scans {
@@ -122,7 +122,8 @@ func (c *Column) Put(row reflect.Value, value Value) {
 
 // PutInMap sets the column in a map. If asInt64, a plain integer becomes an int64, and not the field's type.
 func (c *Column) PutInMap(m map[string]any, value Value, asInt64 bool) {
-	switch name, t := c.nameIn(m), c.IndirectFieldType; {
+	name, _ := c.entryIn(m)
+	switch t := c.IndirectFieldType; {
 	case value == Value{}:
 		delete(m, name)
 	case asInt64 && value.Text == "" && IsInteger(t) && !IsID(t):
@@ -162,16 +163,17 @@ func (c *Column) store(v reflect.Value, value Value) {
 	}
 }
 
-// nameIn returns the name that m has for the column: "ID", "id" or the like.
-func (c *Column) nameIn(m map[string]any) string {
-	if _, ok := m[c.DBName]; !ok {
-		for name := range m {
-			if c.Schema.LookUpField(name) == c.Field {
-				return name
-			}
+// entryIn returns what m has for the column, under the name "ID", "id" or the like.
+func (c *Column) entryIn(m map[string]any) (name string, value any) {
+	if value, ok := m[c.DBName]; ok {
+		return c.DBName, value
+	}
+	for name, value := range m {
+		if c.Schema.LookUpField(name) == c.Field {
+			return name, value
 		}
 	}
-	return c.DBName
+	return c.DBName, nil
 }
 
 // A Value is what a filled column holds: an ID, or else the text of something

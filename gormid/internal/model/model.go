@@ -181,9 +181,6 @@ func relationsOf(s *schema.Schema) (relations []Relation) {
 
 // in returns the struct or the list that row holds here, and whether there is anything to save.
 func (r Relation) in(row reflect.Value) (reflect.Value, bool) {
-	if row.Kind() != reflect.Struct {
-		return row, false
-	}
 	switch v := follow(row, r.path); {
 	case !v.IsValid():
 		return v, false
@@ -194,9 +191,9 @@ func (r Relation) in(row reflect.Value) (reflect.Value, bool) {
 	}
 }
 
-// InAny reports whether one of rows holds anything to save here.
+// InAny reports whether one of rows holds anything to save here. Maps hold nothing.
 func (r Relation) InAny(rows ...reflect.Value) bool {
-	return slices.ContainsFunc(rows, func(row reflect.Value) bool {
+	return len(rows) > 0 && rows[0].Kind() == reflect.Struct && slices.ContainsFunc(rows, func(row reflect.Value) bool {
 		_, ok := r.in(row)
 		return ok
 	})
@@ -256,6 +253,8 @@ func (r *Registry) Walk(db *gorm.DB, m *Info, rows []reflect.Value, chosen Selec
 		}
 	}
 	for _, row := range rows {
-		descend(m, row, chosen)
+		if row.Kind() == reflect.Struct {
+			descend(m, row, chosen)
+		}
 	}
 }
