@@ -45,10 +45,9 @@ func install(ctx context.Context, pool *sql.DB, cfg config, statement string) er
 	if db.Dialect != sqldb.Postgres {
 		return errors.New("firn_next_id() needs PostgreSQL; on other databases, use Reserve")
 	}
-	// The statement would refuse another layout too, but not with ErrLayoutMismatch.
 	store, err := newSQLStore(ctx, db, cfg.sql)
 	if err == nil {
-		_, err = namespaceStore{store, cfg.namespace}.pin(ctx, &cfg)
+		err = prepareNamespace(ctx, store, cfg)
 	}
 	if err != nil {
 		return err
@@ -57,6 +56,24 @@ func install(ctx context.Context, pool *sql.DB, cfg config, statement string) er
 		_, err := tx.Exec(ctx, statement)
 		return err
 	})
+}
+
+// prepareNamespace checks the layout, which the statement would too, but not with ErrLayoutMismatch.
+// It also runs a new namespace's first generator, which may set a fence. If the application's
+// did that later, its IDs would be a lease ahead of the function's.
+func prepareNamespace(ctx context.Context, store Store, cfg config) error {
+	namespace := namespaceStore{store, cfg.namespace}
+	if _, err := namespace.pin(ctx, &cfg); err != nil {
+		return err
+	}
+	if records, err := namespace.list(ctx); err != nil || len(records) > 0 {
+		return err
+	}
+	first, err := startOnHost(ctx, store, cfg)
+	if err != nil {
+		return err
+	}
+	return first.Close()
 }
 
 // FunctionSQL returns the statement that [InstallFunction] runs, for a migration tool. It

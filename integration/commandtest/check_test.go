@@ -178,7 +178,8 @@ func TestCheckFindsIDsAhead(t *testing.T) {
 func TestCheckTellsFirnsOwnEarlyIDsFromOthers(t *testing.T) {
 	each(t, onlyPostgres, func(t *testing.T, d testdb.Database, sh shell) {
 		sh.ok("function", twitter)
-		worker := sh.workers().Workers[0].Worker
+		workers := sh.workers().Workers
+		worker := workers[len(workers)-1].Worker // The function takes the highest.
 		db := withKeys(t, d, snowflakeAt(30*time.Minute, worker))
 		sh.findsNothing()
 

@@ -126,7 +126,7 @@ func TestAuditAsksAtEachStepOnlyForTheScriptsThatAreLeft(t *testing.T) {
 			s.Helper()
 			findings, err := gormid.Audit(s.Context(), db, &User{})
 			must(s.T, err)
-			if !slices.EqualFunc(findings, want, func(f gormid.Finding, script string) bool { return string(f.Script) == script }) {
+			if !slices.EqualFunc(findings, want, func(f gormid.Finding, script string) bool { return f.Script == script }) {
 				s.Errorf("Audit found %+v, want findings for the scripts %q", findings, want)
 			}
 		}

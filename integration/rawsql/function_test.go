@@ -296,3 +296,22 @@ func TestInstallingUpdatesAnEarlierFunctionAndKeepsItsWorker(t *testing.T) {
 	testdb.Exec(t, db, string(released)) // which leaves the newer function alone
 	lastvalIsTheKey(t, d.As(owner, "a"))
 }
+
+// In an old database the first generator starts a lease ahead, in case Firn's tables replaced dropped ones.
+func TestAFirstGeneratorIsNotAheadOnceTheFunctionHasReachedTheClock(t *testing.T) {
+	t.Parallel()
+	clock := testdb.NewClock(t)
+	d := testdb.Start(t, testdb.Postgres, testdb.Config{Env: clock.Env}).New(t)
+	must(t, d.Open(t).Ping())
+	clock.Shift(t, 2*time.Minute) // That session is now old.
+	lease := assigner.WithLease(3 * time.Second)
+	db := installed(t, d, lease)
+	testdb.Exec(t, db, "SELECT pg_sleep(((firn_next_id() >> 22) + 1288834974657) / 1000.0 - date_part('epoch', clock_timestamp()))")
+
+	ids, err := assigner.Open(t.Context(), db, lease)
+	must(t, err)
+	defer ids.Close()
+	if early := ids.Status().Early; early != 0 {
+		t.Errorf("the generator is %v ahead of the function", early)
+	}
+}
