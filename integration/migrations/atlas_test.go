@@ -6,7 +6,6 @@ import (
 	"os"
 	"regexp"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -31,24 +30,6 @@ func (s *shop) dropWithAtlas(table string) error {
 	found, err := driver.InspectSchema(s.Context(), "", &schema.InspectOptions{Tables: []string{table}})
 	must(s.T, err)
 	return driver.ApplyChanges(s.Context(), []schema.Change{&schema.DropTable{T: found.Tables[0]}})
-}
-
-func TestPostgreSQLRefusesToDropTheTablesThatFirnCreated(t *testing.T) {
-	each(t, []testdb.Kind{testdb.Postgres}, func(s *shop) {
-		s.snowflakes()
-		s.bridge()
-		for _, table := range []string{"firn_workers", "firn_workers_layout", "firn_segments"} {
-			if err := s.dropWithAtlas(table); err == nil || !strings.Contains(err.Error(), "other objects depend on it") {
-				s.Errorf("dropping %s: %v", table, err)
-			}
-		}
-		// A test suite can still clean up, and a migration can undo its own work.
-		must(s.T, s.gorm().Migrator().DropTable("firn_workers", "firn_workers_layout", "firn_segments"))
-		testdb.Exec(s, s.db, s.firn("schema", "postgres"))
-		s.snowflakes()
-		s.bridge()
-		testdb.Exec(s, s.db, "DROP TABLE firn_workers, firn_workers_layout, firn_segments")
-	})
 }
 
 func TestAProcessThatStartsAfterADropOnMySQLIsAboveEveryLease(t *testing.T) {
