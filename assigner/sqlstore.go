@@ -45,7 +45,9 @@ func newSQLStore(ctx context.Context, db *sqldb.DB, opts sqldb.Options) (Store, 
 	workers, layouts := tables(name, db.Dialect)
 	s := &sqlStore{db: db, workers: db.QuoteTable(workers.name), layouts: db.QuoteTable(layouts.name)}
 	for _, t := range []table{workers, layouts} {
-		if err := db.Require(ctx, t.name, t.columns, t.ddl, opts.MustExist); err != nil {
+		if err := db.Require(ctx, t.name, t.columns, t.ddl, opts.MustExist); errors.Is(err, sqldb.ErrSharded) {
+			return nil, err
+		} else if err != nil {
 			return nil, fmt.Errorf("%w (assigner.Schema returns the tables' DDL)", err)
 		}
 	}

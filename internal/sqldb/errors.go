@@ -8,6 +8,9 @@ import (
 // ErrUnsupported means that the database speaks none of the three dialects.
 var ErrUnsupported = errors.New("this database is not supported; Firn needs MySQL, MariaDB, PostgreSQL or SQLite, or a server that is compatible with one")
 
+// ErrSharded means that a table was looked for in a sharded keyspace.
+var ErrSharded = errors.New(`on Vitess, Firn's tables must be in an unsharded keyspace; name the table as "keyspace.table"`)
+
 var (
 	missingTable = kind("42P01", `Error 1146|no such table|relation ".*" does not exist`)
 
@@ -18,6 +21,9 @@ var (
 
 	// The server takes no writes: a replica, a demoted primary, or a node that has left its cluster.
 	readOnly = kind("25006", `Error (1290|1792|1836|1047)|in a read-only transaction`)
+
+	// Vitess has no route to a table: its keyspace is sharded, and has no vindex for it.
+	notRouted = regexp.MustCompile(`Error 1105.*: table \S+ not found`)
 
 	statementExists = kind("42P05", `prepared statement ".*" already exists`)
 )

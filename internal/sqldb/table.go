@@ -3,6 +3,7 @@ package sqldb
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -95,7 +96,7 @@ func (db *DB) probe(ctx context.Context, t Table, columns string) error {
 // not exist yet. Only a second probe judges that: a user without DDL rights is refused
 // even when the table exists, and on PostgreSQL the losers of a race to create it fail.
 func (db *DB) Require(ctx context.Context, t Table, columns, ddl string, mustExist bool) error {
-	if err := db.probe(ctx, t, columns); err == nil || mustExist {
+	if err := db.probe(ctx, t, columns); err == nil || mustExist || errors.Is(err, ErrSharded) {
 		return err
 	}
 	// Not Write: CockroachDB refuses DDL after a query under READ COMMITTED. The first

@@ -51,7 +51,11 @@ func (db *DB) plain(ctx context.Context, f func(Tx) error) error {
 	case db.group:
 		catchUp = setting{"SELECT @@session.group_replication_consistency", "SET SESSION group_replication_consistency = '%s'", "BEFORE"}
 	}
-	return db.runWith(ctx, catchUp, f, begin)
+	err := db.runWith(ctx, catchUp, f, begin)
+	if err != nil && notRouted.MatchString(err.Error()) {
+		return fmt.Errorf("%w; %w", err, ErrSharded)
+	}
+	return err
 }
 
 func (db *DB) runWith(ctx context.Context, s setting, f func(Tx) error, begin string) error {
