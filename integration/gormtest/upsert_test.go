@@ -223,7 +223,7 @@ var upsertCases = table{
 			e.ok(e.db.Save([]Order{{Ref: "a"}, {Ref: "b"}}))
 		}), 0)
 	},
-	"a batch near the parameter limit takes as many queries as a small one": func(e *env) {
+	"a batch near the parameter limit takes a query for each 10,000 rows": func(e *env) {
 		lookups := func(n int) int {
 			tags := make([]Tag, n)
 			for i := range tags {
@@ -240,6 +240,9 @@ var upsertCases = table{
 		}
 		want := map[testdb.Kind]int{testdb.SQLite: 1, testdb.Postgres: 1, testdb.MySQL: 2}[e.Kind] // by key, and by name
 		equal(e, "queries for 4 rows", lookups(4), want)
+		if e.Kind == testdb.MySQL { // It reads all of the keys, and half of the names.
+			want++
+		}
 		equal(e, "queries for 16,000 rows", lookups(16000), want)
 	},
 }

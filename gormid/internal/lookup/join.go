@@ -55,16 +55,22 @@ func (u *Upsert) newJoin(index model.Unique, rows []int, noLock bool) join {
 	return join{u, index, slices.Compact(slices.Sorted(slices.Values(append(inputs, tested...)))), tested, wanted, noLock}
 }
 
+// pageSize is the most rows that Vitess lets a query return.
+const pageSize = 10_000
+
 // run reports each match.
 func (j join) run(report func(row int, keys []model.Value)) error {
-	if len(j.wanted) == 0 {
-		return nil
+	for page := range slices.Chunk(j.wanted, pageSize) {
+		j.wanted = page
+		q, err := j.build()
+		if err == nil {
+			err = j.each(q, func(at int64, keys []model.Value) { report(page[at], keys) })
+		}
+		if err != nil {
+			return err
+		}
 	}
-	q, err := j.build()
-	if err != nil {
-		return err
-	}
-	return j.each(q, func(at int64, keys []model.Value) { report(j.wanted[at], keys) })
+	return nil
 }
 
 // each runs a query that selects a number, and then the filled columns.
@@ -167,24 +173,28 @@ func (u *Upsert) findInserted(found [][]model.Value, rows []Row) error {
 		}
 	}
 	slices.Sort(ids)
-	q, ranges := catalog.NewQuery(u.db.Statement, "SELECT 0, ", u.filled, " FROM ", u.table, " WHERE 1 = 0"), 0
-	for first, last := 0, 0; last < len(ids) && ranges <= maxRanges; last++ {
-		if last+1 == len(ids) || ids[last+1]-1 > ids[last] {
-			q.Add(clause.Expr{SQL: " OR ? BETWEEN ? AND ?", Vars: []any{clause.Column{Name: u.filled[0]}, int64(ids[first]), int64(ids[last])}})
-			first, ranges = last+1, ranges+1
+	stored := make(map[sqltype.ID][]model.Value, len(ids))
+	for ids := range slices.Chunk(ids, pageSize) {
+		q, ranges := catalog.NewQuery(u.db.Statement, "SELECT 0, ", u.filled, " FROM ", u.table, " WHERE 1 = 0"), 0
+		for first, last := 0, 0; last < len(ids) && ranges <= maxRanges; last++ {
+			if last+1 == len(ids) || ids[last+1]-1 > ids[last] {
+				q.Add(clause.Expr{SQL: " OR ? BETWEEN ? AND ?", Vars: []any{clause.Column{Name: u.filled[0]}, int64(ids[first]), int64(ids[last])}})
+				first, ranges = last+1, ranges+1
+			}
+		}
+		if ranges > maxRanges {
+			return nil
+		}
+		if err := u.each(q, func(_ int64, keys []model.Value) { stored[keys[0].ID] = keys }); err != nil {
+			return err
 		}
 	}
-	if ranges == 0 || ranges > maxRanges {
-		return nil
-	}
-	stored := make(map[sqltype.ID][]model.Value, len(ids))
-	err := u.each(q, func(_ int64, keys []model.Value) { stored[keys[0].ID] = keys })
 	for i, r := range rows {
 		if found[i] == nil && r.mayHaveNewKey() {
 			found[i], rows[i].Skipped = stored[r.NewID], stored[r.NewID] == nil
 		}
 	}
-	return err
+	return nil
 }
 
 // lock returns the clause without which MySQL would miss rows that are newer than
@@ -231,7 +241,8 @@ func (j join) writeLists(q catalog.Query) error {
 		number += fmt.Sprintf(" + %d * d%[1]d.d", place)
 		tables += fmt.Sprintf(", %s AS d%d", digits, place)
 	}
-	q.Add(" FROM (SELECT ", number, " AS firn_row FROM ", tables, ") AS firn_numbers WHERE firn_row < ", len(j.wanted))
+	// Vitess would push a WHERE into one of the tables, and fail.
+	q.Add(" FROM (SELECT ", number, " AS firn_row FROM ", tables, " ORDER BY firn_row LIMIT ", len(j.wanted), ") AS firn_numbers")
 	return nil
 }
 
