@@ -71,22 +71,29 @@ func without(columns []string, key string) []string {
 
 // reportKey makes MySQL report the key of the row that an upsert finds. A statement hands back
 // one number that it gives to LAST_INSERT_ID. Zero means none, so the sign bit is flipped to let
-// a stored key be zero. The name has its table, so that Ent's DoNothing does not replace this.
+// a stored key be zero.
+//
+// It is set while a column that the clause assigns anyway is assigned to itself, since Vitess lets
+// no new assignment name a sharding column. The name has its table, so that it replaces no other.
 func reportKey(clause *entsql.UpdateSet, key string) {
-	key = clause.Table().C(key)
-	clause.Set(key, entsql.Expr(fmt.Sprintf("IF(LAST_INSERT_ID(%[1]s ^ (1 << 63)), %[1]s, %[1]s)", key)))
+	column := key // An empty clause is DoNothing's, which will assign every column.
+	if assigned := clause.UpdateColumns(); len(assigned) > 0 && !slices.Contains(assigned, key) {
+		column = assigned[0]
+	}
+	key, column = clause.Table().C(key), clause.Table().C(column)
+	clause.Set(column, entsql.Expr(fmt.Sprintf("IF(LAST_INSERT_ID(%s ^ (1 << 63)), %[2]s, %[2]s)", key, column)))
 }
 
-// reportedKey returns the key of the one row that such an upsert inserted or found.
-func reportedKey(r sql.Result, sent int64) (int64, error) {
+// reportedKey returns the key of the one row that such an upsert inserted or found, if it did either.
+func reportedKey(r sql.Result, sent int64) (key int64, ok bool, err error) {
 	last, err := r.LastInsertId()
 	if err != nil {
-		return 0, err
+		return 0, false, err
 	}
 	affected, err := r.RowsAffected()
 	// An insert reports nothing, or the value of a column that has AUTO_INCREMENT.
 	if last == 0 || last == sent || affected == 1 && 0 < last && last < 1<<62 {
-		return sent, err
+		return sent, last != 0 || affected > 0, err
 	}
-	return last ^ math.MinInt64, err
+	return last ^ math.MinInt64, true, err
 }

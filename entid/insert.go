@@ -16,8 +16,8 @@ import (
 	"entgo.io/ent/schema/field"
 )
 
-// ErrNotStored is returned when a bulk upsert has edges for a row that already
-// existed, and the database does not say which row that is. Ent rolls the upsert
+// ErrNotStored is returned when an upsert needs the key of a row that already existed, as
+// a bulk upsert's edges do, and the database does not say which row that is. Ent rolls the upsert
 // back; in a transaction of your own, you do.
 var ErrNotStored = errors.New("the row already exists under a key that the database did not report: upsert without edges, query the rows, then add the edges")
 
@@ -56,7 +56,10 @@ func (in *insert) exec(ctx context.Context, conn dialect.ExecQuerier, query stri
 	case readsBack:
 		return in.readBack(ctx, conn)
 	case isUpsert && len(in.rows) == 1:
-		key, err := reportedKey(*v.(*sql.Result), keyIn(in.rows[0]))
+		key, ok, err := reportedKey(*v.(*sql.Result), keyIn(in.rows[0]))
+		if err == nil && !ok {
+			return in.findSkipped(ctx, conn)
+		}
 		in.setKey(0, key)
 		return err
 	}
@@ -82,14 +85,22 @@ func (in *insert) readBack(ctx context.Context, conn dialect.ExecQuerier) error 
 	for row, spec := range in.rows {
 		sent[row] = strconv.FormatInt(keyIn(spec), 10)
 	}
-	spec := in.rows[0]
-	query, args := entsql.Dialect(dialect.MySQL).Select(spec.ID.Column).From(entsql.Table(spec.Table).Schema(spec.Schema)).
-		Where(entsql.In(spec.ID.Column, entsql.Raw(strings.Join(sent, ",")))).Query()
-	stored, err := queryKeys(ctx, conn, query, args, new(entsql.Rows))
-	if err != nil {
-		return fmt.Errorf("entid: read the new keys: %w", err)
+	var stored []int64
+	for page := range slices.Chunk(sent, 10_000) { // the most rows that Vitess lets a query return
+		keys, err := in.keysWhere(ctx, conn, entsql.In(in.rows[0].ID.Column, entsql.Raw(strings.Join(page, ","))))
+		if err != nil {
+			return fmt.Errorf("entid: read the new keys: %w", err)
+		}
+		stored = append(stored, keys...)
 	}
 	return in.match(stored, false)
+}
+
+// keysWhere returns the keys of the rows that match, on MySQL.
+func (in *insert) keysWhere(ctx context.Context, conn dialect.ExecQuerier, p *entsql.Predicate) ([]int64, error) {
+	spec := in.rows[0]
+	query, args := entsql.Dialect(dialect.MySQL).Select(spec.ID.Column).From(entsql.Table(spec.Table).Schema(spec.Schema)).Where(p).Query()
+	return queryKeys(ctx, conn, query, args, new(entsql.Rows))
 }
 
 // query runs the insert on PostgreSQL and SQLite, which return keys. Ent would give the nth
