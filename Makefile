@@ -6,7 +6,7 @@ export RAPID_SEED ?= 1
 
 MODULES = . cmd entid/extension examples integration
 
-.PHONY: test test-oldest test-install simulate bench bench-keys lint generate tidy pin check-pin release
+.PHONY: test test-oldest test-vitess test-install simulate bench bench-keys lint generate tidy pin check-pin release
 
 # Tests every module, on SQLite and on whichever servers are installed.
 test:
@@ -18,6 +18,18 @@ test:
 # Tests the library with the versions in the root go.mod. Put Go 1.24 first in PATH.
 test-oldest:
 	.ci/oldest
+
+# Tests on a Vitess cluster with two shards, which needs MySQL 8 and ZooKeeper. The first run builds
+# Vitess from its own module, which takes minutes.
+FIRN_TOOLS ?= /var/tmp/firn-tools
+VITESS = v0.24.4
+VITESS_BIN = $(FIRN_TOOLS)/vitess-$(VITESS)/bin
+test-vitess:
+	@test -x $(VITESS_BIN)/vtctldclient -a -x $(VITESS_BIN)/vtgate -a -x $(VITESS_BIN)/vttablet || { \
+		export GOWORK=off CGO_ENABLED=0 && go -C / mod download vitess.io/vitess@$(VITESS) && \
+		go -C "$$(go env GOMODCACHE)/vitess.io/vitess@$(VITESS)" build -ldflags=-s -o $(VITESS_BIN)/ \
+			./go/cmd/vtctldclient ./go/cmd/vtgate ./go/cmd/vttablet; }
+	FIRN_TEST_STRICT=1 FIRN_TEST_VITESS=$(VITESS_BIN) go test -count=1 -timeout 20m ./integration/vitesstest $(TESTFLAGS)
 
 # Runs the lease simulation on a million seeds; "make test" runs 2,000.
 simulate:
