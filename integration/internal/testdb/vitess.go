@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/firnid/firn/integration/internal/testenv"
@@ -45,6 +46,7 @@ func StartVitess(tb testing.TB) *Vitess {
 
 	shards := []struct{ keyspace, name string }{{"main", "0"}, {"shop", "-80"}, {"shop", "80-"}}
 	servers, started := newServers(tb, MySQL, len(shards)), make(chan error)
+	var topologyLock sync.Mutex // Tablets that start together race to create its nodes.
 	for i, shard := range shards {
 		s, alias := servers[i], fmt.Sprint("local-", i+1)
 		s.command = append(s.command, "--log-bin=binlog", "--gtid-mode=ON", "--enforce-gtid-consistency=ON")
@@ -65,6 +67,8 @@ func StartVitess(tb testing.TB) *Vitess {
 					err = s.run(tb.Context(), statement)
 				}
 			}
+			topologyLock.Lock()
+			defer topologyLock.Unlock()
 			if err == nil {
 				err = tablet.start()
 			}
