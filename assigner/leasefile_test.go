@@ -67,7 +67,7 @@ func TestTheApplicationsFileIsWrittenAsLateAsItMustBe(t *testing.T) {
 }
 
 func TestTheLeaseGoesOnWhileTheApplicationsFileIsLocked(t *testing.T) {
-	withRig(t, func(t *testing.T, r *rig) {
+	withRig(t, func(_ *testing.T, r *rig) {
 		g := r.openFiled(new(atomic.Bool))
 		r.down.Store(true)
 		r.writesDuring(59*time.Minute, func() { r.wantFresh(g) })

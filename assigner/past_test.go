@@ -14,8 +14,8 @@ import (
 	"github.com/firnid/firn/sqltype"
 )
 
-func (r *rig) reservePast(from, to time.Time, opts ...Option) (*Past, error) {
-	return StoreReservePast(r.t.Context(), r.store, from, to, append(opts, WithLayout(r.layout))...)
+func (r *rig) reservePast(from, to time.Time) (*Past, error) {
+	return StoreReservePast(r.t.Context(), r.store, from, to, WithLayout(r.layout))
 }
 
 func daysAgo(n int) time.Time { return time.Now().AddDate(0, 0, -n) }

@@ -36,7 +36,7 @@ func startProcess(t *testing.T, s spec, attr syscall.SysProcAttr) (*process, err
 	self, err := os.Executable()
 	check(t, err)
 	p := &process{t: t, layout: s.Layout, cmd: exec.Command(self), exited: make(chan struct{})}
-	p.cmd.Env = append(os.Environ(), childVariable + "=" + string(text), "GORACE=halt_on_error=1 atexit_sleep_ms=0")
+	p.cmd.Env = append(os.Environ(), childVariable+"="+string(text), "GORACE=halt_on_error=1 atexit_sleep_ms=0")
 	attr.Pdeathsig = syscall.SIGKILL
 	p.cmd.SysProcAttr, p.cmd.Stderr = &attr, &p.stderr
 	p.stdin, err = p.cmd.StdinPipe()

@@ -78,6 +78,9 @@ func (db *DB) Locate(ctx context.Context, t Table) (Table, error) {
 	if !found.Valid {
 		return "", fmt.Errorf(`find table %s: the connection has no current database or schema; name the table as "schema.table"`, t)
 	}
+	if db.is("Vitess") && strings.ContainsAny(found.String, ":@") { // It names a shard or a kind of tablet, which no table's name can.
+		return t, nil
+	}
 	return Table(found.String) + "." + t, nil
 }
 
