@@ -6,14 +6,24 @@ export RAPID_SEED ?= 1
 
 MODULES = . cmd entid/extension examples integration
 
-.PHONY: test test-oldest test-vitess test-install simulate bench bench-keys lint generate tidy pin check-pin release
+.PHONY: test test-all test-oldest test-vitess test-install simulate bench bench-keys lint generate tidy pin check-pin release
+
+# These kill, stall and promote real servers and processes, or build other programs.
+SLOW_TESTS = /integration/(assigner/(faults|rawsql)|.*/failover|sqldb/sqlite|entid/ecosystem|entgql|firnvet|manual|migrations|webapp)
+
+# RUN_TESTS tests the packages that are piped to it, and lists what was skipped.
+RUN_TESTS = { export FIRN_TEST_SKIPS="$$(mktemp)"; status=0; \
+	xargs go test -count=1 -timeout 20m -p 4 $(TESTFLAGS) || status=1; \
+	sort -u "$$FIRN_TEST_SKIPS" | sed 's/^/skipped: /'; rm "$$FIRN_TEST_SKIPS"; \
+	exit $$status; }
 
 # Tests every module, on SQLite and on whichever servers are installed.
 test:
-	@export FIRN_TEST_SKIPS="$$(mktemp)"; status=0; \
-	go test -count=1 -timeout 20m -p 4 $(TESTFLAGS) work || status=1; \
-	sort -u "$$FIRN_TEST_SKIPS" | sed 's/^/skipped: /'; rm "$$FIRN_TEST_SKIPS"; \
-	exit $$status
+	@go list work | grep -vE '$(SLOW_TESTS)' | $(RUN_TESTS)
+
+# Adds the slow suites.
+test-all: test
+	@go list work | grep -E '$(SLOW_TESTS)' | $(RUN_TESTS)
 
 # Tests the library with the versions in the root go.mod. Put Go 1.24 first in PATH.
 test-oldest:
@@ -29,7 +39,7 @@ test-vitess:
 		export GOWORK=off CGO_ENABLED=0 && go -C / mod download vitess.io/vitess@$(VITESS) && \
 		go -C "$$(go env GOMODCACHE)/vitess.io/vitess@$(VITESS)" build -ldflags=-s -o $(VITESS_BIN)/ \
 			./go/cmd/vtctldclient ./go/cmd/vtgate ./go/cmd/vttablet; }
-	FIRN_TEST_STRICT=1 FIRN_TEST_VITESS=$(VITESS_BIN) go test -count=1 -timeout 20m ./integration/vitesstest $(TESTFLAGS)
+	FIRN_TEST_STRICT=1 FIRN_TEST_VITESS=$(VITESS_BIN) go test -count=1 -timeout 20m ./integration/vitess $(TESTFLAGS)
 
 # Runs the lease simulation on a million seeds; "make test" runs 2,000.
 simulate:

@@ -17,7 +17,7 @@ import (
 	"github.com/firnid/firn/sqltype"
 )
 
-// These tests need no rows. Those that do are in integration/gormtest.
+// These tests need no rows. Those that do are in integration/gormid.
 
 const firstID = 2139262887754630731
 

@@ -13,7 +13,7 @@ import (
 )
 
 // The tests here run on fake time and a fake store. Those on real stores are in
-// integration/segmenttest and integration/failover/counter.
+// integration/segment and integration/segment/failover.
 
 var quiet = segment.WithLogger(slog.New(slog.DiscardHandler))
 

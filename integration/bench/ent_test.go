@@ -12,7 +12,7 @@ import (
 
 	"github.com/firnid/firn/entid"
 	"github.com/firnid/firn/firntest"
-	"github.com/firnid/firn/integration/enttest"
+	"github.com/firnid/firn/integration/entid/enttest"
 	"github.com/firnid/firn/integration/generated/club/ent"
 	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/snowflake"

@@ -17,7 +17,7 @@ import (
 
 	"github.com/firnid/firn/entid"
 	"github.com/firnid/firn/gormid"
-	"github.com/firnid/firn/integration/enttest"
+	"github.com/firnid/firn/integration/entid/enttest"
 	"github.com/firnid/firn/integration/generated/club/ent"
 	entparent "github.com/firnid/firn/integration/generated/club/ent/parent"
 	"github.com/firnid/firn/integration/internal/gormdb"

@@ -15,7 +15,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/firnid/firn/integration/edges/keys"
+	"github.com/firnid/firn/integration/sqltype/keys"
 	"github.com/firnid/firn/sqltype"
 	"github.com/oapi-codegen/runtime"
 )

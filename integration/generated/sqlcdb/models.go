@@ -5,7 +5,7 @@
 package sqlcdb
 
 import (
-	"github.com/firnid/firn/integration/edges/keys"
+	"github.com/firnid/firn/integration/sqltype/keys"
 	"github.com/firnid/firn/sqltype"
 )
 

@@ -8,7 +8,7 @@ package sqlcdb
 import (
 	"context"
 
-	"github.com/firnid/firn/integration/edges/keys"
+	"github.com/firnid/firn/integration/sqltype/keys"
 	"github.com/firnid/firn/sqltype"
 )
 

@@ -10,7 +10,7 @@ import (
 	"entgo.io/ent/dialect/sql"
 	"entgo.io/ent/dialect/sql/sqlgraph"
 	"entgo.io/ent/schema/field"
-	"github.com/firnid/firn/integration/enttest/keys"
+	"github.com/firnid/firn/integration/entid/keys"
 	"github.com/firnid/firn/integration/generated/club/ent/account"
 	"github.com/firnid/firn/integration/generated/club/ent/child"
 	"github.com/firnid/firn/integration/generated/club/ent/grant"

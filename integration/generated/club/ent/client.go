@@ -9,7 +9,7 @@ import (
 	"log"
 	"reflect"
 
-	"github.com/firnid/firn/integration/enttest/keys"
+	"github.com/firnid/firn/integration/entid/keys"
 	"github.com/firnid/firn/integration/generated/club/ent/migrate"
 	"github.com/firnid/firn/sqltype"
 

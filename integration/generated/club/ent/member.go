@@ -8,7 +8,7 @@ import (
 
 	"entgo.io/ent"
 	"entgo.io/ent/dialect/sql"
-	"github.com/firnid/firn/integration/enttest/keys"
+	"github.com/firnid/firn/integration/entid/keys"
 	"github.com/firnid/firn/integration/generated/club/ent/locker"
 	"github.com/firnid/firn/integration/generated/club/ent/member"
 )

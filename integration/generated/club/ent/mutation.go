@@ -10,7 +10,7 @@ import (
 
 	"entgo.io/ent"
 	"entgo.io/ent/dialect/sql"
-	"github.com/firnid/firn/integration/enttest/keys"
+	"github.com/firnid/firn/integration/entid/keys"
 	"github.com/firnid/firn/integration/generated/club/ent/account"
 	"github.com/firnid/firn/integration/generated/club/ent/badge"
 	"github.com/firnid/firn/integration/generated/club/ent/child"

@@ -11,7 +11,7 @@ import (
 	"entgo.io/ent/dialect/sql/sqlgraph"
 	"entgo.io/ent/schema/field"
 	"github.com/firnid/firn/entid"
-	"github.com/firnid/firn/integration/enttest/keys"
+	"github.com/firnid/firn/integration/entid/keys"
 	"github.com/firnid/firn/integration/generated/club/ent/account"
 	"github.com/firnid/firn/integration/generated/club/ent/member"
 	"github.com/firnid/firn/integration/generated/club/ent/place"

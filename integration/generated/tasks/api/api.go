@@ -14,7 +14,7 @@ import (
 	"entgo.io/contrib/entgql"
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/99designs/gqlgen/graphql/introspection"
-	"github.com/firnid/firn/integration/enttest/keys"
+	"github.com/firnid/firn/integration/entid/keys"
 	"github.com/firnid/firn/integration/generated/tasks/ent"
 	"github.com/firnid/firn/sqltype"
 	gqlparser "github.com/vektah/gqlparser/v2"
@@ -415,7 +415,7 @@ func newExecutionContext(
 }
 
 var sources = []*ast.Source{
-	{Name: "../../../graphql/echo.graphql", Input: `scalar Base58ID
+	{Name: "../../../entgql/echo.graphql", Input: `scalar Base58ID
 scalar NullID
 scalar MemberID
 
@@ -433,7 +433,7 @@ type Mutation {
   createTask(input: CreateTaskInput!): Task!
 }
 `, BuiltIn: false},
-	{Name: "../../../graphql/ent.graphql", Input: `directive @goField(forceResolver: Boolean, name: String, omittable: Boolean) on FIELD_DEFINITION | INPUT_FIELD_DEFINITION
+	{Name: "../../../entgql/ent.graphql", Input: `directive @goField(forceResolver: Boolean, name: String, omittable: Boolean) on FIELD_DEFINITION | INPUT_FIELD_DEFINITION
 directive @goModel(model: String, models: [String!], forceGenerate: Boolean) on OBJECT | INPUT_OBJECT | SCALAR | ENUM | INTERFACE | UNION
 """
 CreateTaskInput is used for create Task object.
@@ -927,7 +927,7 @@ func (ec *executionContext) field_Query_member_args(ctx context.Context, rawArgs
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "v",
 		func(ctx context.Context, v any) (keys.MemberID, error) {
-			return ec.unmarshalNMemberID2githubᚗcomᚋfirnidᚋfirnᚋintegrationᚋenttestᚋkeysᚐMemberID(ctx, v)
+			return ec.unmarshalNMemberID2githubᚗcomᚋfirnidᚋfirnᚋintegrationᚋentidᚋkeysᚐMemberID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -1622,7 +1622,7 @@ func (ec *executionContext) _Query_member(ctx context.Context, field graphql.Col
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *keys.MemberID) graphql.Marshaler {
-			return ec.marshalNMemberID2ᚖgithubᚗcomᚋfirnidᚋfirnᚋintegrationᚋenttestᚋkeysᚐMemberID(ctx, selections, v)
+			return ec.marshalNMemberID2ᚖgithubᚗcomᚋfirnidᚋfirnᚋintegrationᚋentidᚋkeysᚐMemberID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -4374,23 +4374,23 @@ func (ec *executionContext) marshalNInt2int(ctx context.Context, sel ast.Selecti
 	return res
 }
 
-func (ec *executionContext) unmarshalNMemberID2githubᚗcomᚋfirnidᚋfirnᚋintegrationᚋenttestᚋkeysᚐMemberID(ctx context.Context, v any) (keys.MemberID, error) {
+func (ec *executionContext) unmarshalNMemberID2githubᚗcomᚋfirnidᚋfirnᚋintegrationᚋentidᚋkeysᚐMemberID(ctx context.Context, v any) (keys.MemberID, error) {
 	var res keys.MemberID
 	err := res.UnmarshalGQL(v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNMemberID2githubᚗcomᚋfirnidᚋfirnᚋintegrationᚋenttestᚋkeysᚐMemberID(ctx context.Context, sel ast.SelectionSet, v keys.MemberID) graphql.Marshaler {
+func (ec *executionContext) marshalNMemberID2githubᚗcomᚋfirnidᚋfirnᚋintegrationᚋentidᚋkeysᚐMemberID(ctx context.Context, sel ast.SelectionSet, v keys.MemberID) graphql.Marshaler {
 	return v
 }
 
-func (ec *executionContext) unmarshalNMemberID2ᚖgithubᚗcomᚋfirnidᚋfirnᚋintegrationᚋenttestᚋkeysᚐMemberID(ctx context.Context, v any) (*keys.MemberID, error) {
+func (ec *executionContext) unmarshalNMemberID2ᚖgithubᚗcomᚋfirnidᚋfirnᚋintegrationᚋentidᚋkeysᚐMemberID(ctx context.Context, v any) (*keys.MemberID, error) {
 	var res = new(keys.MemberID)
 	err := res.UnmarshalGQL(v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNMemberID2ᚖgithubᚗcomᚋfirnidᚋfirnᚋintegrationᚋenttestᚋkeysᚐMemberID(ctx context.Context, sel ast.SelectionSet, v *keys.MemberID) graphql.Marshaler {
+func (ec *executionContext) marshalNMemberID2ᚖgithubᚗcomᚋfirnidᚋfirnᚋintegrationᚋentidᚋkeysᚐMemberID(ctx context.Context, sel ast.SelectionSet, v *keys.MemberID) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "MemberID!")
 		return graphql.Null

@@ -3,8 +3,8 @@
 package ent
 
 import (
+	"github.com/firnid/firn/integration/entgql/schema"
 	"github.com/firnid/firn/integration/generated/tasks/ent/task"
-	"github.com/firnid/firn/integration/graphql/schema"
 	"github.com/firnid/firn/sqltype"
 )
 

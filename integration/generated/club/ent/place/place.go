@@ -5,7 +5,7 @@ package place
 import (
 	"entgo.io/ent/dialect/sql"
 	"entgo.io/ent/dialect/sql/sqlgraph"
-	"github.com/firnid/firn/integration/enttest/keys"
+	"github.com/firnid/firn/integration/entid/keys"
 )
 
 const (

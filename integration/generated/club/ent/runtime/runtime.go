@@ -5,8 +5,8 @@ package runtime
 import (
 	"context"
 
-	"github.com/firnid/firn/integration/enttest/keys"
-	"github.com/firnid/firn/integration/enttest/schema"
+	"github.com/firnid/firn/integration/entid/keys"
+	"github.com/firnid/firn/integration/entid/schema"
 	"github.com/firnid/firn/integration/generated/club/ent/account"
 	"github.com/firnid/firn/integration/generated/club/ent/badge"
 	"github.com/firnid/firn/integration/generated/club/ent/child"

@@ -1,2 +1,0 @@
-// Package entecosystem tests Firn's keys with entoas and entproto.
-package entecosystem

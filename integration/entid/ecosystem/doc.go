@@ -1,0 +1,2 @@
+// Package ecosystem tests Firn's keys with entoas and entproto.
+package ecosystem

@@ -1,3 +1,0 @@
-// Package segmenttest tests segment IDs under crashes, through both ORMs, and on
-// drivers that only tests use.
-package segmenttest
