@@ -140,6 +140,7 @@ func TestReadOnlyCommandsCreateNoFile(t *testing.T) {
 	db := testdb.Database{Kind: testdb.SQLite, DSN: path}.Open(t)
 	testdb.Exec(t, db, "PRAGMA journal_mode = WAL", "SELECT 1 FROM firn_workers")
 	must(t, db.Close())
+	must(t, os.Remove(path+"-firn")) // the lease file of "new"
 	readOnly(sh)
 	equal(t, files(), 1)
 }
