@@ -22,10 +22,15 @@ const (
 
 	// waitTimeout is how long a call waits for the store when there is no reserve.
 	waitTimeout = 3 * time.Second
-
-	// closeTimeout is how long Close gives the store to release the worker.
-	closeTimeout = 2 * time.Second
 )
+
+// closeTimeout is how long Close gives the store to release the worker.
+func (g *Generator) closeTimeout() time.Duration {
+	if g.file != nil { // It has two files to sync.
+		return 4 * time.Second
+	}
+	return 2 * time.Second
+}
 
 // A Generator issues IDs that strictly increase, across goroutines and changes of
 // worker. It is safe for concurrent use. Share one among all of a process's
@@ -140,8 +145,8 @@ func (g *Generator) fill(ctx context.Context, dst []sqltype.ID) (err error) {
 
 // Close stops issuing IDs and frees the worker. It waits until the clock has passed
 // the last ID, so that a restart issues larger ones, unless timestamps are early (see
-// [Status]). Then it waits at most two seconds for the store. After an error the
-// worker frees up when its lease ends.
+// [Status]). Then it waits at most two seconds for the store, or four for a SQLite
+// file. After an error the worker frees up when its lease ends.
 //
 // Later calls do nothing and return nil.
 func (g *Generator) Close() error {
@@ -156,7 +161,7 @@ func (g *Generator) Close() error {
 	// The limit is for a driver that ignores its context. It is generous enough for
 	// a clock that is running slow.
 	lead := time.Duration(g.cfg.leadTicks+1) * g.cfg.layout.Tick
-	g.sys.wait(context.Background(), g.stopped, lead+lead/8+closeTimeout+time.Second)
+	g.sys.wait(context.Background(), g.stopped, lead+lead/8+g.closeTimeout()+time.Second)
 	if again {
 		return nil
 	}

@@ -165,6 +165,8 @@ func (f *leaseFile) swapBoth(ctx context.Context, namespace string, old, next Re
 	stored, extra := next, int64(min(max(next.Renewed.Sub(next.Claimed), f.minExtra), f.maxExtra)/f.tick)
 	if next.Owner != "" {
 		stored.Until = max(next.Until+extra, long.Until+1)
+	} else if long.Owner != old.Owner { // A release gives back only its own ticks.
+		stored.Until = max(next.Until, long.Until)
 	}
 	if !ours {
 		f.long = Record{Owner: next.Owner}
@@ -174,8 +176,11 @@ func (f *leaseFile) swapBoth(ctx context.Context, namespace string, old, next Re
 	}
 	f.long, f.extra = stored, extra
 	f.due.Store(false)
-	if f.filed = f.file.Create(ctx, f.key, Record{Worker: old.Worker}) == nil; f.filed {
-		_, _ = f.file.Swap(ctx, f.key, short, shortOf(stored, next)) // If this fails, so does the next renewal.
+	if f.filed = ours && isShort && next.Owner == "" || f.file.Create(ctx, f.key, Record{Worker: old.Worker}) == nil; f.filed {
+		// If this fails for a lease that goes on, so does the next renewal, which comes back here.
+		if _, err := f.file.Swap(ctx, f.key, short, shortOf(stored, next)); err != nil && next.Owner == "" {
+			return false, err
+		}
 	}
 	return true, nil
 }

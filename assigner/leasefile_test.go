@@ -3,6 +3,7 @@
 package assigner
 
 import (
+	"errors"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -104,5 +105,32 @@ func TestAWorkerIsFreeAfterItsLongRecordIfTheLeaseFileIsReadOnly(t *testing.T) {
 		file.down.Store(true)
 		r.store = open()
 		r.wantFresh(r.open(WithWorkers(0, 0)))
+	})
+}
+
+func TestCloseReportsALeaseFileThatStillHoldsTheWorker(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		file := &rig{memoryStore: newMemoryStore()}
+		r.store = newLeaseFile(r, file, "default", r.layout, func() bool { return true })
+		g := r.open()
+		file.down.Store(true)
+		if err := g.Close(); !errors.Is(err, errDown) {
+			t.Errorf("Close returned %v", err)
+		}
+	})
+}
+
+// An older release, which reads no lease file, has claimed the worker after its row was lost.
+func TestAReleaseNeverLowersAnothersRecord(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		store := newLeaseFile(r, newMemoryStore(), "default", r.layout, func() bool { return true })
+		l, err := claim(t.Context(), namespaceStore{store, "default"}, Record{}, Record{Until: 100})
+		if err != nil {
+			t.Fatal(err)
+		}
+		r.records[recordKey{"default", 0}] = Record{Owner: "older", Until: 50}
+		if err := l.release(t.Context(), 10); err != nil || r.records[recordKey{"default", 0}].Until < 50 {
+			t.Errorf("the record is %+v, %v", r.records[recordKey{"default", 0}], err)
+		}
 	})
 }

@@ -159,7 +159,7 @@ func (r *renewer) release() error {
 	if r.lease == nil {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), r.g.closeTimeout())
 	defer cancel()
 	var loss lostError
 	if err := r.lease.release(ctx, last); !errors.As(err, &loss) {
