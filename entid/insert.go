@@ -81,19 +81,44 @@ func (in *insert) readsBack() bool {
 }
 
 func (in *insert) readBack(ctx context.Context, conn dialect.ExecQuerier) error {
-	sent := make([]string, len(in.rows)) // As literals, they need no prepared statement.
+	sent := make([]int64, len(in.rows))
 	for row, spec := range in.rows {
-		sent[row] = strconv.FormatInt(keyIn(spec), 10)
+		sent[row] = keyIn(spec)
 	}
+	slices.Sort(sent)
 	var stored []int64
 	for page := range slices.Chunk(sent, 10_000) { // the most rows that Vitess lets a query return
-		keys, err := in.keysWhere(ctx, conn, entsql.In(in.rows[0].ID.Column, entsql.Raw(strings.Join(page, ","))))
+		keys, err := in.keysWhere(ctx, conn, among(in.rows[0].ID.Column, page))
 		if err != nil {
 			return fmt.Errorf("entid: read the new keys: %w", err)
 		}
 		stored = append(stored, keys...)
 	}
 	return in.match(stored, false)
+}
+
+// among matches the sorted keys. MariaDB reads a range several times as fast as a list of
+// its members, and literals need no prepared statement.
+func among(column string, sorted []int64) *entsql.Predicate {
+	var ranges []*entsql.Predicate
+	var singles []string
+	for len(sorted) > 0 {
+		n := 1
+		for n < len(sorted) && sorted[n] == sorted[n-1]+1 {
+			n++
+		}
+		if n == 1 {
+			singles = append(singles, strconv.FormatInt(sorted[0], 10))
+		} else {
+			between := fmt.Sprintf(" BETWEEN %d AND %d", sorted[0], sorted[n-1])
+			ranges = append(ranges, entsql.P(func(b *entsql.Builder) { b.Ident(column).WriteString(between) }))
+		}
+		sorted = sorted[n:]
+	}
+	if len(singles) > 0 {
+		ranges = append(ranges, entsql.In(column, entsql.Raw(strings.Join(singles, ","))))
+	}
+	return entsql.Or(ranges...)
 }
 
 // keysWhere returns the keys of the rows that match, on MySQL.
