@@ -60,6 +60,8 @@ bench:
 bench-keys:
 	$(BENCH) -bench Keys -benchtime 1x
 
+# Each checkout has its own cache: a shared one replays findings under the paths of another, unfiltered.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/.cache/golangci-lint
 lint:
 	go build work && go vet work
 	for module in $(MODULES); do (cd $$module && golangci-lint run) || exit; done
