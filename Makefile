@@ -4,12 +4,12 @@ TESTFLAGS ?=
 # Property tests run on a fixed seed; RAPID_SEED=0 draws a new one.
 export RAPID_SEED ?= 1
 
-MODULES = . cmd entid/extension examples integration
+MODULES = . cmd cmd/firn/e2e entid/extension examples integration
 
 .PHONY: test test-all test-oldest test-vitess test-install simulate bench bench-keys lint generate tidy pin check-pin release
 
 # These kill, stall and promote real servers and processes, or build other programs.
-SLOW_TESTS = /integration/(assigner/(faults|rawsql)|.*/failover|sqldb/sqlite|entid/ecosystem|entgql|firnvet|manual|migrations|webapp)
+SLOW_TESTS = /cmd/firnvet/e2e|/integration/(assigner/(faults|rawsql)|.*/failover|sqldb/sqlite|entid/ecosystem|entgql|manual|migrations|webapp)
 
 # RUN_TESTS tests the packages that are piped to it, and lists what was skipped.
 RUN_TESTS = { export FIRN_TEST_SKIPS="$$(mktemp)"; status=0; \

@@ -1,4 +1,5 @@
-package command_test
+// Package e2e runs the firn command as a user would, on real servers.
+package e2e
 
 import (
 	"bytes"
@@ -19,7 +20,7 @@ import (
 	"github.com/firnid/firn/sqltype"
 )
 
-// binary is the command, built once. Every test runs it as a user would.
+// binary is the command, built once.
 var binary string
 
 func TestMain(m *testing.M) {

@@ -1,5 +1,5 @@
-// Package firnvet runs firnvet on code that uses the real libraries.
-package firnvet
+// Package e2e runs firnvet on code that uses the real libraries.
+package e2e
 
 import (
 	"bytes"
@@ -14,7 +14,7 @@ import (
 )
 
 func TestFirnvet(t *testing.T) {
-	root, err := filepath.Abs("../..")
+	root, err := filepath.Abs("../../..")
 	if err != nil {
 		t.Fatal(err)
 	}

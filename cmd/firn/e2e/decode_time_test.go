@@ -1,4 +1,4 @@
-package command_test
+package e2e
 
 import (
 	"encoding/json"
@@ -36,7 +36,7 @@ func keysOf(l snowflake.Layout) []sqltype.ID {
 // inLayoutsPage returns the first group of each match in the manual's page.
 func inLayoutsPage(t *testing.T, pattern string) (found []string) {
 	t.Helper()
-	page, err := os.ReadFile("../../docs/layouts.md")
+	page, err := os.ReadFile("../../../docs/layouts.md")
 	must(t, err)
 	for _, m := range regexp.MustCompile(pattern).FindAllStringSubmatch(string(page), -1) {
 		found = append(found, m[1])
