@@ -30,19 +30,20 @@ func TestFirnvet(t *testing.T) {
 	})
 
 	t.Run("Ent", func(t *testing.T) {
-		expectFindings(t, "testdata/entapp", "// found", tool, "-keys")
-		out, _ := command("testdata/entapp", tool, "-keys")
+		dir := workspace(t, root, "testdata/entapp")
+		expectFindings(t, dir, "// found", tool, "-keys")
+		out, _ := command(dir, tool, "-keys")
 		if !regexp.MustCompile(`accounts +fix these lines and keep its keys in order, .*: (app.go:\d+(, |\n)){4}`).MatchString(out) {
 			t.Errorf("want four lines for accounts, got:\n%s", out)
 		}
 		// One of this client's keys has ",string", which its edge fields lack.
-		if out, _ := command("testdata/entapp", tool); !strings.Contains(out, "Grant.AccountID puts an ID in JSON") {
+		if out, _ := command(dir, tool); !strings.Contains(out, "Grant.AccountID puts an ID in JSON") {
 			t.Errorf("without -keys:\n%s", out)
 		}
 	})
 
 	t.Run("a GORM application is fixed", func(t *testing.T) {
-		dir := workspace(t, root)
+		dir := workspace(t, root, "testdata/app")
 		expectFindings(t, dir, "// found", tool, "-keys")
 		if out, _ := command(dir, tool, "-keys", "-fix"); !strings.Contains(out, "fixed") {
 			t.Fatal(out)
@@ -58,11 +59,11 @@ func command(dir, name string, args ...string) (string, error) {
 	return string(out), err
 }
 
-// workspace returns a copy of the application that builds with this module's dependencies.
-func workspace(t *testing.T, root string) string {
+// workspace returns a copy of an application that builds with the integration module's dependencies.
+func workspace(t *testing.T, root, app string) string {
 	t.Helper()
 	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS("testdata/app")); err != nil {
+	if err := os.CopyFS(dir, os.DirFS(app)); err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv("GOWORK", filepath.Join(dir, "go.work"))
