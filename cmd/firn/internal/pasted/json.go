@@ -82,25 +82,31 @@ func (s *Splitter) appendJSON(ids []string, value any, expected bool) []string {
 			ids = s.appendJSON(ids, item, expected)
 		}
 	case map[string]any:
-		names := slices.SortedFunc(maps.Keys(value), func(a, b string) int {
+		names := slices.AppendSeq(make([]string, 0, len(value)), maps.Keys(value))
+		slices.SortFunc(names, func(a, b string) int {
 			return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) // id goes before user_id
 		})
 		for _, name := range names {
 			if !s.Base58 { // A name can look like Base58.
-				ids = s.appendJSON(ids, name, false)
+				ids = s.appendText(ids, name, false)
 			}
-			ids = s.appendJSON(ids, value[name], strings.ContainsAny(name, "dD") && idName.MatchString(strings.TrimSuffix(name, "s")))
+			ids = s.appendJSON(ids, value[name], isIDName(strings.TrimSuffix(name, "s")))
 		}
 	case json.Number:
-		return s.appendJSON(ids, string(value), expected)
+		return s.appendText(ids, string(value), expected)
 	case string:
-		if expected && !s.Base58 && wholeDigits(strings.TrimPrefix(value, "-")) > 0 {
-			return append(ids, value)
-		}
-		for _, piece := range strings.FieldsFunc(value, isPunctuation) {
-			if s.isID(piece) && (s.Base58 || wholeDigits(piece) > 13 || Unprefix(piece) != "") || expected && damaged.MatchString(piece) {
-				ids = append(ids, piece)
-			}
+		return s.appendText(ids, value, expected)
+	}
+	return ids
+}
+
+func (s *Splitter) appendText(ids []string, value string, expected bool) []string {
+	if expected && !s.Base58 && wholeDigits(strings.TrimPrefix(value, "-")) > 0 {
+		return append(ids, value)
+	}
+	for piece := range strings.FieldsFuncSeq(value, isPunctuation) {
+		if s.isID(piece) && (s.Base58 || wholeDigits(piece) > 13 || Unprefix(piece) != "") || expected && damaged.MatchString(piece) {
+			ids = append(ids, piece)
 		}
 	}
 	return ids

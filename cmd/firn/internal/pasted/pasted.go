@@ -10,8 +10,7 @@ import (
 )
 
 var (
-	longNumber = regexp.MustCompile(`^-?\d{8}`)
-	base58ID   = regexp.MustCompile(`^[1-9A-HJ-NP-Za-km-z]{11}$`)
+	base58ID = regexp.MustCompile(`^[1-9A-HJ-NP-Za-km-z]{11}$`)
 
 	// No positive ID starts above N, which keeps out names such as order_description.
 	prefixed = regexp.MustCompile(`^[a-z][a-z0-9_]*_[1-9A-HJ-N][1-9A-HJ-NP-Za-km-z]{10}$`)
@@ -65,7 +64,7 @@ func (s *Splitter) Split(line string) []string {
 	if len(pieces) == 0 {
 		return nil
 	}
-	if len(pieces) == 2 && len(pieces[0]) == 1 && float.MatchString(line) {
+	if len(pieces) == 2 && len(pieces[0]) == 1 && isFloat(line) {
 		pieces = []string{line} // It has a decimal comma.
 	}
 	ids, short := pieces[:0], false
@@ -100,7 +99,8 @@ func (s *Splitter) isID(text string) bool {
 	case s.Base58:
 		return base58ID.MatchString(text)
 	}
-	return wholeDigits(text) >= 8 || longNumber.MatchString(text)
+	digits, _ := cutDigits(strings.TrimPrefix(text, "-"))
+	return len(digits) >= 8 || wholeDigits(text) >= 8
 }
 
 // Unprefix returns the Base58 in an ID such as ord_5y1m1WcGsCW, and "" for other text.
@@ -111,20 +111,15 @@ func Unprefix(text string) string {
 	return text[strings.LastIndexByte(text, '_')+1:]
 }
 
-// isInteger runs several times for each ID, and strings.ContainsFunc is slower.
 func isInteger(text string) bool {
-	for i := range len(text) {
-		if notDigit(rune(text[i])) {
-			return false
-		}
-	}
-	return text != ""
+	digits, rest := cutDigits(text)
+	return digits != "" && rest == ""
 }
 
-func notDigit(r rune) bool { return r < '0' || r > '9' }
+func isDigit(r rune) bool { return '0' <= r && r <= '9' }
 
 func isSpace(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) }
 
 func isPunctuation(r rune) bool {
-	return notDigit(r) && (isSpace(r) || strings.ContainsRune("\"'`“”‘’,，、;；:：=|│[](){}", r))
+	return !isDigit(r) && !unicode.IsLetter(r) && (isSpace(r) || strings.ContainsRune("\"'`“”‘’,，、;；:：=|│[](){}", r))
 }

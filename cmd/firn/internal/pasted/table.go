@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"encoding/csv"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -12,8 +11,19 @@ import (
 // MaxLine is the most bytes in a line, or in a row whose quoted cell has line breaks.
 const MaxLine = 1 << 20
 
-// idName matches id, user_id, "Order ID", userId and 订单ID, but not "paid".
-var idName = regexp.MustCompile(`(?i:(^|[^a-z])id$)|[a-z]I[dD]$`)
+// isIDName is true of id, user_id, "Order ID", userId and 订单ID, but not of "paid".
+func isIDName(name string) bool {
+	at := len(name) - len("id")
+	switch {
+	case at < 0 || !strings.EqualFold(name[at:], "id"):
+		return false
+	case at == 0:
+		return true
+	case 'a' <= name[at-1] && name[at-1] <= 'z':
+		return name[at] == 'I'
+	}
+	return name[at-1] < 'A' || name[at-1] > 'Z'
+}
 
 // A table is rows under a heading that names columns of IDs.
 type table struct {
@@ -25,14 +35,14 @@ type table struct {
 
 // heading reports whether line names a column of IDs. With one column there is no table.
 func heading(line string) (*table, bool) {
-	if idName.MatchString(strings.TrimFunc(line, isPunctuation)) && !strings.ContainsAny(line, "0123456789\t|│;,") {
+	if isIDName(strings.TrimFunc(line, isPunctuation)) && !strings.ContainsAny(line, "0123456789\t|│;,") {
 		return nil, true
 	}
 	for _, separator := range "\t|│;," {
 		t := &table{separator: separator}
 		cells, _ := t.cells(line)
 		for i, cell := range cells {
-			if idName.MatchString(cell) {
+			if isIDName(cell) {
 				t.columns = append(t.columns, i)
 			}
 		}
