@@ -5,6 +5,7 @@ import (
 	"go/types"
 	"slices"
 
+	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
 
 	"github.com/firnid/firn/cmd/firnvet/internal/flow"
@@ -68,8 +69,7 @@ func (c *checker) findQueries() {
 		start, _ := ch.start.(*ast.Ident)
 		from := c.Info.Uses[start]
 		q := c.namedQuery(ch, held[from])
-		if assign, ok := ch.whole.Parent().Node().(*ast.AssignStmt); ok && is[*ast.Ident](assign.Lhs[0]) {
-			to := c.Info.ObjectOf(assign.Lhs[0].(*ast.Ident))
+		if to := c.assignedTo(ch.whole); to != nil {
 			if held[to] = q; !q.named && ch.argument(rowMethods...) == nil {
 				waiting[to] = append(waiting[to], call.CallExpr)
 				continue
@@ -100,6 +100,18 @@ func (c *checker) namedQuery(ch chain, q query) query {
 	}
 	q.named = q.named || q.row != nil || ch.argument("Model", "Table", "Raw") != nil
 	return q
+}
+
+// assignedTo returns the variable that gets a call's first result, or nil.
+func (c *checker) assignedTo(call inspector.Cursor) types.Object {
+	var name *ast.Ident
+	switch kind, i := call.ParentEdge(); kind {
+	case edge.AssignStmt_Rhs:
+		name, _ = call.Parent().Node().(*ast.AssignStmt).Lhs[i].(*ast.Ident)
+	case edge.ValueSpec_Values:
+		name = call.Parent().Node().(*ast.ValueSpec).Names[i]
+	}
+	return c.Info.ObjectOf(name)
 }
 
 func is[T any](n any) bool {

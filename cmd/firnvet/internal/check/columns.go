@@ -122,15 +122,17 @@ func (c *checker) namedColumns(q query, args []ast.Expr) bool {
 
 // relateColumn also tries every model's column of that name, where it has no model.
 func (c *checker) relateColumn(text sqlText, at int, column string, v *flow.Value) {
-	col, table, name := text.resolve(at, column)
+	col, tables, name := text.resolve(at, column)
 	if col != nil {
 		c.Relate(c.columnValue(col), v)
 		return
 	}
+	if flow.NamedLikeID(name) {
+		tables = append(tables, "")
+	}
 	for part := range v.Contents() {
-		c.Edge(flow.Implies, c.columnNode(table, name), part.Node)
-		if flow.NamedLikeID(name) {
-			c.Edge(flow.Implies, c.columnNode("", name), part.Node)
+		for _, table := range tables {
+			c.Edge(flow.Implies, c.columnNode(table, name), part.Node)
 		}
 	}
 }

@@ -17,7 +17,7 @@ var (
 
 // libraries keeps a fix from changing what another module does with the values
 // that it gets as interfaces: a session store must still return a uint, and a
-// test must still find two lists equal.
+// test must still find two lists or two pointers equal.
 func (c *checker) libraries() {
 	for cursor := range c.Root.Preorder((*ast.SelectorExpr)(nil)) {
 		sel := cursor.Node().(*ast.SelectorExpr)
@@ -34,7 +34,7 @@ func (c *checker) libraries() {
 		if sig.Variadic() && !c.printsHex(call) {
 			count = min(count, sig.Params().Len()-1)
 		}
-		var list *flow.Value
+		var list, pointer *flow.Value
 		for i, arg := range call.Args[:count] {
 			param, v := c.Param(call.CallExpr, i), c.Expr(arg)
 			switch {
@@ -43,6 +43,12 @@ func (c *checker) libraries() {
 				c.Unify(list, v)
 			case list.Is(flow.List) && v.Is(flow.Number):
 				c.Relate(list, v)
+			case v.Is(flow.Number) && is[*types.Pointer](c.Info.TypeOf(arg).Underlying()):
+				if pointer != nil && types.Identical(pointer.Type, v.Type) {
+					c.Unify(pointer, v)
+				}
+				pointer = v
+				c.Mark(param.Node, flow.Stored)
 			case v.Is(flow.List) || v.Is(flow.Map):
 				list = v
 				fallthrough

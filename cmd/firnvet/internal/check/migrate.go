@@ -25,8 +25,8 @@ func (c *checker) plainMigrations() {
 			c.announce(fillsIntegerKeys)
 		case call.is(flow.GORMPath, "Migrator") && call.receiver() == "DB":
 			plain[call.CallExpr] = true
-			if assign, ok := call.cursor.Parent().Node().(*ast.AssignStmt); ok && is[*ast.Ident](assign.Lhs[0]) {
-				plain[c.Info.ObjectOf(assign.Lhs[0].(*ast.Ident))] = true
+			if to := c.assignedTo(call.cursor); to != nil {
+				plain[to] = true
 			}
 		}
 	}

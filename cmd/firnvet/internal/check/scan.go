@@ -29,10 +29,7 @@ func (c *checker) scans() {
 }
 
 func (c *checker) readsRowsAffected(call call) bool {
-	var result types.Object
-	if assign, ok := call.cursor.Parent().Node().(*ast.AssignStmt); ok && is[*ast.Ident](assign.Lhs[0]) {
-		result = c.Info.ObjectOf(assign.Lhs[0].(*ast.Ident))
-	}
+	result := c.assignedTo(call.cursor)
 	for cursor := range function(call.cursor).Preorder((*ast.SelectorExpr)(nil)) {
 		sel := cursor.Node().(*ast.SelectorExpr)
 		name, _ := sel.X.(*ast.Ident)

@@ -120,17 +120,22 @@ func (c *checker) sqlKey(pos token.Pos, text sqlText) {
 	}
 }
 
-// sqlColumnNodes returns the node of a column in SQL, unless it must be a primary key and is none.
-func (c *checker) sqlColumnNodes(text sqlText, at int, column string, primary bool) []flow.Node {
-	switch col, table, name := text.resolve(at, column); {
-	case col != nil:
-		if key := modelOf(text.query.row).key(); !primary || key != nil && key.Var == col.Var {
-			return []flow.Node{nodeOf(c.columnValue(col))}
+// sqlColumnNodes returns the nodes of a column in SQL, unless it must be a primary key and is none.
+func (c *checker) sqlColumnNodes(text sqlText, at int, column string, primary bool) (nodes []flow.Node) {
+	col, tables, name := text.resolve(at, column)
+	if col != nil {
+		if key := modelOf(text.query.row).key(); primary && (key == nil || key.Var != col.Var) {
+			return nil
 		}
-	case table == "" && strings.EqualFold(name, "id"), table != "" && !primary:
-		return []flow.Node{c.columnNode(table, name)}
-	case table != "":
-		return []flow.Node{c.keyNode(table, name)}
+		return []flow.Node{nodeOf(c.columnValue(col))}
 	}
-	return nil
+	for _, table := range tables {
+		switch {
+		case table != "" && primary:
+			nodes = append(nodes, c.keyNode(table, name))
+		case table != "" || strings.EqualFold(name, "id"):
+			nodes = append(nodes, c.columnNode(table, name))
+		}
+	}
+	return nodes
 }

@@ -3,6 +3,7 @@ package check
 import (
 	"go/ast"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -60,10 +61,11 @@ func newTableRef(code string, start, end int) tableRef {
 }
 
 // resolve finds the column that the text names at an offset: in the query's model,
-// or else as a table's name, which is empty if it is unknown, and a column's.
-func (text sqlText) resolve(at int, column string) (col *column, table, name string) {
+// or else as a table's name, which is empty if it is unknown, and a column's. A model
+// may leave out the schema that SQL names, so such a table is given both ways.
+func (text sqlText) resolve(at int, column string) (col *column, tables []string, name string) {
 	dot := strings.LastIndex(column, ".")
-	table, name = column[:max(dot, 0)], column[dot+1:]
+	table, name := column[:max(dot, 0)], column[dot+1:]
 	given := sqlCode(text.query.table)
 	first, _, _ := strings.Cut(given, " ")
 	for _, ref := range append(text.tables, newTableRef(given, 0, len(first))) {
@@ -77,7 +79,7 @@ func (text sqlText) resolve(at int, column string) (col *column, table, name str
 	if table == "" {
 		col, table = modelOf(text.query.row).find(name), first
 	}
-	return col, table[strings.LastIndex(table, ".")+1:], name
+	return col, slices.Compact([]string{table, table[strings.LastIndex(table, ".")+1:]}), name
 }
 
 // tableAround returns the first table of the innermost statement around an offset, or "".

@@ -78,3 +78,16 @@ func leftAlone(db *gorm.DB, l model.Legacy) {
 	db.First(&l, l.ID-1)
 	_ = l.ID == 1
 }
+
+type store struct{ db *gorm.DB }
+
+func (s store) heldQueries(p model.Person, o model.Order) {
+	_ = s.db.Model(&p).Update("age", 0)
+	s.db.First(&o, 1) // want `^orders: the constant 1`
+
+	people, orders := s.db.Model(&p), s.db.Model(&o)
+	people.Where("id = ?", 2) // want `^people: the constant 2`
+	orders.Where("id = ?", 3) // want `^orders: the constant 3`
+	var declared = s.db.Model(&p)
+	declared.Where("id = ?", 4) // want `^people: the constant 4`
+}

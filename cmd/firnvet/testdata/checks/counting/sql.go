@@ -25,3 +25,12 @@ func statements(db *gorm.DB, pool *sql.DB, p model.Person) {
 	db.Raw("SELECT id, * FROM people WHERE name = 'id = 1' -- id + 1\n AND id >= 1 /* id = 2 */")
 	db.Raw("SELECT * FROM other_program WHERE id = 1")
 }
+
+type Event struct{ ID uint }
+
+func (Event) TableName() string { return "audit.events" }
+
+func inAnotherSchema(db *gorm.DB) {
+	db.Raw("SELECT * FROM audit.events WHERE id = 1")    // want `^audit.events: in this SQL, the constant for id is`
+	db.Raw("SELECT * FROM audit.events WHERE id = ?", 2) // want `^audit.events: the constant 2`
+}

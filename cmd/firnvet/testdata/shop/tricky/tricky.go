@@ -95,3 +95,5 @@ func generics(u model.User) {
 	f.find(u.ID)
 	finder[model.Order](orders{}).find(u.ID)
 }
+
+func hasCoupon(o model.Order, want *uint) bool { return other.Equal(want, o.Coupon) }
