@@ -72,6 +72,9 @@ func TestFirstScriptReplacesASequenceSoThatKeysStayInOrder(t *testing.T) {
 		contains(t, sh.run("check", tables, "--sql", "before").stderr, "No script fixes this", "serials.id", "function")
 
 		sh.ok("function", twitter, short)
+		if script := sh.run("check", tables, "--layout=javascript-safe", "--sql", "before").stdout; strings.Contains(script, "firn_next_id") {
+			t.Errorf("the script uses a function that has another layout:\n%s", script)
+		}
 		runScript(t, d, sh.check(tables).Before)
 		sh.findsNothing(tables)
 		for _, table := range []string{"serials", "identities"} {

@@ -120,7 +120,7 @@ type audit struct {
 	keys, others []*column // the keys that are audited, and the rest
 	refusing     []*column // those that will be given an ID, and refuse it even after the first script
 	bridge       bool      // the keys leave room for one
-	hasFunction  bool      // firn_next_id() is installed, and holds a worker of this store
+	hasFunction  bool      // firn_next_id() is installed, and holds a worker of this store and layout
 }
 
 // Run audits a database.

@@ -74,7 +74,8 @@ func (a *audit) measure(ctx context.Context) error {
 		return err
 	}
 	leases := newLeases(roster)
-	a.hasFunction = a.function != "" && slices.ContainsFunc(roster.Workers, func(w assigner.Worker) bool { return w.State == assigner.Permanent })
+	a.hasFunction = a.function != "" && roster.Layout.Equal(a.Layout) &&
+		slices.ContainsFunc(roster.Workers, func(w assigner.Worker) bool { return w.State == assigner.Permanent })
 	for _, key := range a.keys {
 		err := a.scan(ctx, key, 0, math.MaxInt64, 1, func(id sqltype.ID) { key.largest = id })
 		if err == nil && key.filler == largestPlusOne {
