@@ -135,7 +135,11 @@ func (d *decoder) decodeText(in *bufio.Reader, place string) error {
 		value, err := j.Next()
 		if errors.Is(err, io.EOF) {
 			rest, lines := j.Rest()
-			return d.decodeLines(pasted.Lines{Reader: bufio.NewReader(rest)}, place, lines+1)
+			err = d.decodeLines(pasted.Lines{Reader: bufio.NewReader(rest)}, place, lines+1)
+			if d.failed && j.Invalid != nil {
+				d.report(place, "line", lines+1, fmt.Errorf("what starts here is not valid JSON (%w), so it was read as lines", j.Invalid))
+			}
+			return err
 		} else if err != nil {
 			return err
 		}

@@ -219,6 +219,7 @@ func TestDecodeGivesOneResultForJSONHoweverItIsPrinted(t *testing.T) {
 	// What only starts like JSON is read as lines.
 	equal(t, sh.reading(fmt.Sprintf("[INFO] paid %d\n", known)).ok("decode"), sh.ok("decode", fmt.Sprint(known)))
 	contains(t, sh.reading(last+"\n\n"+last+"\n12x\n").run("decode").stderr, "line 4: ")
+	contains(t, sh.reading(strings.Replace(indented.String(), "null", "NaN", 1)).run("decode").stderr, "not valid JSON", "'N'")
 }
 
 func TestDecodeNotesARoundedIDHoweverTheFloatIsWritten(t *testing.T) {

@@ -16,6 +16,9 @@ const maxJSON = 32 << 20
 
 // A JSONReader reads the JSON objects and arrays at the start of a text.
 type JSONReader struct {
+	// Invalid is why the text that ended the JSON is none, if it began with a bracket.
+	Invalid error
+
 	source  lineCounter
 	decoder *json.Decoder
 }
@@ -60,6 +63,7 @@ func (j *JSONReader) Next() (value any, err error) {
 	case j.source.N == 0:
 		return nil, errors.New("a JSON value is longer than 32 MiB; print one row on each line")
 	}
+	j.Invalid = err
 	return nil, io.EOF
 }
 
