@@ -9,7 +9,7 @@ MODULES = . cmd cmd/firn/e2e entid/extension examples integration
 .PHONY: test test-all test-oldest test-vitess test-install simulate bench bench-keys lint generate tidy pin check-pin release
 
 # These kill, stall and promote real servers and processes, or build other programs.
-SLOW_TESTS = /cmd/firnvet/e2e|/integration/(assigner/(faults|rawsql)|.*/failover|sqldb/sqlite|entid/ecosystem|entgql|manual|migrations|webapp)
+SLOW_TESTS = /cmd/firnvet/e2e|/integration/(assigner/rawsql|.*/(faults|failover)|sqldb/sqlite|entid/ecosystem|entgql|manual|migrations|webapp)
 
 # RUN_TESTS tests the packages that are piped to it, and lists what was skipped.
 RUN_TESTS = { export FIRN_TEST_SKIPS="$$(mktemp)"; status=0; \
@@ -18,8 +18,9 @@ RUN_TESTS = { export FIRN_TEST_SKIPS="$$(mktemp)"; status=0; \
 	exit $$status; }
 
 # Tests every module, on SQLite and on whichever servers are installed.
+# The longest package goes first, so that it does not end alone.
 test:
-	@go list work | grep -vE '$(SLOW_TESTS)' | $(RUN_TESTS)
+	@go list ./cmd/firn/e2e work | grep -vE '$(SLOW_TESTS)' | $(RUN_TESTS)
 
 # Adds the slow suites.
 test-all: test

@@ -1,3 +1,2 @@
-// Package segment tests segment IDs under crashes, through both ORMs, and on
-// drivers that only tests use.
+// Package segment tests segment IDs through both ORMs, and on drivers that only tests use.
 package segment

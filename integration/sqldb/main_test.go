@@ -1,5 +1,5 @@
 // Package sqldb_test tests what leases and counters share: the way in which Firn
-// uses a pool, on real servers and clusters.
+// uses a pool, on real servers.
 package sqldb_test
 
 import (
@@ -8,8 +8,6 @@ import (
 	"log/slog"
 	"strings"
 	"testing"
-
-	_ "github.com/lib/pq" // registers "postgres"
 
 	"github.com/firnid/firn/integration/internal/testdb"
 	"github.com/firnid/firn/internal/sqldb"
@@ -27,20 +25,6 @@ func open(t *testing.T, pool *sql.DB) *sqldb.DB {
 	db, err := sqldb.Open(t.Context(), pool, "")
 	check(t, err)
 	return db
-}
-
-func openLibPQ(t *testing.T, d testdb.Database) *sql.DB {
-	t.Helper()
-	pool, err := sql.Open("postgres", d.DSN)
-	check(t, err)
-	t.Cleanup(func() { pool.Close() })
-	return pool
-}
-
-func count(t *testing.T, d testdb.Database) (n int) {
-	t.Helper()
-	check(t, d.Open(t).QueryRow("SELECT COUNT(*) FROM t").Scan(&n))
-	return n
 }
 
 // together runs f(0) to f(n-1) at once, and fails the test at their errors.

@@ -1,4 +1,4 @@
-package sqldb_test
+package failover_test
 
 import (
 	"context"

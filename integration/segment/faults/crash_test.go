@@ -1,4 +1,4 @@
-package segment
+package faults
 
 import (
 	"bufio"
