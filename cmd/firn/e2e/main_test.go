@@ -30,7 +30,7 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir)
 	binary = filepath.Join(dir, "firn")
-	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "github.com/firnid/firn/cmd/firn").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s", "-o", binary, "github.com/firnid/firn/cmd/firn").CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("%v\n%s", err, out))
 	}
 	testdb.Main(m)

@@ -1,7 +1,9 @@
 package testdb
 
 import (
+	"cmp"
 	"context"
+	"flag"
 	"fmt"
 	"net"
 	"os"
@@ -29,13 +31,25 @@ type Process struct {
 	exited chan struct{}
 }
 
+// benchmarking reports whether servers must run as in production, and not at the least cost.
+func benchmarking() bool { return flag.Lookup("test.bench").Value.String() != "" }
+
+// tempDir is where servers keep their files: in memory if there is room. No test cuts the
+// power, and a killed server loses as little there as on a disk.
+func tempDir() string {
+	if benchmarking() {
+		return os.TempDir()
+	}
+	return cmp.Or(memoryDir(), os.TempDir())
+}
+
 // newProcess reserves a port and a folder for a server.
 func newProcess(user string) (*Process, error) {
 	addr, err := FreeAddr()
 	if err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp("", "firn-")
+	dir, err := os.MkdirTemp(tempDir(), "firn-")
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,16 @@ func sysProcAttr(account string) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Credential: credential(account)}
 }
 
+// memoryDir returns a folder in memory, or "" if it is small, as in a container.
+func memoryDir() string {
+	const dir, room = "/dev/shm", 8 << 30
+	var fs syscall.Statfs_t
+	if syscall.Statfs(dir, &fs) != nil || fs.Bavail < room/uint64(fs.Bsize) {
+		return ""
+	}
+	return dir
+}
+
 // credential is nil unless the tests run as root and the server refuses to.
 func credential(account string) *syscall.Credential {
 	u, err := user.Lookup(account)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 	"time"
 )
@@ -16,7 +15,7 @@ type Server struct {
 	*Process // nil for a server that the environment names
 
 	admin   Database
-	install []string // the command that makes its data folder
+	install func() error // makes its data folder
 }
 
 // Config changes how a private server runs.
@@ -40,7 +39,7 @@ func startServer(kind Kind, config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = s.prepare(s.install...); err == nil {
+	if err = s.install(); err == nil {
 		err = s.start()
 	}
 	if err != nil {
@@ -58,8 +57,7 @@ func newServers(tb testing.TB, kind Kind, n int) []*Server {
 		check(tb, err)
 		tb.Cleanup(s.remove)
 		if servers[i] = s; i == 0 {
-			check(tb, s.prepare(s.install...))
-			check(tb, os.RemoveAll(s.dir+"/data/auto.cnf")) // MySQL's UUID
+			check(tb, s.install())
 		} else {
 			check(tb, s.prepare("cp", "-a", servers[0].dir+"/data", s.dir))
 		}
@@ -141,9 +139,19 @@ func (s *Server) setUpMySQL() error {
 	if err != nil {
 		return err
 	}
-	files := []string{mysqld, "--no-defaults", "--datadir=" + s.dir + "/data", "--innodb-redo-log-capacity=32M"}
+	files := []string{mysqld, "--no-defaults", "--datadir=" + s.dir + "/data", redoLog}
 	s.command = append(s.mysqlFlags(files), "--mysqlx=OFF", "--skip-log-bin")
-	s.install = slices.Concat(files, []string{"--initialize-insecure", "--innodb-flush-method=nosync"})
+	if !benchmarking() { // Together they halve the processor time that a test's server takes.
+		s.command = append(s.command, "--innodb-log-writer-threads=OFF", "--innodb-log-buffer-size=4M",
+			"--innodb-use-native-aio=OFF", "--innodb-doublewrite-pages=4")
+	}
+	s.install = func() error {
+		empty, err := emptyMySQL(mysqld)
+		if err != nil {
+			return err
+		}
+		return s.prepare("cp", "-R", empty, s.dir+"/data")
+	}
 	return nil
 }
 
@@ -154,8 +162,10 @@ func (s *Server) setUpMariaDB() error {
 	}
 	files := []string{"--no-defaults", "--datadir=" + s.dir + "/data", "--innodb-log-file-size=32M"}
 	s.command = append(s.mysqlFlags(append([]string{mariadbd}, files...)), "--character-set-server=utf8mb4")
-	s.install = append(append([]string{"mariadb-install-db"}, files...),
-		"--tmpdir="+s.dir, "--auth-root-authentication-method=normal", "--skip-test-db")
+	s.install = func() error {
+		return s.prepare(append(append([]string{"mariadb-install-db"}, files...),
+			"--tmpdir="+s.dir, "--auth-root-authentication-method=normal", "--skip-test-db")...)
+	}
 	return nil
 }
 
@@ -181,7 +191,9 @@ func (s *Server) setUpPostgres() error {
 	// Shared memory lives in the folder, so that a killed server leaves none behind.
 	s.command = []string{postgres, "-D", data, "-h", "127.0.0.1", "-p", s.port, "-k", "", "-N", "300",
 		"-c", "dynamic_shared_memory_type=mmap"}
-	s.install = []string{filepath.Join(filepath.Dir(postgres), "initdb"), "-D", data, "-U", "postgres", "-A", "trust",
-		"-E", "UTF8", "--locale=C", "--no-sync"}
+	s.install = func() error {
+		return s.prepare(filepath.Join(filepath.Dir(postgres), "initdb"), "-D", data, "-U", "postgres", "-A", "trust",
+			"-E", "UTF8", "--locale=C", "--no-sync")
+	}
 	return nil
 }
