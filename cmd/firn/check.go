@@ -99,7 +99,7 @@ func (c *checker) audit(ctx context.Context) (report audit.Report, err error) {
 	if cfg.FirstWorker, cfg.LastWorker, err = c.pool(cfg.Layout); err != nil {
 		return report, err
 	}
-	if c.workers == "" { // A generator would take the pinned range.
+	if c.workers == "" { // A generator would take the saved range.
 		roster, err := cfg.Roster(ctx)
 		if err != nil {
 			return report, err

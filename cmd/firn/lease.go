@@ -32,7 +32,7 @@ func (s *settings) leaseOptions(ctx context.Context, st *store.Store) ([]assigne
 		return nil, layout, err
 	}
 	opts := append(s.namespaceOptions(), assigner.WithLayout(layout), assigner.WithDatacenter(s.datacenter))
-	if s.workers != "" { // Otherwise the generator takes the pinned range.
+	if s.workers != "" { // Otherwise the generator takes the saved range.
 		opts = append(opts, assigner.WithWorkers(first, last))
 	}
 	if s.lease != 0 {
@@ -64,7 +64,7 @@ func (s *settings) matchApplication(ctx context.Context, st *store.Store) (layou
 		err = s.mayPinDefaults(ctx, st)
 	}
 	if err == nil && s.workers == "" {
-		err = s.mayUsePinnedWorkers(roster)
+		err = s.mayUseSavedWorkers(roster)
 	}
 	return layout, err
 }
@@ -79,7 +79,7 @@ func (s *settings) mayPinDefaults(ctx context.Context, st *store.Store) error {
 		"pass the application's --layout, such as twitter or javascript-safe, and its --workers if it uses only some", s.namespace)
 }
 
-func (s *settings) mayUsePinnedWorkers(roster assigner.Roster) error {
+func (s *settings) mayUseSavedWorkers(roster assigner.Roster) error {
 	if limited := roster.FirstWorker > 0 || roster.LastWorker < 1<<roster.Layout.WorkerBits-1; s.forLeaf && !limited {
 		return errors.New("a running Leaf may be using any worker; pass --workers with a range that it does not use, " +
 			"such as 512-1023, or 0-1023 if no Leaf issues snowflakes")

@@ -55,7 +55,7 @@ func (s *settings) addPoolFlags(cmd *cobra.Command) {
 	s.addNamespaceFlags(cmd)
 	s.layout.addFlags(cmd)
 	cmd.Flags().IntVar(&s.datacenter, "datacenter", 0, "the datacenter `N`, if the layout has bits for one")
-	cmd.Flags().StringVar(&s.workers, "workers", "", "the workers `FIRST-LAST` that Firn may lease (default the pinned range, or all)")
+	cmd.Flags().StringVar(&s.workers, "workers", "", "the workers `FIRST-LAST` that Firn may lease (default the saved range, or all)")
 }
 
 func (s *settings) addLeaseFlags(cmd *cobra.Command) {
@@ -105,7 +105,7 @@ func (s *settings) namespaceOptions() []assigner.Option {
 	return append(s.tableOptions(), assigner.WithNamespace(s.namespace))
 }
 
-// findLayout returns the layout in the flags, else the one pinned in st, which may be
+// findLayout returns the layout in the flags, else the one saved in st, which may be
 // nil, else the default.
 func (s *settings) findLayout(ctx context.Context, st *store.Store) (snowflake.Layout, error) {
 	if s.layout.given() || st == nil {

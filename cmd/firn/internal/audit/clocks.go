@@ -24,12 +24,12 @@ func (a *audit) againstStore(ctx context.Context) ([]Finding, error) {
 		return nil, err
 	}
 	findings := a.clockSkew(sent, roster.Now, time.Now())
-	now, pinned := roster.Now, roster.Layout != snowflake.Layout{}
-	if pinned && !roster.Layout.Equal(a.Layout) {
+	now, saved := roster.Now, roster.Layout != snowflake.Layout{}
+	if saved && !roster.Layout.Equal(a.Layout) {
 		return append(findings, Finding{
 			Kind:    LayoutMismatch,
-			Problem: fmt.Sprintf("The namespace is pinned to %v, so Firn will not open with %v.", roster.Layout, a.Layout),
-			Advice:  "Use the pinned layout, and check again without --layout, --epoch and --tick.",
+			Problem: fmt.Sprintf("The saved layout is %v, so Firn will not open with %v.", roster.Layout, a.Layout),
+			Advice:  "Use the saved layout, and check again without --layout, --epoch and --tick.",
 		}), nil
 	}
 	if lifetime := a.lifetime(now); lifetime != nil {
@@ -41,7 +41,7 @@ func (a *audit) againstStore(ctx context.Context) ([]Finding, error) {
 	if err := a.measureAhead(ctx, max(a.Layout.MinID(now.Add(a.lead())), 1), newLeases(roster)); err != nil {
 		return nil, err
 	}
-	findings = append(findings, a.ahead(now, pinned)...)
+	findings = append(findings, a.ahead(now, saved)...)
 
 	recent, err := a.recentWorkers(ctx, now.Add(-a.Recent), now.Add(a.lead()))
 	if err != nil {
@@ -92,7 +92,7 @@ func (a *audit) lifetime(now time.Time) *Finding {
 	wider := l
 	wider.TimeBits = 63 - l.DatacenterBits - l.WorkerBits - l.SequenceBits
 	if wider.End().After(now.Add(shortLife)) {
-		f.Advice = "More time bits carry the same IDs on, with larger numbers. A pinned layout cannot change, so use a new namespace, " +
+		f.Advice = "More time bits carry the same IDs on, with larger numbers. A saved layout cannot change, so use a new namespace, " +
 			"and keep the two on different workers with assigner.WithWorkers while both are in use."
 		f.Option = fmt.Sprintf("layout.TimeBits = %d", wider.TimeBits)
 		f.Flags = fmt.Sprintf("--layout %d/%d/%d/%d --epoch %s --tick %v", wider.TimeBits, l.DatacenterBits, l.WorkerBits, l.SequenceBits,

@@ -42,7 +42,7 @@ func (a *audit) otherGenerators(recent map[worker]sighting, leases leases) []Fin
 	if misread {
 		f.Problem = fmt.Sprintf("Another generator is writing: no lease accounts for recent IDs such as %d in %v.", example.id, example.key)
 		f.Advice = "Its clock is that of sonyflake, which puts the sequence before the worker. On this layout it can use any of Firn's workers. " +
-			"Use its layout, in a new namespace if another is pinned, and check again."
+			"Use its layout, in a new namespace if another is saved, and check again."
 		f.Option, f.Flags = "layout := snowflake.Sonyflake()", "--layout sonyflake"
 		if !l.Epoch.Equal(sony.Epoch) {
 			f.Option += fmt.Sprintf("; layout.Epoch = time.UnixMilli(%d)", l.Epoch.UnixMilli())
@@ -104,7 +104,7 @@ func listSome(numbers []int) string {
 
 // ahead finds keys that the layout has yet to reach. New keys would sort below them,
 // and could one day repeat them.
-func (a *audit) ahead(now time.Time, pinned bool) []Finding {
+func (a *audit) ahead(now time.Time, saved bool) []Finding {
 	keys := where(a.keys, func(c *column) bool { return c.ahead > 0 })
 	if len(keys) == 0 {
 		return nil
@@ -125,7 +125,7 @@ func (a *audit) ahead(now time.Time, pinned bool) []Finding {
 	switch {
 	case reached.Sub(now) < day:
 		f.Advice = "If a host's clock is fast, correct it. Start Firn after " + reached.Format(time.RFC3339Nano) + "."
-	case !pinned && moved.Validate() == nil && moved.MinID(now) > top.ahead && moved.End().After(now.Add(shortLife)):
+	case !saved && moved.Validate() == nil && moved.MinID(now) > top.ahead && moved.End().After(now.Add(shortLife)):
 		f.Advice = same + fmt.Sprintf("Or stop that generator, and start above its IDs with an earlier epoch, which lasts until %d.", moved.End().Year())
 		f.Option = fmt.Sprintf("layout.Epoch = time.UnixMilli(%d)", moved.Epoch.UnixMilli())
 		f.Flags = "--epoch " + moved.Epoch.Format(time.DateOnly)
