@@ -2,12 +2,12 @@ package storetest
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/firnid/firn/assigner"
+	"github.com/firnid/firn/internal/await"
 )
 
 // The checks in this file make one call at a time.
@@ -23,131 +23,106 @@ func held(worker int, owner string, until int64) assigner.Record {
 	}
 }
 
-func clockIsTheTimeAndMoves(ctx context.Context, s subject) error {
+func clockIsTheTimeAndMoves(s subject) {
 	// A clock in whole seconds would have every reading on the same millisecond.
 	for millis, tries := map[int64]bool{}, 0; len(millis) < 3; tries++ {
-		now, err := s.a.Now(ctx)
-		switch {
-		case err != nil:
-			return fmt.Errorf("Now(): %w", err)
-		case time.Since(now).Abs() > 5*time.Minute:
-			return fmt.Errorf("Now() = %v, but the host's clock says %v", now, time.Now())
-		case tries == 100:
-			return fmt.Errorf("Now() = %v does not count milliseconds", now)
+		now, err := s.a.Now(s.ctx)
+		if s.must("Now", err); time.Since(now).Abs() > 5*time.Minute {
+			s.Fatalf("Now() = %v, but the host's clock says %v", now, time.Now())
+		} else if tries == 100 {
+			s.Fatalf("Now() = %v does not count milliseconds", now)
 		}
 		millis[now.UnixMilli()%1000] = true
 		time.Sleep(3 * time.Millisecond)
 	}
-	return nil
 }
 
-func newNamespaceIsEmpty(ctx context.Context, s subject) error {
-	if r, found, err := s.b.Get(ctx, s.namespace, 0); err != nil || found {
-		return fmt.Errorf("Get(%q, 0) = %+v, %t, %v; want no record and no error", s.namespace, r, found, describe(err))
+func newNamespaceIsEmpty(s subject) {
+	if r, found, err := s.b.Get(s.ctx, s.namespace, 0); err != nil || found {
+		s.Fatalf("Get(%q, 0) = %+v, %t, %v; want no record and no error", s.namespace, r, found, err)
 	}
-	return errors.Join(s.wantLayout(ctx, ""), s.wantList(ctx))
+	s.wantLayout("")
+	s.wantList()
 }
 
-func firstPinStays(ctx context.Context, s subject) error {
+func firstPinStays(s subject) {
 	const first = `{"format":1,"epoch":"2010-11-04T01:42:54.657Z","note":"a+b & 'c' 100%"}`
-	if err := s.wantLayout(ctx, ""); err != nil { // A cache would remember this.
-		return err
-	}
+	s.wantLayout("") // A cache would remember this.
 	for i, layout := range []string{first, `{"format":2}`, first} {
-		if err := s.client(i).Pin(ctx, s.namespace, layout); err != nil {
-			return fmt.Errorf("Pin(%q): %w", layout, err)
-		}
-		if err := s.wantLayout(ctx, first); err != nil {
-			return err
-		}
+		s.must("Pin", s.client(i).Pin(s.ctx, s.namespace, layout))
+		s.wantLayout(first)
 	}
-	return s.wantList(ctx)
+	s.wantList()
 }
 
-func firstCreateStays(ctx context.Context, s subject) error {
+func firstCreateStays(s subject) {
 	free, claimed := assigner.Record{Worker: 7}, held(7, "A", 100)
-	if err := errors.Join(newNamespaceIsEmpty(ctx, s), s.create(ctx, free), s.swap(ctx, free, claimed)); err != nil {
-		return err
-	}
-	if err := s.b.Create(ctx, s.namespace, free); err != nil {
-		return fmt.Errorf("a second Create must do nothing, but failed: %w", err)
-	}
-	return s.wantRecord(ctx, "a second Create", claimed)
+	newNamespaceIsEmpty(s)
+	s.create(free)
+	s.swap(free, claimed)
+	s.must("a second Create, which must do nothing", s.b.Create(s.ctx, s.namespace, free))
+	s.wantRecord("a second Create", claimed)
 }
 
-func recordsComeBackWhole(ctx context.Context, s subject) error {
+func recordsComeBackWhole(s subject) {
 	odd := held(1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ", 1<<53-1)
 	odd.Host = `höst "雪" 'a' \ <&> 100%`
 	for _, r := range []assigner.Record{{}, odd, held(lastWorker, "", 1<<53)} {
 		next := held(r.Worker, "B", 1<<32+1)
 		next.Host, next.PID, next.Claimed, next.Renewed = "web-2", 1<<22, next.Renewed, next.Renewed.Add(time.Hour)
-		if err := errors.Join(s.create(ctx, r), s.swap(ctx, r, next), s.swap(ctx, next, r)); err != nil {
-			return err
-		}
+		s.create(r)
+		s.swap(r, next)
+		s.swap(next, r)
 	}
-	return nil
 }
 
-func listHasEveryRecord(ctx context.Context, s subject) error {
-	if err := errors.Join(s.wantList(ctx), s.a.Pin(ctx, s.namespace, "{}")); err != nil {
-		return err
-	}
+func listHasEveryRecord(s subject) {
+	s.wantList()
+	s.must("Pin", s.a.Pin(s.ctx, s.namespace, "{}"))
 	// More than the usual page, and too far apart to be found by counting up.
 	records := make([]assigner.Record, 130)
 	for i := range records {
 		records[i] = held(lastWorker*i/(len(records)-1), "A", int64(i))
-		if err := s.a.Create(ctx, s.namespace, records[i]); err != nil {
-			return fmt.Errorf("Create(%+v): %w", records[i], err)
-		}
+		s.must("Create", s.a.Create(s.ctx, s.namespace, records[i]))
 	}
-	old := records[0]
-	records[0] = held(0, "B", 1000)
-	return errors.Join(s.swap(ctx, old, records[0]), s.wantList(ctx, records...))
+	s.swap(records[0], held(0, "B", 1000))
+	s.wantList(append(records[1:], held(0, "B", 1000))...)
 }
 
-func swapComparesOwnerAndUntil(ctx context.Context, s subject) error {
+func swapComparesOwnerAndUntil(s subject) {
 	const until = 1<<53 - 2 // where a float that is printed loses digits
-	stored, neighbour, next := held(7, "A", until), held(8, "A", until), held(7, "C", until+1)
-	if err := errors.Join(s.create(ctx, stored), s.create(ctx, neighbour)); err != nil {
-		return err
-	}
+	stored, neighbour, next, released := held(7, "A", until), held(8, "A", until), held(7, "C", until+1), held(7, "", 5)
+	s.create(stored)
+	s.create(neighbour)
 	for _, old := range []assigner.Record{held(7, "B", until), held(7, "", until), held(7, "A", until-1), held(7, "A", until+1), held(7, "A", 0)} {
-		if swapped, err := s.a.Swap(ctx, s.namespace, old, next); swapped || err != nil {
-			return fmt.Errorf("on the record %+v, Swap from %+v = %t, %v; want false and no error", stored, old, swapped, describe(err))
+		if swapped, err := s.a.Swap(s.ctx, s.namespace, old, next); swapped || err != nil {
+			s.Fatalf("on the record %+v, Swap from %+v = %t, %v; want false and no error", stored, old, swapped, err)
 		}
-		if err := s.wantRecord(ctx, "a Swap that does not match", stored); err != nil {
-			return err
-		}
+		s.wantRecord("a Swap that does not match", stored)
 	}
-	// No other field is compared, and a release lowers Until.
-	released := held(7, "", 5)
-	return errors.Join(
-		s.swap(ctx, assigner.Record{Worker: 7, Owner: "A", Until: until}, next),
-		s.swap(ctx, next, released),
-		s.wantList(ctx, released, neighbour))
+	s.swap(assigner.Record{Worker: 7, Owner: "A", Until: until}, next) // No other field is compared.
+	s.swap(next, released)                                             // A release lowers Until.
+	s.wantList(released, neighbour)
 }
 
 // A store may deny a swap now and then, but no lease can be renewed on one that always does.
-func swapIsReported(ctx context.Context, s subject) error {
-	if err := s.create(ctx, held(7, "A", 0)); err != nil {
-		return err
-	}
-	for until := range int64(3) {
-		if swapped, err := s.a.Swap(ctx, s.namespace, held(7, "A", until), held(7, "A", until+1)); swapped || err != nil {
-			return err
+func swapIsReported(s subject) {
+	s.create(held(7, "A", 0))
+	for until := int64(0); !s.swap(held(7, "A", until), held(7, "A", until+1)); until++ {
+		if until == 2 {
+			s.Fatalf("three Swaps in a row matched, and none was reported as made")
 		}
 	}
-	return errors.New("three Swaps in a row matched, and none was reported as made")
 }
 
-func swapCreatesNothing(ctx context.Context, s subject) error {
-	if swapped, err := s.a.Swap(ctx, s.namespace, assigner.Record{}, held(0, "A", 100)); swapped || err != nil {
-		return fmt.Errorf("with no record, Swap = %t, %v; want false and no error", swapped, describe(err))
+func swapCreatesNothing(s subject) {
+	if swapped, err := s.a.Swap(s.ctx, s.namespace, assigner.Record{}, held(0, "A", 100)); swapped || err != nil {
+		s.Fatalf("with no record, Swap = %t, %v; want false and no error", swapped, err)
 	}
-	return newNamespaceIsEmpty(ctx, s)
+	newNamespaceIsEmpty(s)
 }
 
-func namespacesAreDistinct(ctx context.Context, s subject) error {
+func namespacesAreDistinct(s subject) {
 	// Each is merged with another by some collation, pattern, path syntax, escape or limit.
 	room := 128 - len(s.namespace)
 	names := []string{"_" + s.namespace, "{}" + s.namespace, "../" + s.namespace}
@@ -158,38 +133,35 @@ func namespacesAreDistinct(ctx context.Context, s subject) error {
 	} {
 		names = append(names, s.namespace+suffix)
 	}
-	record := func(i int) assigner.Record { return held(0, "A", int64(100+i)) }
-	layout := func(i int) string { return fmt.Sprintf(`{"n":%d}`, i) }
 	for i, name := range names {
-		s := subject{s.a, s.b, name}
-		if err := errors.Join(s.a.Pin(ctx, name, layout(i)), s.create(ctx, assigner.Record{}), s.swap(ctx, assigner.Record{}, record(i))); err != nil {
-			return fmt.Errorf("namespace %q: %w", name, err)
-		}
+		s.namespace = name
+		s.must("Pin", s.a.Pin(s.ctx, name, fmt.Sprintf(`{"n":%d}`, i)))
+		s.create(assigner.Record{})
+		s.swap(assigner.Record{}, held(0, "A", int64(100+i)))
 	}
 	for i, name := range names {
-		s := subject{s.a, s.b, name}
-		if err := errors.Join(s.wantLayout(ctx, layout(i)), s.wantList(ctx, record(i))); err != nil {
-			return err
-		}
+		s.namespace = name
+		s.wantLayout(fmt.Sprintf(`{"n":%d}`, i))
+		s.wantList(held(0, "A", int64(100+i)))
 	}
-	return nil
 }
 
 // A store that cannot block may ignore its context, so an answer is as good as an
 // error. What it must not do is pass the interruption off as "there is none".
-func endedContextMisleadsNoCall(ctx context.Context, s subject) error {
-	r := held(7, "A", 100)
-	if err := errors.Join(s.a.Pin(ctx, s.namespace, "{}"), s.create(ctx, r)); err != nil {
-		return err
-	}
-	ended, cancel := context.WithCancel(ctx)
+func endedContextMisleadsNoCall(s subject) {
+	r, created, swapped := held(7, "A", 100), held(8, "A", 100), held(7, "A", 200)
+	s.must("Pin", s.a.Pin(s.ctx, s.namespace, "{}"))
+	s.create(r)
+	ended, cancel := context.WithCancel(s.ctx)
 	cancel()
-	verdict := make(chan error, 1)
-	go func() {
-		var wrong []error
+	has := func(want assigner.Record) bool {
+		got, found, err := s.b.Get(s.ctx, s.namespace, want.Worker)
+		return found && err == nil && same(got, want)
+	}
+	wrong, err := await.Call(s.ctx, func() (wrong []string, _ error) {
 		judge := func(call string, right bool, err error) {
 			if !right && err == nil {
-				wrong = append(wrong, fmt.Errorf("with an ended context, %s gave neither the right answer nor an error", call))
+				wrong = append(wrong, call)
 			}
 		}
 		now, err := s.a.Now(ended)
@@ -200,16 +172,13 @@ func endedContextMisleadsNoCall(ctx context.Context, s subject) error {
 		judge("List", len(records) == 1, err)
 		_, found, err := s.a.Get(ended, s.namespace, r.Worker)
 		judge("Get", found, err)
-		err = s.a.Create(ended, s.namespace, held(8, "A", 100))
-		judge("Create", s.wantRecord(ctx, "Create", held(8, "A", 100)) == nil, err)
-		_, err = s.a.Swap(ended, s.namespace, r, held(7, "A", 200))
-		judge("Swap", s.wantRecord(ctx, "Swap", held(7, "A", 200)) == nil, err)
-		verdict <- errors.Join(wrong...)
-	}()
-	select {
-	case err := <-verdict:
-		return err
-	case <-ctx.Done():
-		return errors.New("a call with an ended context did not return")
+		err = s.a.Create(ended, s.namespace, created)
+		judge("Create", has(created), err)
+		_, err = s.a.Swap(ended, s.namespace, r, swapped)
+		judge("Swap", has(swapped), err)
+		return wrong, nil
+	})
+	if s.must("a call with an ended context", err); wrong != nil {
+		s.Fatalf("with an ended context, these gave neither the right answer nor an error: %v", wrong)
 	}
 }

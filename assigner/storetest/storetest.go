@@ -9,7 +9,6 @@ package storetest
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -31,17 +30,13 @@ func Run(t *testing.T, open func(t *testing.T) assigner.Store) {
 		all = slices.Concat(checks, failoverChecks)
 	}
 	for _, c := range all {
-		t.Run(c.name, func(t *testing.T) {
-			if err := c.run(t.Context(), a, b); err != nil {
-				t.Error(err)
-			}
-		})
+		t.Run(c.name, func(t *testing.T) { c.run(t, a, b) })
 	}
 }
 
 type check struct {
 	name string
-	test func(context.Context, subject) error
+	test func(subject)
 }
 
 var checks = []check{
@@ -62,83 +57,69 @@ var checks = []check{
 	{"ImportsNeverCollide", importsNeverCollide},
 }
 
-func (c check) run(ctx context.Context, a, b assigner.Store) error {
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+func (c check) run(t testing.TB, a, b assigner.Store) {
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
-	return c.test(ctx, subject{a, b, "storetest-" + strings.ToLower(rand.Text()[:12])})
+	c.test(subject{t, ctx, a, b, "storetest-" + strings.ToLower(rand.Text()[:12])})
 }
 
 // A subject is a new namespace as two processes see it. What a writes, b must read.
 type subject struct {
+	testing.TB
+	ctx       context.Context
 	a, b      assigner.Store
 	namespace string
 }
 
 // client shares the two stores among numbered racers.
-func (s subject) client(n int) assigner.Store {
-	if n%2 == 0 {
-		return s.a
+func (s subject) client(n int) assigner.Store { return []assigner.Store{s.a, s.b}[n%2] }
+
+func (s subject) must(call string, err error) {
+	if err != nil {
+		s.Fatalf("in namespace %q, %s: %v", s.namespace, call, err)
 	}
-	return s.b
 }
 
 // create stores a record that is new, and reads it back.
-func (s subject) create(ctx context.Context, r assigner.Record) error {
-	if err := s.a.Create(ctx, s.namespace, r); err != nil {
-		return fmt.Errorf("Create(%+v): %w", r, err)
-	}
-	return s.wantRecord(ctx, "Create", r)
+func (s subject) create(r assigner.Record) {
+	s.must("Create", s.a.Create(s.ctx, s.namespace, r))
+	s.wantRecord("Create", r)
 }
 
 // swap makes a swap that matches. A store may deny it, but must have made it.
-func (s subject) swap(ctx context.Context, old, next assigner.Record) error {
-	if _, err := s.a.Swap(ctx, s.namespace, old, next); err != nil {
-		return fmt.Errorf("Swap(%+v, %+v): %w", old, next, err)
-	}
-	return s.wantRecord(ctx, "a Swap that matches", next)
+func (s subject) swap(old, next assigner.Record) (reported bool) {
+	reported, err := s.a.Swap(s.ctx, s.namespace, old, next)
+	s.must("Swap", err)
+	s.wantRecord("a Swap that matches", next)
+	return reported
 }
 
-func (s subject) wantRecord(ctx context.Context, after string, want assigner.Record) error {
-	got, found, err := s.b.Get(ctx, s.namespace, want.Worker)
-	if err != nil || !found || !same(got, want) {
-		return fmt.Errorf("after %s, Get(%q, %d) = %+v, %t, %v; want %+v", after, s.namespace, want.Worker, got, found, describe(err), want)
+func (s subject) wantRecord(after string, want assigner.Record) {
+	if got, found, err := s.b.Get(s.ctx, s.namespace, want.Worker); err != nil || !found || !same(got, want) {
+		s.Fatalf("after %s, Get(%q, %d) = %+v, %t, %v; want %+v", after, s.namespace, want.Worker, got, found, err, want)
 	}
-	return nil
 }
 
-func (s subject) wantLayout(ctx context.Context, want string) error {
-	if got, err := s.b.Layout(ctx, s.namespace); err != nil || got != want {
-		return fmt.Errorf("Layout(%q) = %q, %v; want %q", s.namespace, got, describe(err), want)
+func (s subject) wantLayout(want string) {
+	if got, err := s.b.Layout(s.ctx, s.namespace); err != nil || got != want {
+		s.Fatalf("Layout(%q) = %q, %v; want %q", s.namespace, got, err, want)
 	}
-	return nil
 }
 
-func (s subject) wantList(ctx context.Context, want ...assigner.Record) error {
-	got, err := s.b.List(ctx, s.namespace)
+func (s subject) wantList(want ...assigner.Record) {
+	got, err := s.b.List(s.ctx, s.namespace)
 	if err != nil || len(got) != len(want) {
-		return fmt.Errorf("List(%q) = %d records, %v; want %d", s.namespace, len(got), describe(err), len(want))
-	}
-	byWorker := map[int]assigner.Record{}
-	for _, r := range got {
-		byWorker[r.Worker] = r
+		s.Fatalf("List(%q) = %d records, %v; want %d", s.namespace, len(got), err, len(want))
 	}
 	for _, w := range want {
-		if r, found := byWorker[w.Worker]; !found || !same(r, w) {
-			return fmt.Errorf("List(%q) has %+v in place of %+v", s.namespace, r, w)
+		if !slices.ContainsFunc(got, func(r assigner.Record) bool { return same(r, w) }) {
+			s.Fatalf("List(%q) = %+v, which lacks %+v", s.namespace, got, w)
 		}
 	}
-	return nil
 }
 
 // same allows a store any time zone.
 func same(a, b assigner.Record) bool {
 	a.Claimed, a.Renewed, b.Claimed, b.Renewed = a.Claimed.UTC(), a.Renewed.UTC(), b.Claimed.UTC(), b.Renewed.UTC()
 	return a == b
-}
-
-func describe(err error) string {
-	if err == nil {
-		return "no error"
-	}
-	return "error: " + err.Error()
 }

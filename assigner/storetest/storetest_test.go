@@ -5,6 +5,8 @@ package storetest
 import (
 	"context"
 	"errors"
+	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -67,10 +69,10 @@ func TestEveryFlawIsCaught(t *testing.T) {
 			time.Sleep(30 * 365 * 24 * time.Hour) // into the default layout's years
 			sound, broken := newFlawed(""), newFlawed(flaw)
 			defer close(broken.hang)
-			if err := c.run(t.Context(), sound, sound); err != nil {
-				t.Errorf("%s fails a sound store: %v", name, err)
+			if why := failure(t, c, sound); why != "" {
+				t.Errorf("%s fails a sound store: %s", name, why)
 			}
-			if c.run(t.Context(), broken, broken) == nil {
+			if failure(t, c, broken) == "" {
 				t.Errorf("%s passes a store in which %s", name, flaw)
 			}
 		})
@@ -78,6 +80,28 @@ func TestEveryFlawIsCaught(t *testing.T) {
 	if len(caught) != len(checks) {
 		t.Errorf("only %d of the %d checks are seen to fail", len(caught), len(checks))
 	}
+}
+
+// failure returns why a check fails on a store, or "".
+func failure(t *testing.T, c check, store assigner.Store) string {
+	r, done := &recorder{TB: t}, make(chan struct{})
+	go func() {
+		defer close(done)
+		c.run(r, store, store)
+	}()
+	<-done
+	return r.failure
+}
+
+// A recorder ends a check at its failure, and lets the test go on.
+type recorder struct {
+	testing.TB
+	failure string
+}
+
+func (r *recorder) Fatalf(format string, args ...any) {
+	r.failure = fmt.Sprintf(format, args...)
+	runtime.Goexit()
 }
 
 // flawed is a store in memory with at most one mistake.

@@ -1,6 +1,6 @@
-// Package await bounds calls to clients that ignore their context, as lib/pq,
-// go-redis and the ZooKeeper client do. One lost reply would otherwise hold the
-// caller for as long as the socket lives.
+// Package await waits for calls and for time, no longer than a context lets it. That
+// holds even for clients that ignore their context, as lib/pq, go-redis and the ZooKeeper
+// client do. One lost reply would otherwise hold the caller for as long as the socket lives.
 //
 // An abandoned call runs on, so it must share no variable with the caller.
 package await
@@ -56,5 +56,42 @@ func run[T any](ctx context.Context, calls *sync.WaitGroup, windDown time.Durati
 		return result, err
 	case <-time.After(windDown):
 		return zero, fmt.Errorf("%w: %w", ErrNoAnswer, ctx.Err())
+	}
+}
+
+// Each calls f for every i below n at once, and joins the errors when all have returned.
+func Each(n int, f func(i int) error) error {
+	errs := make([]error, n)
+	var running sync.WaitGroup
+	for i := range errs {
+		running.Add(1)
+		go func() {
+			defer running.Done()
+			errs[i] = f(i)
+		}()
+	}
+	running.Wait()
+	return errors.Join(errs...)
+}
+
+// Signal returns once signal, which may be nil, can be received from or d has passed. It
+// returns early if ctx ends, and in any case returns the context's error.
+func Signal(ctx context.Context, signal <-chan struct{}, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+	case <-signal:
+	case <-time.After(d):
+	}
+	return ctx.Err()
+}
+
+// Sleep is [Signal] with no signal.
+func Sleep(ctx context.Context, d time.Duration) error { return Signal(ctx, nil, d) }
+
+// Wake sends on a buffered channel, unless that is full and so wakes its receiver already.
+func Wake(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
 	}
 }

@@ -1,9 +1,7 @@
 package storetest
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -15,119 +13,103 @@ import (
 // high is a number that a float would round.
 const high = 1<<53 + 1
 
-func missingCounterIsNotFound(ctx context.Context, s subject) error {
-	_, advanced := s.a.Advance(ctx, s.name, 5, 5)
-	_, got := s.b.Get(ctx, s.name)
-	return errors.Join(expectError("Advance", advanced, segment.ErrNotFound), expectError("Get", got, segment.ErrNotFound))
+func missingCounterIsNotFound(s subject) {
+	_, err := s.a.Advance(s.ctx, s.name, 5, 5)
+	s.wantError("Advance", err, segment.ErrNotFound)
+	_, err = s.b.Get(s.ctx, s.name)
+	s.wantError("Get", err, segment.ErrNotFound)
 }
 
-func firstCreateStays(ctx context.Context, s subject) error {
+func firstCreateStays(s subject) {
+	s.create(s.at(7))
 	other := segment.Counter{Name: s.name, Last: 9, Stride: 2}
-	return errors.Join(s.a.Create(ctx, s.at(7)), s.b.Create(ctx, other), s.a.Create(ctx, s.at(0)), s.stores(ctx, s.at(7)))
+	s.wantError("a later Create", errors.Join(s.b.Create(s.ctx, other), s.a.Create(s.ctx, s.at(0))), nil)
+	s.wantStored(s.at(7))
 }
 
-func countersComeBackWhole(ctx context.Context, s subject) error {
+func countersComeBackWhole(s subject) {
 	for _, want := range []segment.Counter{
 		{Name: s.name + "-pinned", Last: high, Stride: 1 << 20, Remainder: 1<<20 - 1, RandomBits: 8},
 		{Name: s.name + "-daily", Last: 2027010200000000042, Stride: 1, Digits: 6, Zone: "America/Argentina/Buenos_Aires"},
 	} {
-		if err := errors.Join(s.a.Create(ctx, want), s.stores(ctx, want)); err != nil {
-			return err
-		}
+		s.create(want)
 		want.Last++
-		got, err := s.a.Advance(ctx, want.Name, 0, 1)
-		if err := errors.Join(expect("Advance", got, err, want), s.lists(ctx, want.Name, want)); err != nil {
-			return err
-		}
+		s.advance(0, 1, want)
+		s.wantList(want.Name, want)
 	}
-	return nil
 }
 
-// lists checks that the counters whose names contain part are want, in that order.
-func (s subject) lists(ctx context.Context, part string, want ...segment.Counter) error {
-	got, err := s.b.List(ctx)
-	if err != nil {
-		return fmt.Errorf("List: %w", err)
+// wantList checks that the counters whose names contain part are want, in that order.
+func (s subject) wantList(part string, want ...segment.Counter) {
+	got, err := s.b.List(s.ctx)
+	got = slices.DeleteFunc(got, func(c segment.Counter) bool { return !strings.Contains(c.Name, part) })
+	if err != nil || !slices.Equal(got, want) {
+		s.Fatalf("List = %+v, %v; want %+v", got, err, want)
 	}
-	if got = slices.DeleteFunc(got, func(c segment.Counter) bool { return !strings.Contains(c.Name, part) }); !slices.Equal(got, want) {
-		return fmt.Errorf("List returned %+v, want %+v", got, want)
-	}
-	return nil
 }
 
-func advanceAddsAboveTheFloor(ctx context.Context, s subject) error {
-	if err := s.a.Create(ctx, s.at(0)); err != nil {
-		return err
-	}
+func advanceAddsAboveTheFloor(s subject) {
+	s.create(s.at(0))
 	for _, c := range []struct{ floor, n, want int64 }{
 		{0, 0, 0}, {0, 10, 10}, {9, 10, 20}, {100, 0, 100}, {99, 0, 100}, {900, 5, 905}, {high, 2, high + 2}, {high + 3, high, 2*high + 3},
 	} {
-		got, err := s.a.Advance(ctx, s.name, c.floor, c.n)
-		call := fmt.Sprintf("Advance(floor %d, n %d)", c.floor, c.n)
-		if err := errors.Join(expect(call, got, err, s.at(c.want)), s.stores(ctx, s.at(c.want))); err != nil {
-			return err
-		}
+		s.advance(c.floor, c.n, s.at(c.want))
 	}
-	return nil
 }
 
-func overflowIsExhausted(ctx context.Context, s subject) error {
-	if err := s.a.Create(ctx, s.at(math.MaxInt64-5)); err != nil {
-		return err
-	}
-	_, tooFar := s.a.Advance(ctx, s.name, 0, 6)
-	got, err := s.a.Advance(ctx, s.name, 0, 5)
-	_, beyond := s.a.Advance(ctx, s.name, math.MaxInt64, 1)
-	return errors.Join(expectError("Advance past the end", tooFar, segment.ErrExhausted), expect("Advance to the end", got, err, s.at(math.MaxInt64)),
-		expectError("Advance at the end", beyond, segment.ErrExhausted), s.stores(ctx, s.at(math.MaxInt64)))
+func overflowIsExhausted(s subject) {
+	s.create(s.at(math.MaxInt64 - 5))
+	_, err := s.a.Advance(s.ctx, s.name, 0, 6)
+	s.wantError("Advance past the end", err, segment.ErrExhausted)
+	s.advance(0, 5, s.at(math.MaxInt64))
+	_, err = s.a.Advance(s.ctx, s.name, math.MaxInt64, 1)
+	s.wantError("Advance at the end", err, segment.ErrExhausted)
+	s.wantStored(s.at(math.MaxInt64))
 }
 
-func namesAreDistinctAndListedInOrder(ctx context.Context, s subject) error {
+func namesAreDistinctAndListedInOrder(s subject) {
 	long := strings.Repeat("é", 52) // With the rest, 128 bytes.
 	var want []segment.Counter
 	for i, suffix := range []string{"á", long + "-b", "a", "{a}:b", "A", long + "-a", `a'; -- ? \ $1`, "%", "😀"} {
-		c := segment.Counter{Name: s.name + suffix, Last: int64(i), Stride: 1}
-		if err := errors.Join(s.a.Create(ctx, c), s.stores(ctx, c)); err != nil {
-			return err
-		}
-		want = append(want, c)
+		want = append(want, segment.Counter{Name: s.name + suffix, Last: int64(i), Stride: 1})
+		s.create(want[i])
 	}
 	slices.SortFunc(want, func(a, b segment.Counter) int { return strings.Compare(a.Name, b.Name) })
-	return s.lists(ctx, s.name, want...)
+	s.wantList(s.name, want...)
 }
 
 // An error is a fair answer to a race, as on a cluster with several writers.
-func racingWritesShareNoNumber(ctx context.Context, s subject) error {
-	granted := make([][]int64, racers)
-	err := s.race(func(racer int, store segment.Store) error {
+func racingWritesShareNoNumber(s subject) {
+	granted := make([][]sqltype.ID, racers)
+	s.race(func(racer int, store segment.Store) error {
 		for tries := 1; len(granted[racer]) < 10; tries++ {
-			err := store.Create(ctx, s.at(0))
+			err := store.Create(s.ctx, s.at(0))
 			var c segment.Counter
 			if err == nil {
-				c, err = store.Advance(ctx, s.name, 0, 1)
+				c, err = store.Advance(s.ctx, s.name, 0, 1)
 			}
 			if err == nil {
-				granted[racer] = append(granted[racer], c.Last)
+				granted[racer] = append(granted[racer], sqltype.ID(c.Last))
 			} else if tries >= 100 {
 				return err
 			}
 		}
 		return nil
 	})
-	return errors.Join(err, distinct(slices.Concat(granted...)))
+	s.wantDistinct(slices.Concat(granted...))
 }
 
-func generatorsNeverCollide(ctx context.Context, s subject) error {
+func generatorsNeverCollide(s subject) {
 	issued := make([]sqltype.ID, racers*200)
-	err := s.race(func(racer int, store segment.Store) error {
-		g, err := segment.OpenStore(ctx, store, s.name, segment.WithStep(5))
+	s.race(func(racer int, store segment.Store) error {
+		g, err := segment.OpenStore(s.ctx, store, s.name, segment.WithStep(5))
 		if err != nil {
 			return err
 		}
 		for batch := range slices.Chunk(issued[racer*200:][:200], 10) {
 			err = segment.ErrUnavailable
 			for tries := 0; tries < 5 && errors.Is(err, segment.ErrUnavailable); tries++ {
-				err = g.Fill(ctx, batch)
+				err = g.Fill(s.ctx, batch)
 			}
 			if err != nil {
 				break
@@ -135,18 +117,11 @@ func generatorsNeverCollide(ctx context.Context, s subject) error {
 		}
 		return errors.Join(err, g.Close())
 	})
-	if err != nil {
-		return err
-	}
-	return distinct(issued)
+	s.wantDistinct(issued)
 }
 
-func distinct[T ~int64](numbers []T) error {
-	slices.Sort(numbers)
-	for i := 1; i < len(numbers); i++ {
-		if numbers[i] == numbers[i-1] {
-			return fmt.Errorf("%d was granted twice", numbers[i])
-		}
+func (s subject) wantDistinct(numbers []sqltype.ID) {
+	if distinct := len(slices.Compact(slices.Sorted(slices.Values(numbers)))); distinct != len(numbers) {
+		s.Fatalf("only %d of the %d numbers granted are distinct", distinct, len(numbers))
 	}
-	return nil
 }

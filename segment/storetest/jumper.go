@@ -1,7 +1,6 @@
 package storetest
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,107 +10,79 @@ import (
 
 var errNoIdentity = errors.New("the store is not a Jumper, or its server has no identity")
 
-func advanceOrJump(ctx context.Context, store segment.Store, r segment.Request) (segment.Grant, error) {
+func (s subject) advanceOrJump(store segment.Store, r segment.Request) (segment.Grant, error) {
 	jumper, ok := store.(segment.Jumper)
 	if !ok {
 		return segment.Grant{}, errNoIdentity
 	}
-	g, err := jumper.AdvanceOrJump(ctx, r)
+	r.Name = s.name
+	g, err := jumper.AdvanceOrJump(s.ctx, r)
 	if err == nil && g.Server == "" {
 		err = errNoIdentity
 	}
 	return g, errors.Join(err, g.Unsaved)
 }
 
-// A jumpCase is a request for ten numbers, and what should come of it.
-type jumpCase struct {
-	floor, jump, maxJump        int64
-	day, maxDayJump             int64
-	server                      string
-	last, largestJump, skipping int64
+// A jump is a request for ten numbers, and what should come of it.
+type jump struct {
+	segment.Request
+	last, largestJump, skipped int64
 }
 
-func (s subject) jumps(ctx context.Context, cases ...jumpCase) error {
-	for i, c := range cases {
-		r := segment.Request{Name: s.name, Floor: c.floor, N: 10, Jump: c.jump, MaxJump: c.maxJump, Server: c.server, Day: c.day, MaxDayJump: c.maxDayJump}
-		got, err := advanceOrJump(ctx, []segment.Store{s.a, s.b}[i%2], r)
-		want := segment.Grant{Counter: s.at(c.last), Server: got.Server, Jump: c.largestJump, Skipped: c.skipping}
-		if err := expect(fmt.Sprintf("AdvanceOrJump(%+v)", r), got, err, want); err != nil {
-			return err
+// wantJumps makes the requests on a new counter, and calls stop if the store has no identity.
+func (s subject) wantJumps(stop func(why ...any), jumps ...jump) {
+	s.create(s.at(0))
+	for i, j := range jumps {
+		j.N = 10
+		got, err := s.advanceOrJump(s.client(i), j.Request)
+		want := segment.Grant{Counter: s.at(j.last), Server: got.Server, Jump: j.largestJump, Skipped: j.skipped}
+		if errors.Is(err, errNoIdentity) {
+			stop(err)
+		} else if err != nil || got != want {
+			s.Fatalf("AdvanceOrJump(%+v) = %+v, %v; want %+v", j.Request, got, err, want)
 		}
-		if err := s.stores(ctx, want.Counter); err != nil {
-			return err
-		}
+		s.wantStored(want.Counter)
 	}
-	return nil
 }
 
-func sameServerMakesNoJump(ctx context.Context, s subject) error {
-	if _, err := advanceOrJump(ctx, s.a, segment.Request{Name: s.name, N: 1}); !errors.Is(err, errNoIdentity) {
-		if err := expectError("AdvanceOrJump on a missing counter", err, segment.ErrNotFound); err != nil {
-			return err
-		}
+func sameServerMakesNoJump(s subject) {
+	if _, err := s.advanceOrJump(s.a, segment.Request{N: 1}); !errors.Is(err, errNoIdentity) {
+		s.wantError("AdvanceOrJump on a missing counter", err, segment.ErrNotFound)
 	}
-	if err := s.a.Create(ctx, s.at(0)); err != nil {
-		return err
+	s.wantJumps(s.Skip,
+		jump{segment.Request{Jump: 900, MaxJump: high}, 10, 900, 0},
+		jump{segment.Request{Jump: 1000, MaxJump: high}, 20, 1000, 0},
+		jump{segment.Request{Jump: 900, MaxJump: high, Floor: 50}, 60, 1000, 0},
+		jump{segment.Request{Jump: high, MaxJump: high}, 70, high, 0})
+	if listed, err := s.b.List(s.ctx); err != nil || slices.ContainsFunc(listed, func(c segment.Counter) bool { return c.Stride < 1 }) {
+		s.Fatalf("List = %+v, %v; want only counters", listed, err)
 	}
-	err := s.jumps(ctx,
-		jumpCase{jump: 900, maxJump: high, last: 10, largestJump: 900},
-		jumpCase{jump: 1000, maxJump: high, last: 20, largestJump: 1000},
-		jumpCase{jump: 900, maxJump: high, floor: 50, last: 60, largestJump: 1000},
-		jumpCase{jump: high, maxJump: high, last: 70, largestJump: high},
-	)
-	if err != nil {
-		return err
-	}
-	listed, err := s.b.List(ctx)
-	if i := slices.IndexFunc(listed, func(c segment.Counter) bool { return c.Stride < 1 }); i >= 0 {
-		return fmt.Errorf("List returned %+v, which is not a counter", listed[i])
-	}
-	return err
 }
 
-func callersServerCountsUntilOneIsKept(ctx context.Context, s subject) error {
-	if err := s.a.Create(ctx, s.at(0)); err != nil {
-		return err
-	}
-	return s.jumps(ctx,
-		jumpCase{server: "old", jump: 1000, maxJump: 900, floor: 50, last: 960, largestJump: 1000, skipping: 900},
-		jumpCase{server: "old", jump: 1000, maxJump: 900, last: 970, largestJump: 1000},
-	)
+func callersServerCountsUntilOneIsKept(s subject) {
+	s.wantJumps(s.Skip,
+		jump{segment.Request{Server: "old", Jump: 1000, MaxJump: 900, Floor: 50}, 960, 1000, 900},
+		jump{segment.Request{Server: "old", Jump: 1000, MaxJump: 900}, 970, 1000, 0})
 }
 
-func jumpIsRepeatedOnTheNextDay(ctx context.Context, s subject) error {
-	if err := s.a.Create(ctx, s.at(0)); err != nil {
-		return err
-	}
-	return s.jumps(ctx,
-		jumpCase{server: "old", jump: 500, maxJump: 100, floor: 1000, day: 1000, maxDayJump: 200, last: 1110, largestJump: 500, skipping: 100},
-		jumpCase{floor: 1500, day: 1000, maxDayJump: 200, last: 1510, largestJump: 500},
-		jumpCase{floor: 2000, day: 2000, maxDayJump: 200, last: 2210, largestJump: 500, skipping: 200},
-		jumpCase{floor: 3000, day: 3000, maxDayJump: 200, last: 3010, largestJump: 500},
-	)
+func jumpIsRepeatedOnTheNextDay(s subject) {
+	s.wantJumps(s.Skip,
+		jump{segment.Request{Server: "old", Jump: 500, MaxJump: 100, Floor: 1000, Day: 1000, MaxDayJump: 200}, 1110, 500, 100},
+		jump{segment.Request{Floor: 1500, Day: 1000, MaxDayJump: 200}, 1510, 500, 0},
+		jump{segment.Request{Floor: 2000, Day: 2000, MaxDayJump: 200}, 2210, 500, 200},
+		jump{segment.Request{Floor: 3000, Day: 3000, MaxDayJump: 200}, 3010, 500, 0})
 }
 
-func jumpsOnce(ctx context.Context, s subject, failover func() (a, b segment.Store)) error {
-	if err := s.a.Create(ctx, s.at(0)); err != nil {
-		return err
-	}
-	if err := s.jumps(ctx, jumpCase{jump: 5000, last: 10, largestJump: 5000}); err != nil {
-		return err
-	}
+func jumpsOnce(s subject, failover func() (a, b segment.Store)) {
+	s.wantJumps(s.Fatal, jump{segment.Request{Jump: 5000}, 10, 5000, 0})
 	s.a, s.b = failover()
-	// A plain Advance must leave the jump to whoever comes next.
-	got, err := s.a.Advance(ctx, s.name, 0, 10)
-	if err := expect("Advance", got, err, s.at(20)); err != nil {
-		return err
-	}
-	err = s.race(func(_ int, store segment.Store) error {
-		g, err := advanceOrJump(ctx, store, segment.Request{Name: s.name, N: 10, Jump: 100, MaxJump: high})
+	s.advance(0, 10, s.at(20)) // It must leave the jump to whoever comes next.
+	s.race(func(_ int, store segment.Store) error {
+		g, err := s.advanceOrJump(store, segment.Request{N: 10, Jump: 100, MaxJump: high})
 		if err == nil && g.Last-10 < 5020 {
 			err = fmt.Errorf("the new server granted %d, which is below the jump", g.Last)
 		}
 		return err
 	})
-	return errors.Join(err, s.stores(ctx, s.at(5020+10*racers)))
+	s.wantStored(s.at(5020 + 10*racers))
 }

@@ -8,12 +8,11 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
+	"github.com/firnid/firn/internal/await"
 	"github.com/firnid/firn/segment"
 )
 
@@ -27,13 +26,7 @@ func Run(t *testing.T, open func(t *testing.T) segment.Store) {
 	t.Helper()
 	a, b := open(t), open(t)
 	for _, c := range checks {
-		t.Run(c.name, func(t *testing.T) {
-			if err := c.run(t.Context(), a, b); errors.Is(err, errNoIdentity) {
-				t.Skip(err)
-			} else if err != nil {
-				t.Error(err)
-			}
-		})
+		t.Run(c.name, func(t *testing.T) { c.run(t, a, b) })
 	}
 }
 
@@ -41,20 +34,17 @@ func Run(t *testing.T, open func(t *testing.T) segment.Store) {
 // failover once, which must put another server with all of the data behind open's stores.
 func RunFailover(t *testing.T, open func(t *testing.T) segment.Store, failover func()) {
 	t.Helper()
-	c := check{test: func(ctx context.Context, s subject) error {
-		return jumpsOnce(ctx, s, func() (a, b segment.Store) {
+	check{test: func(s subject) {
+		jumpsOnce(s, func() (a, b segment.Store) {
 			failover()
 			return open(t), open(t)
 		})
-	}}
-	if err := c.run(t.Context(), open(t), open(t)); err != nil {
-		t.Error(err)
-	}
+	}}.run(t, open(t), open(t))
 }
 
 type check struct {
 	name string
-	test func(context.Context, subject) error
+	test func(subject)
 }
 
 var checks = []check{
@@ -71,60 +61,58 @@ var checks = []check{
 	{"CallersServerCountsUntilOneIsKept", callersServerCountsUntilOneIsKept},
 }
 
-func (c check) run(ctx context.Context, a, b segment.Store) error {
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+func (c check) run(t testing.TB, a, b segment.Store) {
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
-	return c.test(ctx, subject{a, b, "storetest-" + strings.ToLower(rand.Text()[:12])})
+	c.test(subject{t, ctx, a, b, "storetest-" + strings.ToLower(rand.Text()[:12])})
 }
 
 // A subject is a new counter's name, and the store as two processes see it. What a
 // writes, b must read.
 type subject struct {
+	testing.TB
+	ctx  context.Context
 	a, b segment.Store
 	name string
 }
+
+func (s subject) client(n int) segment.Store { return []segment.Store{s.a, s.b}[n%2] }
 
 // at returns the subject's counter with a value.
 func (s subject) at(last int64) segment.Counter {
 	return segment.Counter{Name: s.name, Last: last, Stride: 1}
 }
 
-// stores checks that b reads want.
-func (s subject) stores(ctx context.Context, want segment.Counter) error {
-	got, err := s.b.Get(ctx, want.Name)
-	return expect("Get", got, err, want)
-}
-
-func expect[T comparable](call string, got T, err error, want T) error {
-	if err != nil {
-		return fmt.Errorf("%s: %w", call, err)
-	}
-	if got != want {
-		return fmt.Errorf("%s returned %+v, want %+v", call, got, want)
-	}
-	return nil
-}
-
-func expectError(call string, err, want error) error {
+// wantError checks that err wraps want, or that both are nil.
+func (s subject) wantError(call string, err, want error) {
 	if !errors.Is(err, want) {
-		return fmt.Errorf("%s returned the error %v, want one that wraps %q", call, err, want) //nolint:errorlint // It may be nil.
+		s.Fatalf("%s returned the error %v, want %v", call, err, want)
 	}
-	return nil
+}
+
+// create stores a counter that is new, and reads it back.
+func (s subject) create(c segment.Counter) {
+	s.wantError("Create", s.a.Create(s.ctx, c), nil)
+	s.wantStored(c)
+}
+
+// advance checks that an Advance returns and stores want.
+func (s subject) advance(floor, n int64, want segment.Counter) {
+	if got, err := s.a.Advance(s.ctx, want.Name, floor, n); err != nil || got != want {
+		s.Fatalf("Advance(floor %d, n %d) = %+v, %v; want %+v", floor, n, got, err, want)
+	}
+	s.wantStored(want)
+}
+
+func (s subject) wantStored(want segment.Counter) {
+	if got, err := s.b.Get(s.ctx, want.Name); err != nil || got != want {
+		s.Fatalf("Get = %+v, %v; want %+v", got, err, want)
+	}
 }
 
 const racers = 8
 
 // race runs f for each racer at once, half of them on each store.
-func (s subject) race(f func(racer int, store segment.Store) error) error {
-	errs := make([]error, racers)
-	var running sync.WaitGroup
-	for i := range errs {
-		running.Add(1)
-		go func() {
-			defer running.Done()
-			errs[i] = f(i, []segment.Store{s.a, s.b}[i%2])
-		}()
-	}
-	running.Wait()
-	return errors.Join(errs...)
+func (s subject) race(f func(racer int, store segment.Store) error) {
+	s.wantError("a racing call", await.Each(racers, func(racer int) error { return f(racer, s.client(racer)) }), nil)
 }

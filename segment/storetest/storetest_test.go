@@ -3,7 +3,9 @@ package storetest
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +21,28 @@ func TestSoundStoresPass(t *testing.T) {
 	Run(t, open)
 	RunFailover(t, open, func() { store = store.Replica() })
 	Run(t, func(*testing.T) segment.Store { return struct{ segment.Store }{store} })
+}
+
+// failure returns why a check fails on a store, or "".
+func failure(t *testing.T, c check, store segment.Store) string {
+	r, done := &recorder{TB: t}, make(chan struct{})
+	go func() {
+		defer close(done)
+		c.run(r, store, store)
+	}()
+	<-done
+	return r.failure
+}
+
+// A recorder ends a check at its failure, and lets the test go on.
+type recorder struct {
+	testing.TB
+	failure string
+}
+
+func (r *recorder) Fatalf(format string, args ...any) {
+	r.failure = fmt.Sprintf(format, args...)
+	runtime.Goexit()
 }
 
 // A faulty store has the one fault that it is named for.
@@ -89,7 +113,7 @@ func (f faulty) AdvanceOrJump(ctx context.Context, r segment.Request) (segment.G
 
 func TestEachFaultFailsItsCheck(t *testing.T) {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
-	for fault, test := range map[string]func(context.Context, subject) error{
+	for fault, test := range map[string]func(subject){
 		"hides a missing counter":     missingCounterIsNotFound,
 		"overwrites":                  firstCreateStays,
 		"drops the zone":              countersComeBackWhole,
@@ -101,16 +125,15 @@ func TestEachFaultFailsItsCheck(t *testing.T) {
 		"forgets the largest jump":    sameServerMakesNoJump,
 		"ignores the caller's server": callersServerCountsUntilOneIsKept,
 		"ignores the day":             jumpIsRepeatedOnTheNextDay,
-		"never jumps": func(ctx context.Context, s subject) error {
-			return jumpsOnce(ctx, s, func() (a, b segment.Store) {
+		"never jumps": func(s subject) {
+			jumpsOnce(s, func() (a, b segment.Store) {
 				f := s.a.(faulty)
 				f.Store = f.Replica()
 				return f, f
 			})
 		},
 	} {
-		store := faulty{fakestore.New(), fault}
-		if err := (check{test: test}).run(t.Context(), store, store); err == nil {
+		if failure(t, check{test: test}, faulty{fakestore.New(), fault}) == "" {
 			t.Errorf("a store that %s passed", fault)
 		}
 	}
