@@ -173,13 +173,6 @@ func (g *Generator) Close() error {
 	}
 }
 
-func (g *Generator) wakeRenewer() {
-	select {
-	case g.wake <- struct{}{}:
-	default:
-	}
-}
-
 // notify wakes the callers that are waiting. g.mu must be held.
 func (g *Generator) notify() {
 	close(g.changed)

@@ -117,7 +117,7 @@ func (g *Generator) explain(d *delay, p *position, usable bool, n, wanted int) {
 func (g *Generator) askForRenewal(t instant) time.Duration {
 	if g.graceEnd == 0 {
 		g.graceEnd = t.mono + grace
-		g.wakeRenewer()
+		await.Wake(g.wake)
 	}
 	if left := g.graceEnd - t.mono; left > 0 {
 		return left

@@ -24,6 +24,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/firnid/firn/internal/await"
 	"github.com/firnid/firn/snowflake"
 )
 
@@ -194,7 +195,7 @@ func (g *Generator) moveLongRecord(ctx context.Context) {
 	done := make(chan struct{})
 	select {
 	case g.file.waiting <- done:
-		g.wakeRenewer()
+		await.Wake(g.wake)
 		g.sys.wait(ctx, done, grace)
 	default:
 	}

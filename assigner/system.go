@@ -4,6 +4,8 @@ import (
 	"context"
 	"math/rand/v2"
 	"time"
+
+	"github.com/firnid/firn/internal/await"
 )
 
 // system is everything that a generator takes from its host, so that the
@@ -48,11 +50,5 @@ func (*host) spawn(f func()) { go f() }
 func (*host) afterFunc(d time.Duration, f func()) timer { return time.AfterFunc(d, f) }
 
 func (*host) wait(ctx context.Context, signal <-chan struct{}, d time.Duration) {
-	t := time.NewTimer(d)
-	defer t.Stop()
-	select {
-	case <-ctx.Done():
-	case <-signal:
-	case <-t.C:
-	}
+	_ = await.Signal(ctx, signal, d)
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/firnid/firn/internal/arg"
+	"github.com/firnid/firn/internal/await"
 	"github.com/firnid/firn/internal/health"
 	names "github.com/firnid/firn/internal/name"
 )
@@ -102,7 +103,7 @@ func refused(err error) bool {
 	return errors.Is(err, ErrNotFound) || errors.Is(err, ErrNotDurable) || errors.Is(err, ErrMismatch)
 }
 
-// survey reads every master's counter.
+// survey reads every master's counter at once, so that one that is down delays no other.
 func (ms masters) survey(ctx context.Context) []Counter {
 	if len(ms) > 1 { // Do not wait long for one that is down.
 		var cancel func()
@@ -110,10 +111,10 @@ func (ms masters) survey(ctx context.Context) []Counter {
 		defer cancel()
 	}
 	found := make([]Counter, len(ms))
-	ms.each(func(i int, m *master) {
-		var err error
-		found[i], err = m.counter.get(ctx)
-		m.record(err)
+	_ = await.Each(len(ms), func(i int) (err error) { // Each master records its own error.
+		found[i], err = ms[i].counter.get(ctx)
+		ms[i].record(err)
+		return err
 	})
 	return found
 }

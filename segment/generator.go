@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/firnid/firn/internal/await"
 	"github.com/firnid/firn/sqltype"
 )
 
@@ -115,11 +117,11 @@ func (g *Generator) allocate(ctx context.Context, runs []run, n int64, fresh boo
 	if buffered {
 		runs = g.buffer.issue(runs, n)
 		if b := &g.buffer; b.idle != nil && b.low() && g.ended == nil && g.failures == 0 && b.idle() {
-			_, _ = g.await(ctx, 0, false) // The caller has its IDs, and only keeps the application still.
+			_, _ = g.wait(ctx, 0, false) // The caller has its IDs, and only keeps the application still.
 			return runs, nil
 		}
 		if g.buffer.urgent() {
-			g.wakeRefiller()
+			await.Wake(g.wake)
 		}
 		g.unlock()
 		return runs, nil
@@ -128,14 +130,14 @@ func (g *Generator) allocate(ctx context.Context, runs []run, n int64, fresh boo
 		g.unlock()
 		return nil, err
 	}
-	return g.await(ctx, n, fresh)
+	return g.wait(ctx, n, fresh)
 }
 
-// await waits for a fetch that brings n IDs. It needs g.lock, and releases it.
-func (g *Generator) await(ctx context.Context, n int64, fresh bool) ([]run, error) {
+// wait waits for a fetch that brings n IDs. It needs g.lock, and releases it.
+func (g *Generator) wait(ctx context.Context, n int64, fresh bool) ([]run, error) {
 	w := &waiter{n: n, fresh: fresh, done: make(chan struct{})}
 	g.waiters = append(g.waiters, w)
-	g.wakeRefiller()
+	await.Wake(g.wake)
 	g.unlock()
 
 	start := time.Now()
@@ -162,10 +164,7 @@ func (g *Generator) await(ctx context.Context, n int64, fresh bool) ([]run, erro
 		return w.runs, w.err
 	}
 	g.waiters = slices.Delete(g.waiters, i, i+1)
-	cause := g.failure
-	if cause == nil {
-		cause = noAnswer(g.store)
-	}
+	cause := cmp.Or(g.failure, noAnswer(g.store))
 	if err := ctx.Err(); err != nil {
 		return nil, fmt.Errorf("segment: %w while waiting for the store: %w", err, cause)
 	}
@@ -188,11 +187,4 @@ func (g *Generator) lock() {
 func (g *Generator) unlock() {
 	g.buffer.open()
 	g.mu.Unlock()
-}
-
-func (g *Generator) wakeRefiller() {
-	select {
-	case g.wake <- struct{}{}:
-	default:
-	}
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/firnid/firn/internal/health"
@@ -79,19 +78,6 @@ func (ms masters) allocate(ctx context.Context, n int64, timeout time.Duration) 
 		}
 	}
 	return run{}, false
-}
-
-// each calls f for all masters at once, so that one that is down delays no other.
-func (ms masters) each(f func(int, *master)) {
-	var running sync.WaitGroup
-	for i, m := range ms {
-		running.Add(1)
-		go func() {
-			defer running.Done()
-			f(i, m)
-		}()
-	}
-	running.Wait()
 }
 
 // err joins the errors of the masters whose last attempt failed.

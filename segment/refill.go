@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"time"
+
+	"github.com/firnid/firn/internal/await"
 )
 
 const (
@@ -65,10 +67,7 @@ func (f *refiller) refill(ctx context.Context) {
 			timeout = fetchTimeout
 			continue
 		}
-		select {
-		case <-time.After(pause/2 + rand.N(pause/2)):
-		case <-ctx.Done():
-		}
+		_ = await.Sleep(ctx, pause/2+rand.N(pause/2))
 		timeout, pause = 2*fetchTimeout, min(2*pause, maxPause)
 	}
 }

@@ -2,8 +2,9 @@ package segment
 
 import (
 	"context"
-	"errors"
 	"time"
+
+	"github.com/firnid/firn/internal/await"
 )
 
 // checkInterval is how often a generator looks for a rewind. Without that, an idle
@@ -17,23 +18,22 @@ func (g *Generator) watch(ctx context.Context, ms masters) {
 		if g.daily != nil { // Wake at midnight exactly, to fetch the new day's first range.
 			pause = time.Until(time.Now().Truncate(checkInterval).Add(checkInterval))
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if await.Sleep(ctx, pause) != nil {
 			return
 		}
 		if idle := g.buffer.idle; idle != nil { // On a SQLite file even a read can fail the application's commit.
 			if idle() {
-				g.wakeRefiller()
+				await.Wake(g.wake)
 			}
 			continue
 		}
-		g.wakeRefiller()
+		await.Wake(g.wake)
 		attempt, cancel := context.WithTimeout(ctx, fetchTimeout)
-		ms.each(func(_ int, m *master) {
-			if m.counter != nil && m.counter.check(attempt) {
-				g.wakeRefiller()
+		_ = await.Each(len(ms), func(i int) error {
+			if c := ms[i].counter; c != nil && c.check(attempt) {
+				await.Wake(g.wake)
 			}
+			return nil
 		})
 		cancel()
 	}
@@ -57,10 +57,10 @@ func (m *master) verify(ctx context.Context) bool {
 func (ms masters) checkAtClose() error {
 	ctx, cancel := context.WithTimeout(context.Background(), fetchTimeout)
 	defer cancel()
-	errs := make([]error, len(ms))
-	ms.each(func(i int, m *master) {
+	return await.Each(len(ms), func(i int) error {
+		m := ms[i]
 		if m.counter == nil {
-			return
+			return nil
 		}
 		if m.counter.rewind != nil {
 			m.counter.suspect.Store(true)
@@ -68,8 +68,8 @@ func (ms masters) checkAtClose() error {
 			m.counter.check(ctx)
 		}
 		if m.verify(ctx); m.counter.rewind != nil {
-			errs[i] = m.err
+			return m.err
 		}
+		return nil
 	})
-	return errors.Join(errs...)
 }

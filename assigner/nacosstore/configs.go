@@ -10,6 +10,8 @@ import (
 	"net/url"
 	"strconv"
 	"time"
+
+	"github.com/firnid/firn/internal/await"
 )
 
 const group = "FIRN"
@@ -90,10 +92,7 @@ func (c *client) search(ctx context.Context, pattern string) (ids []string, _ er
 		// 3.x queues only four searches, and a fleet that starts together makes more.
 		if r.status == http.StatusServiceUnavailable && refusals < 20 {
 			refusals++
-			select {
-			case <-time.After(rand.N(200 * time.Millisecond)):
-			case <-ctx.Done():
-			}
+			_ = await.Sleep(ctx, rand.N(200*time.Millisecond)) // The next request fails if ctx has ended.
 			continue
 		}
 		page, ok := result[struct {

@@ -92,10 +92,8 @@ func awaitSession(ctx context.Context, conn *zk.Conn) error {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	for conn.State() != zk.StateHasSession {
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("the connection has no session (%v): %w", conn.State(), ctx.Err())
-		case <-time.After(10 * time.Millisecond):
+		if err := await.Sleep(ctx, 10*time.Millisecond); err != nil {
+			return fmt.Errorf("the connection has no session (%v): %w", conn.State(), err)
 		}
 	}
 	return nil

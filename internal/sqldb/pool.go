@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 	"weak"
+
+	"github.com/firnid/firn/internal/await"
 )
 
 // poolState is shared by everything of Firn's that uses one pool. It must not refer
@@ -72,12 +74,10 @@ func (db *DB) use(ctx context.Context, f func(Tx) error) error {
 		if !conflict(err) {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if await.Sleep(ctx, pause/2+rand.N(pause)) != nil {
 			return fmt.Errorf("%w (%w)", err, ctx.Err())
-		case <-time.After(pause/2 + rand.N(pause)):
-			pause = min(2*pause, maxPause)
 		}
+		pause = min(2*pause, maxPause)
 	}
 }
 
@@ -110,10 +110,7 @@ func (db *DB) withinLimit(ctx context.Context, f func(Tx) error) error {
 		s.mu.Lock()
 		s.calls--
 		s.mu.Unlock()
-		select {
-		case s.returned <- struct{}{}:
-		default:
-		}
+		await.Wake(s.returned)
 	}()
 	return db.onConn(ctx, f)
 }

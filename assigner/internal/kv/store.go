@@ -5,9 +5,11 @@ package kv
 import (
 	"context"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/firnid/firn/assigner"
+	"github.com/firnid/firn/internal/await"
 )
 
 // A Key names a value. Its Name is "layout" or a worker's number.
@@ -34,6 +36,29 @@ type Backend interface {
 
 	// Replace stores value if the key still has the item old.
 	Replace(ctx context.Context, key Key, old Item, value string) (replaced bool, err error)
+}
+
+// ReadEach is ReadAll for a backend that lists only names. It overlaps the reads,
+// since a thousand round trips in a row can outlast a claim.
+func ReadEach(ctx context.Context, read func(context.Context, Key) (Item, bool, error), namespace string, names []string) (map[string]string, error) {
+	const readers = 16
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	var mu sync.Mutex
+	values := make(map[string]string, len(names))
+	_ = await.Each(readers, func(i int) error { // The first error is the context's cause.
+		for ; i < len(names) && ctx.Err() == nil; i += readers {
+			if item, found, err := read(ctx, Key{namespace, names[i]}); err != nil {
+				fail(err)
+			} else if found {
+				mu.Lock()
+				values[names[i]] = item.Value
+				mu.Unlock()
+			}
+		}
+		return nil
+	})
+	return values, context.Cause(ctx)
 }
 
 // NewStore returns the store that keeps its layouts and records in b.
