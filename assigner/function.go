@@ -89,7 +89,7 @@ func FunctionSQL(opts ...Option) (statement string, err error) {
 }
 
 func functionSQL(cfg config) (string, error) {
-	t, err := template.New("").Funcs(template.FuncMap{"quote": quoteLiteral}).Parse(functionTemplate)
+	t, err := template.New("").Funcs(template.FuncMap{"quote": sqldb.PostgresLiteral}).Parse(functionTemplate)
 	if err != nil {
 		return "", err
 	}
@@ -120,12 +120,3 @@ func functionSQL(cfg config) (string, error) {
 
 // functionWindow is how much time the function opens at once, and so how old a timestamp may be.
 const functionWindow = 10 * time.Millisecond
-
-// quoteLiteral also escapes what would end a dollar quote, or be taken for a placeholder.
-func quoteLiteral(text string) string {
-	escaped := strings.NewReplacer(`\`, `\\`, `'`, `\x27`, `$`, `\x24`, `?`, `\x3f`).Replace(text)
-	if escaped == text {
-		return "'" + text + "'"
-	}
-	return "E'" + escaped + "'"
-}

@@ -74,9 +74,15 @@ func (s *fileStore) Create(ctx context.Context, namespace string, r Record) erro
 	return s.sqlStore.Create(ctx, namespace, r)
 }
 
-// call bounds f, and says what to do about a missing table.
-func call[T any](ctx context.Context, f func() (T, error)) (T, error) {
-	result, err := await.Call(ctx, f)
+// transact bounds a transaction of the kind that run makes, and says what to do about a missing table.
+func transact[T any](ctx context.Context, run func(context.Context, func(sqldb.Tx) error) error, f func(sqldb.Tx) (T, error)) (T, error) {
+	result, err := await.Call(ctx, func() (result T, err error) {
+		err = run(ctx, func(tx sqldb.Tx) (err error) {
+			result, err = f(tx)
+			return err
+		})
+		return result, err
+	})
 	if sqldb.IsMissingTable(err) {
 		err = fmt.Errorf("%w; unless a restore is under way, start a new process or run the DDL from assigner.Schema, "+
 			"and exclude Firn's tables from the tool that dropped them", err)
@@ -89,10 +95,8 @@ func (s *sqlStore) Now(ctx context.Context) (time.Time, error) {
 }
 
 func (s *sqlStore) Layout(ctx context.Context, namespace string) (string, error) {
-	layout, err := call(ctx, func() (layout string, err error) {
-		err = s.db.Read(ctx, func(tx sqldb.Tx) error {
-			return tx.QueryRow(ctx, "SELECT layout FROM "+s.layouts+" WHERE namespace = ?", namespace).Scan(&layout)
-		})
+	layout, err := transact(ctx, s.db.Read, func(tx sqldb.Tx) (layout string, err error) {
+		err = tx.QueryRow(ctx, "SELECT layout FROM "+s.layouts+" WHERE namespace = ?", namespace).Scan(&layout)
 		return layout, err
 	})
 	switch {
@@ -132,61 +136,43 @@ func (s *sqlStore) Swap(ctx context.Context, namespace string, old, next Record)
 
 // SwapAndIdentify denies a swap that changes no value on MySQL, which counts no row then.
 func (s *sqlStore) SwapAndIdentify(ctx context.Context, namespace string, old, next Record) (bool, Server, error) {
-	server, err := call(ctx, func() (server Server, err error) {
-		err = s.db.Write(ctx, func(tx sqldb.Tx) error {
-			server = Server{}
-			rows, err := tx.Exec(ctx, "UPDATE "+s.workers+" SET owner = ?, until_tick = ?, host = ?, pid = ?, claimed_ms = ?, renewed_ms = ?"+
-				" WHERE namespace = ? AND worker = ? AND owner = ? AND until_tick = ?",
-				next.Owner, next.Until, next.Host, next.PID, toMillis(next.Claimed), toMillis(next.Renewed),
-				namespace, old.Worker, old.Owner, old.Until)
-			if err != nil || rows != 1 {
-				return err
-			}
-			var (
-				id sqldb.Identity
-				ms int64
-			)
-			// The FROM makes a sharding proxy ask the server that has the table.
-			err = tx.QueryRow(ctx, "SELECT "+s.identity+", "+s.db.Now()+" FROM "+s.workers+" WHERE namespace = ? AND worker = ?",
-				namespace, old.Worker).Scan(append(id.Fields(), &ms)...)
-			server = Server{ID: id.Text, Now: time.UnixMilli(ms), Started: s.recreated, birth: id.Birth()}
-			return err
-		})
-		return server, err
+	server, err := transact(ctx, s.db.Write, func(tx sqldb.Tx) (Server, error) {
+		rows, err := tx.Exec(ctx, "UPDATE "+s.workers+" SET owner = ?, until_tick = ?, host = ?, pid = ?, claimed_ms = ?, renewed_ms = ?"+
+			" WHERE namespace = ? AND worker = ? AND owner = ? AND until_tick = ?",
+			next.Owner, next.Until, next.Host, next.PID, toMillis(next.Claimed), toMillis(next.Renewed),
+			namespace, old.Worker, old.Owner, old.Until)
+		if err != nil || rows != 1 {
+			return Server{}, err
+		}
+		var id sqldb.Identity
+		var ms int64
+		// The FROM makes a sharding proxy ask the server that has the table.
+		err = tx.QueryRow(ctx, "SELECT "+s.identity+", "+s.db.Now()+" FROM "+s.workers+" WHERE namespace = ? AND worker = ?",
+			namespace, old.Worker).Scan(append(id.Fields(), &ms)...)
+		return Server{ID: id.Text, Now: time.UnixMilli(ms), Started: s.recreated, birth: id.Birth()}, err
 	})
 	return err == nil && !server.Now.IsZero(), server, err
 }
 
 func (s *sqlStore) exec(ctx context.Context, statement string, args ...any) error {
-	_, err := call(ctx, func() (struct{}, error) {
-		return struct{}{}, s.db.Write(ctx, func(tx sqldb.Tx) error {
-			_, err := tx.Exec(ctx, statement, args...)
-			return err
-		})
-	})
+	_, err := transact(ctx, s.db.Write, func(tx sqldb.Tx) (int64, error) { return tx.Exec(ctx, statement, args...) })
 	return err
 }
 
 func (s *sqlStore) read(ctx context.Context, where string, args ...any) ([]Record, error) {
-	return call(ctx, func() ([]Record, error) { return s.query(ctx, where, args) })
-}
-
-func (s *sqlStore) query(ctx context.Context, where string, args []any) (records []Record, err error) {
-	scan := func(rows *sql.Rows) error {
-		var r Record
-		var claimed, renewed int64
-		if err := rows.Scan(&r.Worker, &r.Owner, &r.Until, &r.Host, &r.PID, &claimed, &renewed); err != nil {
-			return fmt.Errorf("a record in %s is damaged: %w", s.workers, err)
-		}
-		r.Claimed, r.Renewed = fromMillis(claimed), fromMillis(renewed)
-		records = append(records, r)
-		return nil
-	}
-	err = s.db.Read(ctx, func(tx sqldb.Tx) error {
-		records = nil
-		return tx.Query(ctx, scan, "SELECT "+workerColumns+" FROM "+s.workers+" WHERE "+where, args...)
+	return transact(ctx, s.db.Read, func(tx sqldb.Tx) (records []Record, err error) {
+		err = tx.Query(ctx, func(rows *sql.Rows) error {
+			var r Record
+			var claimed, renewed int64
+			if err := rows.Scan(&r.Worker, &r.Owner, &r.Until, &r.Host, &r.PID, &claimed, &renewed); err != nil {
+				return fmt.Errorf("a record in %s is damaged: %w", s.workers, err)
+			}
+			r.Claimed, r.Renewed = fromMillis(claimed), fromMillis(renewed)
+			records = append(records, r)
+			return nil
+		}, "SELECT "+workerColumns+" FROM "+s.workers+" WHERE "+where, args...)
+		return records, err
 	})
-	return records, err
 }
 
 // Times are stored as Unix milliseconds, which no time zone or DSN can change. The

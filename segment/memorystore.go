@@ -26,17 +26,10 @@ func inMemory(ctx context.Context, t *sqlTable) (Store, error) {
 	}
 	s := sqldb.Shared(t.db, t.table, func() *memoryStore { return &memoryStore{counters: map[string]Counter{}} })
 	for _, c := range rows {
-		s.raise(c)
+		_ = s.Create(ctx, c) // Neither call can fail.
+		_, _ = s.Advance(ctx, c.Name, c.Last, 0)
 	}
 	return s, nil
-}
-
-func (s *memoryStore) raise(c Counter) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if old, ok := s.counters[c.Name]; !ok || old.Last < c.Last {
-		s.counters[c.Name] = c
-	}
 }
 
 func (s *memoryStore) Get(ctx context.Context, name string) (Counter, error) {

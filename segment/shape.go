@@ -95,13 +95,9 @@ func (s shape) number(rank int64) int64 { return (rank-1)*s.stride + s.first() }
 
 // id returns the ID of a rank.
 func (s *shape) id(rank int64) sqltype.ID {
-	id := sqltype.ID(s.number(rank))
-	if s.randomBits > 0 {
-		var noise [8]byte
-		_, _ = rand.Read(noise[:]) // It never fails.
-		id = s.withNoise(id, noise[:])
-	}
-	return id
+	var one [1]sqltype.ID
+	s.fill(one[:], rank)
+	return one[0]
 }
 
 // fill puts the IDs of consecutive ranks in dst.
@@ -119,10 +115,6 @@ func (s *shape) fill(dst []sqltype.ID, rank int64) {
 		if i%batch == 0 {
 			_, _ = rand.Read(noise[:8*min(batch, len(dst)-i)]) // It never fails.
 		}
-		dst[i] = s.withNoise(dst[i], noise[8*(i%batch):])
+		dst[i] = dst[i]<<s.randomBits | sqltype.ID(binary.LittleEndian.Uint64(noise[8*(i%batch):])>>(64-s.randomBits))
 	}
-}
-
-func (s *shape) withNoise(number sqltype.ID, noise []byte) sqltype.ID {
-	return number<<s.randomBits | sqltype.ID(binary.LittleEndian.Uint64(noise)>>(64-s.randomBits))
 }

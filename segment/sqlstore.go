@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/firnid/firn/internal/arg"
 	"github.com/firnid/firn/internal/sqldb"
 )
 
@@ -43,8 +44,8 @@ type backend struct {
 }
 
 func newSQLStore(pool *sql.DB, cfg sqlConfig) (Store, error) {
-	if pool == nil {
-		return nil, errors.New("the *sql.DB is nil")
+	if err := arg.NotNil("the *sql.DB", pool); err != nil {
+		return nil, err
 	}
 	return &sqlStore{pool: pool, cfg: cfg}, nil
 }

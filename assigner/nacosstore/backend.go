@@ -1,6 +1,7 @@
 package nacosstore
 
 import (
+	"cmp"
 	"context"
 	"crypto/md5"
 	"crypto/rand"
@@ -70,15 +71,10 @@ func (b backend) Insert(ctx context.Context, key kv.Key, value string) error {
 	}
 	// However the refusal was worded, all that matters is that the config is there.
 	_, found, readErr := b.read(ctx, dataID(key))
-	switch {
-	case found:
+	if found {
 		return nil
-	case err != nil:
-		return err
-	case readErr != nil:
-		return readErr
 	}
-	return fmt.Errorf("%s did not store %s; see its log", b, dataID(key))
+	return cmp.Or(err, readErr, fmt.Errorf("%s did not store %s; see its log", b, dataID(key)))
 }
 
 // Replace reads its write back. Were the config deleted since old was read, the write

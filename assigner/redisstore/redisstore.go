@@ -6,6 +6,7 @@
 package redisstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,11 +42,8 @@ func WithPrefix(prefix string) Option {
 // fail with [assigner.ErrNotDurable] if Redis can evict the keys, and so does New for
 // a client that moves keys between independent servers, as a Ring does.
 func New(client redis.UniversalClient, opts ...Option) (assigner.Store, error) {
-	if err := durable.CheckClient(client); err != nil {
-		return nil, fmt.Errorf("redisstore: %w", err)
-	}
 	b := backend{client: client, prefix: "firn:"}
-	if err := arg.Apply(&b, opts); err != nil {
+	if err := cmp.Or(durable.CheckClient(client), arg.Apply(&b, opts)); err != nil {
 		return nil, fmt.Errorf("redisstore: %w", err)
 	}
 	return store{kv.NewStore(b), b}, nil
@@ -57,9 +55,9 @@ type store struct {
 }
 
 func (s store) SwapAndIdentify(ctx context.Context, namespace string, old, next assigner.Record) (bool, assigner.Server, error) {
-	b := &identifying{backend: s.backend}
-	swapped, err := kv.NewStore(b).Swap(ctx, namespace, old, next)
-	return swapped, b.server, err
+	s.backend.server = new(assigner.Server)
+	swapped, err := kv.NewStore(s.backend).Swap(ctx, namespace, old, next)
+	return swapped, *s.backend.server, err
 }
 
 // Reads are scripts too, because a client may send a plain read to a replica that
@@ -84,6 +82,7 @@ const replace = `
 type backend struct {
 	client redis.UniversalClient
 	prefix string
+	server *assigner.Server // where Replace describes the server, in SwapAndIdentify
 }
 
 // run runs a script on a namespace's hash and converts the reply. The tag keeps all
@@ -131,28 +130,20 @@ func (b backend) Insert(ctx context.Context, key kv.Key, value string) error {
 }
 
 func (b backend) Replace(ctx context.Context, key kv.Key, old kv.Item, value string) (bool, error) {
-	reply, err := run(ctx, b, (*redis.Cmd).Slice, replaceUnfenced, key.Namespace, key.Name, old.Value, value)
-	if errors.Is(err, assigner.ErrNotDurable) {
-		err = fmt.Errorf("%w; or make the store's wrapper an assigner.FailoverStore", err)
+	if b.server == nil {
+		reply, err := run(ctx, b, (*redis.Cmd).Slice, replaceUnfenced, key.Namespace, key.Name, old.Value, value)
+		if errors.Is(err, assigner.ErrNotDurable) {
+			err = fmt.Errorf("%w; or make the store's wrapper an assigner.FailoverStore", err)
+		}
+		return len(reply) > 0, err
 	}
-	return len(reply) > 0, err
-}
-
-// identifying is the backend of one swap, and keeps the server that made it.
-type identifying struct {
-	backend
-	server assigner.Server
-}
-
-func (b *identifying) Replace(ctx context.Context, key kv.Key, old kv.Item, value string) (bool, error) {
-	reply, err := run(ctx, b.backend, (*redis.Cmd).Slice, replaceFenced, key.Namespace, key.Name, old.Value, value)
+	reply, err := run(ctx, b, (*redis.Cmd).Slice, replaceFenced, key.Namespace, key.Name, old.Value, value)
 	if len(reply) == 0 {
 		return false, err
 	}
 	times, err := redis.NewCmdResult(reply[1:], nil).Int64Slice()
-	if err != nil {
-		return false, err
+	if err == nil {
+		*b.server = assigner.Server{ID: fmt.Sprint(reply[0]), Now: fromTIME(times), Started: time.UnixMilli(times[2])}
 	}
-	b.server = assigner.Server{ID: fmt.Sprint(reply[0]), Now: fromTIME(times), Started: time.UnixMilli(times[2])}
-	return true, nil
+	return err == nil, err
 }

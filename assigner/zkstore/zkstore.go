@@ -6,6 +6,7 @@
 package zkstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,16 +47,11 @@ func WithACL(acl []zk.ACL) Option {
 // New only.
 func New(ctx context.Context, conn *zk.Conn, root string, opts ...Option) (assigner.Store, error) {
 	root, err := name.Clean("root", root)
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("zkstore: %w", err)
-	case !strings.HasPrefix(root, "/") || path.Clean(root) == "/":
-		return nil, fmt.Errorf(`zkstore: root %q is not a path below the top, such as "/firn"`, root)
-	case conn == nil:
-		return nil, errors.New("zkstore: the connection is nil")
+	if err == nil && (!strings.HasPrefix(root, "/") || path.Clean(root) == "/") {
+		err = fmt.Errorf(`root %q is not a path below the top, such as "/firn"`, root)
 	}
 	b := &backend{conn: conn, root: root, acl: zk.WorldACL(zk.PermAll)}
-	if err := arg.Apply(b, opts); err != nil {
+	if err := cmp.Or(err, arg.NotNil("the connection", conn), arg.Apply(b, opts)); err != nil {
 		return nil, fmt.Errorf("zkstore: %w", err)
 	}
 	if _, err := b.Now(ctx); err != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 )
 
 // bind turns a query that has ? for every argument into what the driver is given.
@@ -48,4 +49,13 @@ func literal(arg any) string {
 		return "'" + text + "'"
 	}
 	return fmt.Sprintf("_utf8mb4 X'%x'", text)
+}
+
+// PostgresLiteral quotes text, and also escapes what would end a dollar quote, or be taken for a placeholder.
+func PostgresLiteral(text string) string {
+	escaped := strings.NewReplacer(`\`, `\\`, `'`, `\x27`, `$`, `\x24`, `?`, `\x3f`).Replace(text)
+	if escaped == text {
+		return "'" + text + "'"
+	}
+	return "E'" + escaped + "'"
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"hash/crc32"
+	"strings"
 )
 
 // An Identity tells a server from one that may lack some of its writes.
@@ -55,44 +56,38 @@ func (b Birth) Compare(saved Birth, textChanged bool) (replaced bool, save Birth
 // the transaction that writes. An account that may not read the best expression gets one
 // that changes more often, so a change must be harmless.
 func (db *DB) Identity(ctx context.Context, t Table) (columns string, err error) {
-	if db.Dialect == SQLite {
-		return "'', '', 0", nil
-	}
-	candidates := db.postgresIdentity
-	if db.Dialect == MySQL {
+	chosen, candidates := []string{"''", "''", "0"}, db.postgresIdentity
+	switch db.Dialect {
+	case SQLite:
+		return strings.Join(chosen, ", "), nil
+	case MySQL:
 		candidates = db.mysqlIdentity
 	}
 	texts, origins, ages := candidates(t)
 	err = db.useCatalog(ctx, func(tx Tx) error {
-		columns = ""
-		for _, expressions := range [][]string{texts, append(origins, "''"), append(ages, "0")} {
-			expression, err := tx.firstAllowed(ctx, expressions)
-			if err != nil {
-				return err
+		for field, expressions := range [][]string{texts, origins, ages} {
+			for i, expression := range expressions {
+				if refusal, err := tx.try(ctx, "SELECT "+expression, new(string)); err != nil {
+					return err
+				} else if refusal == nil {
+					chosen[field] = expression
+					break
+				} else if field == 0 && i == len(texts)-1 { // Only the text is required.
+					return fmt.Errorf("the account may not, and a failover would go unnoticed: %w", refusal)
+				}
 			}
-			columns += ", " + expression
 		}
 		return nil
 	})
 	if err != nil {
 		return "", fmt.Errorf("read the server's identity: %w", err)
 	}
-	return columns[len(", "):], nil
-}
-
-func (tx Tx) firstAllowed(ctx context.Context, expressions []string) (expression string, err error) {
-	var refusal error
-	for _, expression = range expressions {
-		if refusal, err = tx.try(ctx, "SELECT "+expression, new(string)); refusal == nil {
-			return expression, err
-		}
-	}
-	return "", fmt.Errorf("the account may not, and a failover would go unnoticed: %w", refusal)
+	return strings.Join(chosen, ", "), nil
 }
 
 // postgresIdentity lists the expressions to try for each field, best first.
 func (db *DB) postgresIdentity(t Table) (texts, origins, ages []string) {
-	table := db.regclass(t) + "::oid"
+	table := regclass(t) + "::oid"
 	if db.is("CockroachDB") || db.is("-YB-") { // The nodes share one log.
 		return []string{"concat('table.', " + table + "::text)"}, nil, nil
 	}
@@ -117,15 +112,13 @@ func (db *DB) mysqlIdentity(t Table) (texts, origins, ages []string) {
 	if db.is("MariaDB") {
 		server, catalog = "@@global.server_id", "information_schema"
 	}
-	_, name := t.split()
-	created := "(SELECT MAX(UNIX_TIMESTAMP(create_time))" + mysqlTables(t) + " AND table_name = " + literal(name) + ")"
-	alone := "CONCAT(" + server + ")"
+	created, alone := mysqlCreated(t), "CONCAT("+server+")"
 	texts, ages = []string{"CONCAT_WS('.', " + server + ", " + created + ")", alone, "CONCAT(@@global.server_id)"}, []string{"COALESCE(FLOOR(" + created + "), 0)"}
 	switch {
 	case db.galera: // The cluster's replica has no UUID.
 		cluster := "(SELECT variable_value FROM " + catalog + ".global_status WHERE variable_name = 'wsrep_cluster_state_uuid')"
 		texts = []string{"COALESCE(NULLIF(" + cluster + ", ''), " + alone + ")", alone}
-		return texts, texts[:1:1], ages
+		return texts, texts[:1], ages
 	case db.group: // With a single primary, a change of node is a failover.
 		return texts, []string{"IF(@@global.group_replication_single_primary_mode, '', @@global.group_replication_group_name)"}, ages
 	case db.is("Vitess"): // It routes a query of the catalog apart from one of a table.

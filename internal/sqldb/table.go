@@ -17,13 +17,25 @@ type Table string
 // it truncates a name without an error.
 var tableName = regexp.MustCompile(`^([\w-]{1,63}\.)?[\w-]{1,48}$`)
 
-// parseTable checks a user's "table" or "schema.table".
-func parseTable(name string) (Table, error) {
-	clean := strings.TrimSpace(name)
-	if !tableName.MatchString(clean) {
-		return "", fmt.Errorf(`table name %.80q is not "table" or "schema.table" in letters, digits, '_' and '-', with at most 48 for the table`, name)
+// Options is what a user can say about the table of leases or counters.
+type Options struct {
+	Table     Table   // empty for the default
+	Dialect   Dialect // empty to ask the server
+	MustExist bool
+}
+
+// SetTable checks and sets a user's "table" or "schema.table".
+func (o *Options) SetTable(name string) error {
+	if o.Table = Table(strings.TrimSpace(name)); !tableName.MatchString(string(o.Table)) {
+		return fmt.Errorf(`table name %.80q is not "table" or "schema.table" in letters, digits, '_' and '-', with at most 48 for the table`, name)
 	}
-	return Table(clean), nil
+	return nil
+}
+
+// SetDialect checks and sets the dialect.
+func (o *Options) SetDialect(name string) (err error) {
+	o.Dialect, err = ParseDialect(name)
+	return err
 }
 
 func (t Table) split() (schema, name string) {
@@ -41,9 +53,7 @@ func (d Dialect) QuoteTable(t Table) string {
 }
 
 // regclass is PostgreSQL's expression for the table t, or NULL if there is none.
-func (d Dialect) regclass(t Table) string {
-	return "to_regclass(E'" + strings.NewReplacer(`\`, `\\`, `'`, `''`).Replace(d.QuoteTable(t)) + "')"
-}
+func regclass(t Table) string { return "to_regclass(" + PostgresLiteral(Postgres.QuoteTable(t)) + ")" }
 
 // mysqlTables returns the FROM and WHERE clauses for the catalog's tables in t's database.
 func mysqlTables(t Table) string {
@@ -51,9 +61,10 @@ func mysqlTables(t Table) string {
 	return " FROM information_schema.tables WHERE table_schema = " + literal(schema)
 }
 
+// mysqlCreated is the expression for when t was created, in Unix seconds.
 func mysqlCreated(t Table) string {
 	_, name := t.split()
-	return "(SELECT MAX(create_time)" + mysqlTables(t) + " AND table_name = " + literal(name) + ")"
+	return "(SELECT MAX(UNIX_TIMESTAMP(create_time))" + mysqlTables(t) + " AND table_name = " + literal(name) + ")"
 }
 
 // Locate adds to t the schema in which it is, or would be created. A later SET search_path
@@ -69,7 +80,7 @@ func (db *DB) Locate(ctx context.Context, t Table) (Table, error) {
 	query := "SELECT DATABASE()"
 	if db.Dialect == Postgres {
 		query = "SELECT COALESCE((SELECT nspname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = " +
-			db.regclass(t) + "), current_schema())"
+			regclass(t) + "), current_schema())"
 	}
 	var found sql.NullString
 	if err := db.use(ctx, func(tx Tx) error { return unused(tx.QueryRow(ctx, query).Scan(&found)) }); err != nil {
@@ -119,12 +130,11 @@ func (db *DB) Recreated(ctx context.Context, t Table) (at time.Time, err error) 
 	var query string
 	switch {
 	case db.Dialect == MySQL && !db.is("Vitess"): // Another table is older.
-		query = "SELECT (FLOOR(UNIX_TIMESTAMP(" + mysqlCreated(t) + ")) + 1) * 1000" + mysqlTables(t) +
-			" AND create_time < " + mysqlCreated(t) + " - INTERVAL 1 MINUTE LIMIT 1"
+		query = "SELECT (FLOOR(" + mysqlCreated(t) + ") + 1) * 1000" + mysqlTables(t) + " AND UNIX_TIMESTAMP(create_time) < " + mysqlCreated(t) + " - 60 LIMIT 1"
 	case db.Dialect == Postgres:
 		// It keeps no creation time, but shows that a table was never emptied. The database has an old
 		// session, or the sum of its sessions' times says so for those of other accounts.
-		query = "SELECT " + db.Now() + " FROM pg_class c, pg_stat_database d WHERE c.oid = " + db.regclass(t) +
+		query = "SELECT " + db.Now() + " FROM pg_class c, pg_stat_database d WHERE c.oid = " + regclass(t) +
 			" AND relfilenode = c.oid AND pg_stat_get_tuples_deleted(c.oid) = 0 AND d.datname = current_database()" +
 			" AND ((to_jsonb(d) ->> 'session_time')::float > 60000 * numbackends" + // new in version 14
 			" OR EXISTS (SELECT FROM pg_stat_activity WHERE datid = d.datid AND backend_start < now() - interval '1 minute'))"

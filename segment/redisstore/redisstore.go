@@ -7,6 +7,7 @@
 package redisstore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -58,11 +59,8 @@ func WithPrefix(prefix string) Option {
 // the setting to change, unless Redis has an append-only file and cannot evict the hash.
 // The store is a [segment.Jumper]: a counter jumps after each failover or restart.
 func New(client redis.UniversalClient, opts ...Option) (segment.Store, error) {
-	if err := durable.CheckClient(client); err != nil {
-		return nil, fmt.Errorf("redisstore: %w", err)
-	}
 	s := &store{client: client, key: "firn:segments"}
-	if err := arg.Apply(s, opts); err != nil {
+	if err := cmp.Or(durable.CheckClient(client), arg.Apply(s, opts)); err != nil {
 		return nil, fmt.Errorf("redisstore: %w", err)
 	}
 	return s, nil
