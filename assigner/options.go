@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/firnid/firn/internal/arg"
-	"github.com/firnid/firn/internal/name"
 	"github.com/firnid/firn/snowflake"
 )
 
@@ -44,7 +43,7 @@ func WithLease(d time.Duration) Option {
 // has at most 128 bytes, and white space around it is ignored.
 func WithNamespace(namespace string) Option {
 	return func(c *config) (err error) {
-		c.namespace, err = name.Clean("namespace", namespace)
+		c.namespace, err = arg.Name("namespace", namespace)
 		return err
 	}
 }

@@ -3,7 +3,7 @@ package assigner
 import (
 	"cmp"
 
-	"github.com/firnid/firn/internal/name"
+	"github.com/firnid/firn/internal/arg"
 	"github.com/firnid/firn/internal/sqldb"
 )
 
@@ -21,7 +21,7 @@ type table struct {
 
 func tables(base sqldb.Table, d sqldb.Dialect) (workers, layouts table) {
 	base = cmp.Or(base, defaultTable)
-	namespace := "namespace " + d.KeyType(name.MaxBytes) + " NOT NULL"
+	namespace := "namespace " + d.KeyType(arg.MaxNameBytes) + " NOT NULL"
 	workers = table{base, workerColumns, d.CreateTable(base,
 		namespace,
 		"worker BIGINT NOT NULL",

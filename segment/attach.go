@@ -10,13 +10,12 @@ import (
 	"github.com/firnid/firn/internal/arg"
 	"github.com/firnid/firn/internal/await"
 	"github.com/firnid/firn/internal/health"
-	names "github.com/firnid/firn/internal/name"
 )
 
 // attach finds or creates the counter on each master and checks what is pinned. It
 // also returns the step that suits them.
 func attach(ctx context.Context, list []Master, name string, cfg config) (_ masters, step int64, err error) {
-	if name, err = names.Clean("counter name", name); err != nil {
+	if name, err = arg.Name("counter name", name); err != nil {
 		return nil, 0, err
 	}
 	ms, calls := make(masters, len(list)), new(sync.WaitGroup)

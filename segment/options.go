@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/firnid/firn/internal/arg"
-	"github.com/firnid/firn/internal/name"
 	"github.com/firnid/firn/sqltype"
 )
 
@@ -68,7 +67,7 @@ func WithDaily(zone *time.Location, digits int) Option {
 		}
 		c.zone, c.shape.digits = zone, digits
 		var err error
-		c.shape.zone, err = name.Clean("the zone's name", zoneName(zone))
+		c.shape.zone, err = arg.Name("the zone's name", zoneName(zone))
 		return err
 	}
 }

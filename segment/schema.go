@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"errors"
 
-	"github.com/firnid/firn/internal/name"
+	"github.com/firnid/firn/internal/arg"
 	"github.com/firnid/firn/internal/sqldb"
 )
 
@@ -55,7 +55,7 @@ func (f format) columns() string { return f.key + ", " + f.count + ", " + f.sett
 
 func createTable(d sqldb.Dialect, table sqldb.Table) string {
 	return d.CreateTable(table,
-		"name "+d.KeyType(name.MaxBytes)+" NOT NULL",
+		"name "+d.KeyType(arg.MaxNameBytes)+" NOT NULL",
 		"last_granted BIGINT NOT NULL",
 		"stride BIGINT NOT NULL",
 		"remainder BIGINT NOT NULL",

@@ -18,7 +18,6 @@ import (
 	"github.com/firnid/firn/assigner/internal/kv"
 	"github.com/firnid/firn/internal/arg"
 	"github.com/firnid/firn/internal/durable"
-	"github.com/firnid/firn/internal/name"
 )
 
 // An Option changes a default. A bad value is an error from [New].
@@ -28,7 +27,7 @@ type Option func(*backend) error
 // different prefixes issue the same IDs.
 func WithPrefix(prefix string) Option {
 	return func(b *backend) (err error) {
-		b.prefix, err = name.Clean("prefix", prefix)
+		b.prefix, err = arg.Name("prefix", prefix)
 		return err
 	}
 }

@@ -21,7 +21,6 @@ import (
 	"github.com/firnid/firn/assigner/internal/kv"
 	"github.com/firnid/firn/internal/arg"
 	"github.com/firnid/firn/internal/await"
-	"github.com/firnid/firn/internal/name"
 )
 
 // An Option changes a default. A bad value is an error from [New].
@@ -46,7 +45,7 @@ func WithACL(acl []zk.ACL) Option {
 // New creates root if it is missing, and fails if it cannot write there. ctx bounds
 // New only.
 func New(ctx context.Context, conn *zk.Conn, root string, opts ...Option) (assigner.Store, error) {
-	root, err := name.Clean("root", root)
+	root, err := arg.Name("root", root)
 	if err == nil && (!strings.HasPrefix(root, "/") || path.Clean(root) == "/") {
 		err = fmt.Errorf(`root %q is not a path below the top, such as "/firn"`, root)
 	}

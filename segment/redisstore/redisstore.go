@@ -21,7 +21,6 @@ import (
 	"github.com/firnid/firn/internal/arg"
 	"github.com/firnid/firn/internal/durable"
 	"github.com/firnid/firn/internal/health"
-	names "github.com/firnid/firn/internal/name"
 	"github.com/firnid/firn/segment"
 )
 
@@ -46,7 +45,7 @@ type Option func(*store) error
 // different prefixes issue the same IDs.
 func WithPrefix(prefix string) Option {
 	return func(s *store) error {
-		clean, err := names.Clean("prefix", prefix)
+		clean, err := arg.Name("prefix", prefix)
 		s.key = clean + "segments"
 		return err
 	}

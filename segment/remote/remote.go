@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/firnid/firn/internal/arg"
-	names "github.com/firnid/firn/internal/name"
 	"github.com/firnid/firn/segment"
 )
 
@@ -68,7 +67,7 @@ func with(opt segment.Option) Option {
 // when ctx ends; ctx bounds Open only.
 func Open(ctx context.Context, urls []string, name string, opts ...Option) (*segment.Generator, error) {
 	cfg := config{client: &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}
-	name, err := names.Clean("counter name", name)
+	name, err := arg.Name("counter name", name)
 	if err := errors.Join(err, arg.Apply(&cfg, opts)); err != nil {
 		return nil, fmt.Errorf("remote: %w", err)
 	}

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/firnid/firn/internal/arg"
 	"github.com/firnid/firn/internal/health"
-	names "github.com/firnid/firn/internal/name"
 	"github.com/firnid/firn/segment"
 )
 
@@ -48,7 +48,7 @@ func (c *counters) get(ctx context.Context, name string) (*counter, error) {
 	if c.store == nil {
 		return nil, refusal{http.StatusNotFound, "this service has no counters; start it with --segment-store"}
 	}
-	if _, err := names.Clean("counter name", name); err != nil {
+	if _, err := arg.Name("counter name", name); err != nil {
 		return nil, c.notFound()
 	}
 

@@ -15,8 +15,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/firnid/firn/internal/arg"
 	"github.com/firnid/firn/internal/health"
-	"github.com/firnid/firn/internal/name"
 	"github.com/firnid/firn/internal/sqldb"
 )
 
@@ -83,7 +83,7 @@ func (t *Tokens) Read(r io.Reader) error {
 func (t *Tokens) addLine(line string) error {
 	token := strings.Fields(line)[0]
 	counter := strings.TrimSpace(line[len(token):])
-	if _, err := name.Clean("counter", counter); counter != "" && err != nil || strings.HasPrefix(counter, "#") {
+	if _, err := arg.Name("counter", counter); counter != "" && err != nil || strings.HasPrefix(counter, "#") {
 		return errors.New("a counter's name is up to 128 printable bytes, and a comment needs a line of its own")
 	}
 	return t.Add(token, counter)
