@@ -59,10 +59,3 @@ func (g *Generator) expireWindow() {
 	defer g.mu.Unlock()
 	g.burst.armed = false
 }
-
-// stopTimer needs g.mu to be held.
-func (g *Generator) stopTimer() {
-	if g.burst.timer != nil {
-		g.burst.timer.Stop()
-	}
-}

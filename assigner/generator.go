@@ -153,7 +153,9 @@ func (g *Generator) Close() error {
 	g.lock()
 	again := g.closed
 	g.closed = true
-	g.stopTimer()
+	if g.burst.timer != nil {
+		g.burst.timer.Stop()
+	}
 	g.notify()
 	g.mu.Unlock()
 

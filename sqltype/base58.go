@@ -95,11 +95,7 @@ func (id *Base58ID) UnmarshalJSON(data []byte) error {
 	if _, ok := quoted(data); !ok && json.Valid(bytes.Clone(data)) {
 		return invalid(data, "is not a string: "+wantBase58+`, in a field without the ",string" option`)
 	}
-	text, err := unquote(data)
-	if err != nil {
-		return err
-	}
-	return id.UnmarshalText(text)
+	return id.UnmarshalText(unquote(data))
 }
 
 // MarshalBinary is MarshalText.

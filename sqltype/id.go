@@ -61,11 +61,7 @@ func (id *ID) UnmarshalJSON(data []byte) error {
 	if isNull(data) {
 		return nil
 	}
-	text, err := unquote(data)
-	if err != nil {
-		return err
-	}
-	return id.UnmarshalText(text)
+	return id.UnmarshalText(unquote(data))
 }
 
 // MarshalBinary is MarshalText. The two must agree for go-redis, which writes

@@ -59,11 +59,7 @@ func (n NullID) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON reads a string, an integer or null.
 func (n *NullID) UnmarshalJSON(data []byte) error {
-	text, err := unquote(data)
-	if err != nil {
-		return err
-	}
-	return n.UnmarshalText(text)
+	return n.UnmarshalText(unquote(data))
 }
 
 // MarshalBinary is MarshalText.

@@ -77,11 +77,7 @@ func (id *Of[T]) UnmarshalJSON(data []byte) error {
 	if p == nil || isNull(data) {
 		return (*ID)(id).UnmarshalJSON(data)
 	}
-	text, err := unquote(data)
-	if err != nil {
-		return err
-	}
-	return id.read(p, text)
+	return id.read(p, unquote(data))
 }
 
 func (id *Of[T]) read(p *prefix, text []byte) error {

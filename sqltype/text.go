@@ -20,20 +20,19 @@ func quoted(data []byte) (inner []byte, ok bool) {
 	return data[1 : len(data)-1], true
 }
 
-// unquote returns the text of a JSON string, and any other value as it stands.
-func unquote(data []byte) ([]byte, error) {
+// unquote returns the text of a JSON string, and anything else as it stands.
+func unquote(data []byte) []byte {
 	inner, ok := quoted(data)
 	if !ok {
-		return data, nil
-	}
-	if len(inner) > maxInput || bytes.IndexByte(inner, '\\') < 0 {
-		return inner, nil
+		return data
+	} else if len(inner) > maxInput || bytes.IndexByte(inner, '\\') < 0 {
+		return inner
 	}
 	var text string
-	if err := json.Unmarshal(bytes.Clone(data), &text); err != nil {
-		return nil, invalid(data, "is not a JSON string")
+	if json.Unmarshal(bytes.Clone(data), &text) != nil {
+		return data
 	}
-	return []byte(text), nil
+	return []byte(text)
 }
 
 // writeQuoted writes text that needs no escapes as a JSON string. gqlgen takes

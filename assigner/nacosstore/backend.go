@@ -97,7 +97,7 @@ func prove(ctx context.Context, c *client) error {
 	if _, err := c.publish(ctx, id, "first", noContent); err != nil {
 		return err
 	}
-	defer c.remove(ctx, id)
+	defer func() { _, _ = c.do(ctx, c.about(http.MethodDelete, id, nil)) }() // One that is left does no harm.
 
 	for _, step := range []struct {
 		md5      string

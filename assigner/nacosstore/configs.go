@@ -76,11 +76,6 @@ func (c *client) publish(ctx context.Context, id, content, md5 string) (bool, er
 	return true, nil
 }
 
-// remove deletes a scratch config. One that is left behind does no harm.
-func (c *client) remove(ctx context.Context, id string) {
-	_, _ = c.do(ctx, c.about(http.MethodDelete, id, nil))
-}
-
 // search returns the data IDs that match a pattern, some perhaps twice.
 func (c *client) search(ctx context.Context, pattern string) (ids []string, _ error) {
 	for number, refusals := 1, 0; ; {

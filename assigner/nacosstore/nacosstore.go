@@ -8,6 +8,7 @@
 package nacosstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,10 +73,16 @@ func WithHTTPClient(hc *http.Client) Option {
 // fail that, and New returns an error. ctx bounds New only, which also gives up after
 // a minute.
 func New(ctx context.Context, address string, opts ...Option) (assigner.Store, error) {
-	c, err := newClient(address, opts)
-	if err != nil {
+	base, err := parseAddress(address)
+	c := &client{base: base, tenant: "firn", loggingIn: make(chan struct{}, 1)}
+	if err := cmp.Or(err, arg.Apply(c, opts)); err != nil {
 		return nil, fmt.Errorf("nacosstore: %w", err)
 	}
+	c.api.Store(nacos3)
+	c.token.Store(new(string))
+	// A redirect would turn a write into a read, or take the password elsewhere.
+	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	if err := prove(ctx, c); err != nil {
@@ -89,22 +96,6 @@ type store struct{ assigner.Store }
 // DefaultLease is long because Nacos keeps a history row for each renewal for 30 days:
 // about 29,000 rows a process, where 30 seconds would leave ten times that.
 func (store) DefaultLease() time.Duration { return 5 * time.Minute }
-
-func newClient(address string, opts []Option) (*client, error) {
-	base, err := parseAddress(address)
-	if err != nil {
-		return nil, err
-	}
-	c := &client{base: base, tenant: "firn", loggingIn: make(chan struct{}, 1)}
-	c.api.Store(nacos3)
-	c.token.Store(new(string))
-	if err := arg.Apply(c, opts); err != nil {
-		return nil, err
-	}
-	// A redirect would turn a write into a read, or take the password elsewhere.
-	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return c, nil
-}
 
 // parseAddress never quotes the address, which may have a password in it.
 func parseAddress(address string) (*url.URL, error) {
