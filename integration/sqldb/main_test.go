@@ -18,8 +18,6 @@ func TestMain(m *testing.M) {
 	testdb.Main(m)
 }
 
-const createTable = "CREATE TABLE t (n BIGINT PRIMARY KEY)"
-
 func open(t *testing.T, pool *sql.DB) *sqldb.DB {
 	t.Helper()
 	db, err := sqldb.Open(t.Context(), pool, "")
