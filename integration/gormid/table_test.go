@@ -51,6 +51,30 @@ func (e *env) otherSchema() string {
 
 // tableCases cover what the plugin must know of the table behind a model.
 var tableCases = table{
+	"no Create stores a NULL key in a table from GORM's own AutoMigrate": func(e *env) {
+		type Tote struct {
+			ID   sqltype.ID
+			Name string
+		}
+		type Numbered struct {
+			ID   int64
+			Name string
+		}
+		type Keyless struct{ Name string }
+		e.migrate(e.withoutPlugin(), &Tote{})
+		known := e.open(e.pool, &gorm.Config{}, e.ids, gormid.WithModels(&Tote{}))
+		for _, rows := range []any{row{"name": "a"}, []row{{"ID": 7}, {"ID": nil}}, &Keyless{"a"}, &Numbered{}, []Numbered{{ID: 7}, {}}} {
+			e.fails(e.db.Table("totes").Create(rows))
+		}
+		e.fails(e.db.Table("totes").Omit("id").Create(&Numbered{ID: 7}))
+		e.fails(known.Table("totes").Create(&Numbered{}))
+		e.count("totes", 0)
+
+		e.ok(e.db.Table("totes").Create(&Numbered{ID: 7}))
+		e.ok(e.db.Table("totes").Create(row{"id": 8}))
+		e.ok(known.Table("totes").Create(&Keyless{"a"}))
+		e.count("totes WHERE id IS NOT NULL", 3)
+	},
 	"each step of the advice for a foreign key in a text column is safe": func(e *env) {
 		if !e.Kind.IsMySQL() {
 			return // the others do not compare text with a number as floats

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/callbacks"
 	"gorm.io/gorm/clause"
 
 	"github.com/firnid/firn/gormid/internal/catalog"
@@ -31,19 +32,17 @@ type Checker struct {
 
 // Create checks the model and the table of a Create, before anything is written.
 func (c *Checker) Create(db *gorm.DB, m *model.Info) error {
-	if m == nil || len(m.PrimaryFields) == 0 {
-		if err := c.refuseNullKeys(db, m); err != nil || m == nil {
-			return err
-		}
+	if m == nil {
+		return nil
 	}
 	c.warnOfRedefinedKey(db, m)
 	return c.refuseTextColumns(db, m, model.TableOf(db.Statement))
 }
 
 // Insert checks the values of a Create once its hooks have run.
-func Insert(db *gorm.DB, m *model.Info) error {
-	if m == nil {
-		return nil
+func (c *Checker) Insert(db *gorm.DB, m *model.Info) error {
+	if err := c.refuseNullKeys(db, m); err != nil || m == nil {
+		return err
 	}
 	conflict, _ := db.Statement.Clauses["ON CONFLICT"].Expression.(clause.OnConflict)
 	return cmp.Or(checkAssignments(m, conflict.DoUpdates), checkMaps(db.Statement, m, true))
@@ -90,16 +89,17 @@ func (c *Checker) columnsOf(db *gorm.DB, table model.Table) catalog.Columns {
 	return columns
 }
 
-// refuseNullKeys fails if SQLite would store NULL in the key of a table whose model
-// is unknown, as it does in one that GORM's own AutoMigrate made for an ID type.
+// refuseNullKeys fails if SQLite would store NULL in a key that the plugin does not know
+// of, as it does in a table that GORM's own AutoMigrate made for an ID type.
 func (c *Checker) refuseNullKeys(db *gorm.DB, m *model.Info) error {
 	table := model.TableOf(db.Statement)
-	if db.Name() != "sqlite" || c.Models.Known(db, table) != nil {
+	knowsKey := m != nil && (m.Key != nil || len(m.PrimaryFields) > 0 && model.ParseTable(m.Table) == table)
+	if db.Name() != "sqlite" || knowsKey || m != nil && c.Models.MissingKey(db, m, table) != nil {
 		return nil
 	}
 	return c.checkColumns(db, table, func(columns catalog.Columns) error {
 		for name, column := range columns {
-			if column.NullableKey && column.Type == "bigint" && !column.HasDefault && lacks(db.Statement, m, name) {
+			if column.NullableKey && column.Type == "bigint" && !column.HasDefault && sendsNull(db, name) {
 				return fmt.Errorf("gormid: a row for %s has no %s: to have it filled, name the table's model in gormid.WithModels, "+
 					"or migrate it with gormid.Migrator: %w", table, name, gorm.ErrPrimaryKeyRequired)
 			}
@@ -108,25 +108,14 @@ func (c *Checker) refuseNullKeys(db *gorm.DB, m *model.Info) error {
 	})
 }
 
-// lacks reports whether a row of a Create has nothing for a column, whose name may be in any case.
-func lacks(stmt *gorm.Statement, m *model.Info, column string) bool {
-	isColumn := func(name string) bool {
-		if m != nil && m.LookUpField(name) != nil {
-			name = m.LookUpField(name).DBName
-		}
-		return strings.EqualFold(name, column)
-	}
-	rows := model.Maps(stmt)
-	if len(rows) == 0 {
-		return m != nil && !slices.ContainsFunc(m.DBNames, isColumn)
-	}
-	return slices.ContainsFunc(rows, func(row map[string]any) bool {
-		for name, value := range row {
-			if value != nil && isColumn(name) {
-				return false
-			}
-		}
-		return true
+// sendsNull reports whether a row of a Create has nothing for a column, whose name may be in any case.
+func sendsNull(db *gorm.DB, column string) bool {
+	stmt, trial := db.Statement, db.Session(&gorm.Session{NewDB: true, Initialized: true}).Statement
+	trial.Schema, trial.Dest, trial.ReflectValue, trial.Selects, trial.Omits = stmt.Schema, stmt.Dest, stmt.ReflectValue, stmt.Selects, stmt.Omits
+	values := callbacks.ConvertToCreateValues(trial)
+	at := slices.IndexFunc(values.Columns, func(c clause.Column) bool { return strings.EqualFold(c.Name, column) })
+	return slices.ContainsFunc(values.Values, func(row []any) bool {
+		return at < 0 || !model.Deref(reflect.ValueOf(row[at])).IsValid() || reflect.DeepEqual(row[at], clause.Expr{SQL: "NULL"})
 	})
 }
 
