@@ -12,7 +12,6 @@ import (
 	_ "time/tzdata"
 
 	"github.com/firnid/firn/segment"
-	"github.com/firnid/firn/segment/internal/fakestore"
 	"github.com/firnid/firn/sqltype"
 )
 
@@ -28,7 +27,7 @@ func zone(t *testing.T, name string) *time.Location {
 func TestCountRestartsAtMidnightInTheZone(t *testing.T) {
 	for _, cache := range []segment.Option{segment.WithStep(100), segment.WithoutCache()} {
 		synctest.Test(t, func(t *testing.T) {
-			g := open(t, fakestore.New(), segment.WithDaily(zone(t, "Asia/Shanghai"), 6), cache)
+			g := open(t, newFakeStore(), segment.WithDaily(zone(t, "Asia/Shanghai"), 6), cache)
 			wantNext(t, g, 20000101_000001)
 			time.Sleep(16*time.Hour - time.Nanosecond)
 			wantNext(t, g, 20000101_000002)
@@ -45,7 +44,7 @@ func TestCountRestartsAtMidnightInTheZone(t *testing.T) {
 func TestNewDaysRangeIsFetchedBeforeAnyCall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		time.Sleep(24*time.Hour - 3*time.Second)
-		g := open(t, fakestore.New(), segment.WithDaily(time.UTC, 4))
+		g := open(t, newFakeStore(), segment.WithDaily(time.UTC, 4))
 		time.Sleep(3 * time.Second)
 		synctest.Wait()
 		if s := g.Status(); s.Reserve != 10 {
@@ -64,7 +63,7 @@ func TestChangeOfSummerTimeRepeatsNoSerial(t *testing.T) {
 			change, err := time.Parse(time.RFC3339, c.at)
 			check(t, err)
 			time.Sleep(time.Until(change) - 10*time.Minute)
-			z, store := zone(t, c.zone), fakestore.New()
+			z, store := zone(t, c.zone), newFakeStore()
 			g, issued, latest := open(t, store, segment.WithDaily(z, 6)), map[sqltype.ID]bool{}, ""
 			for range 200 {
 				restarted := open(t, store, segment.WithDaily(z, 6), segment.WithStep(2))
@@ -100,7 +99,7 @@ func (s skewed) Advance(ctx context.Context, name string, floor, n int64) (segme
 
 func TestClocksThatDisagreeRepeatNoSerial(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		store, random := fakestore.New(), rand.New(rand.NewPCG(1, 0))
+		store, random := newFakeStore(), rand.New(rand.NewPCG(1, 0))
 		var hosts []*segment.Generator
 		for _, hours := range []int{-9, 1, 5} {
 			z := time.FixedZone("", hours*3600)
@@ -121,14 +120,14 @@ func TestClocksThatDisagreeRepeatNoSerial(t *testing.T) {
 }
 
 // A store whose clock is stuck at the start of fake time.
-type stoppedClock struct{ *fakestore.Store }
+type stoppedClock struct{ *fakeStore }
 
 func (stoppedClock) Now(context.Context) (time.Time, error) {
 	return time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC), nil
 }
 
 func TestHostFarAheadOfTheStoreStartsNoDay(t *testing.T) {
-	store, daily := stoppedClock{fakestore.New()}, segment.WithDaily(time.UTC, 6)
+	store, daily := stoppedClock{newFakeStore()}, segment.WithDaily(time.UTC, 6)
 	synctest.Test(t, func(t *testing.T) {
 		time.Sleep(366 * 24 * time.Hour)
 		wantErr(t, errOf(segment.OpenStore(t.Context(), store, "orders", daily)), nil, "20010101 on this host and 20000101 on the store")
@@ -140,7 +139,7 @@ func TestDayThatRunsOutIsAnErrorUntilMidnight(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const words = "day 20000101 has run out of its 2 digits"
 		time.Sleep(23*time.Hour + 50*time.Minute)
-		store, daily := fakestore.New(), segment.WithDaily(time.UTC, 2)
+		store, daily := newFakeStore(), segment.WithDaily(time.UTC, 2)
 		g, other := open(t, store, daily, segment.WithStep(1000)), open(t, store, daily, segment.WithoutCache())
 
 		wantErr(t, g.Fill(t.Context(), make([]sqltype.ID, 100)), segment.ErrExhausted, words)
@@ -167,7 +166,7 @@ func TestDayThatRunsOutIsAnErrorUntilMidnight(t *testing.T) {
 
 func TestDailyCounterJumpsWithinItsDay(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		store, daily := fakestore.New(), segment.WithDaily(time.UTC, 4)
+		store, daily := newFakeStore(), segment.WithDaily(time.UTC, 4)
 		check(t, open(t, store, daily).Close())
 		promoted := store.Replica()
 		time.Sleep(24 * time.Hour)
@@ -181,7 +180,7 @@ func TestDailyCounterJumpsWithinItsDay(t *testing.T) {
 // Each server is promoted from the one before, which runs on past midnight.
 func TestSplitBrainThatPassesMidnightRepeatsNoSerial(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		store, daily := fakestore.New(), segment.WithDaily(time.UTC, 4)
+		store, daily := newFakeStore(), segment.WithDaily(time.UTC, 4)
 		var sides []*segment.Generator
 		for range 3 {
 			sides, store = append(sides, open(t, store, daily, quiet)), store.Replica()
@@ -199,7 +198,7 @@ func TestSplitBrainThatPassesMidnightRepeatsNoSerial(t *testing.T) {
 
 func TestDailySettingsArePinned(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		store, china := fakestore.New(), time.FixedZone("CST", 8*3600)
+		store, china := newFakeStore(), time.FixedZone("CST", 8*3600)
 		c, err := segment.Create(t.Context(), store, "orders", segment.WithDaily(china, 4), segment.WithStart(20000101_0500))
 		if err != nil || c.Zone != "+08:00" || c.Left() != 9500 {
 			t.Fatalf("got %+v, %v", c, err)
@@ -221,7 +220,7 @@ func TestAnotherHostsLocalZoneIsNotTakenForUTC(t *testing.T) {
 	if start, _ := time.Now().ZoneBounds(); !start.IsZero() {
 		t.Skip("this host's zone is not fixed")
 	}
-	store := fakestore.New()
+	store := newFakeStore()
 	check(t, store.Create(t.Context(), segment.Counter{Name: "invoices", Stride: 1, Digits: 6, Zone: "Local"}))
 	wantErr(t, errOf(segment.OpenStore(t.Context(), store, "invoices", segment.WithExistingCounter())), segment.ErrMismatch, "local zone")
 }
@@ -239,7 +238,7 @@ func TestBadDailyInputIsRefused(t *testing.T) {
 		"today or earlier":         {daily, segment.WithStart(29990101_0001)},
 		"jump -1":                  {segment.WithJump(-1)},
 	} {
-		store := fakestore.New()
+		store := newFakeStore()
 		wantErr(t, errOf(segment.OpenStore(t.Context(), store, "orders", opts...)), nil, words)
 		wantErr(t, errOf(store.Get(t.Context(), "orders")), segment.ErrNotFound, "")
 	}

@@ -8,14 +8,13 @@ import (
 	"time"
 
 	"github.com/firnid/firn/segment"
-	"github.com/firnid/firn/segment/internal/fakestore"
 )
 
 // sqlDB is the application's own pool.
 var sqlDB *sql.DB
 
 // newStore stands in for segment.NewSQLStore or redisstore.New.
-func newStore() segment.Store { return fakestore.New() }
+func newStore() segment.Store { return newFakeStore() }
 
 func ExampleOpen() {
 	ctx := context.Background()

@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/firnid/firn/segment"
-	"github.com/firnid/firn/segment/internal/fakestore"
 )
 
 var modelSeeds = flag.Uint64("model.seeds", 200, "how many histories TestLostWritesRepeatNoID plays")
@@ -31,7 +30,7 @@ const (
 func TestLostWritesRepeatNoID(t *testing.T) {
 	for seed := range *modelSeeds {
 		synctest.Test(t, func(t *testing.T) {
-			w := &world{T: t, random: rand.New(rand.NewPCG(seed, 0)), primary: fakestore.New()}
+			w := &world{T: t, random: rand.New(rand.NewPCG(seed, 0)), primary: newFakeStore()}
 			w.stride = 1 + w.random.Int64N(3)
 			defer func() {
 				if t.Failed() {
@@ -52,16 +51,16 @@ type world struct {
 	events    []string
 
 	mu      sync.Mutex
-	primary *fakestore.Store
-	stale   *fakestore.Store // answers reads, unless it is nil
-	backups []backup         // the state after each write
-	largest int64            // range that the primary knows of
-	highest int64            // number that any server has granted
-	intact  bool             // nothing has been lost since the last jump or repair
+	primary *fakeStore
+	stale   *fakeStore // answers reads, unless it is nil
+	backups []backup   // the state after each write
+	largest int64      // range that the primary knows of
+	highest int64      // number that any server has granted
+	intact  bool       // nothing has been lost since the last jump or repair
 }
 
 type backup struct {
-	*fakestore.Store
+	*fakeStore
 	last, largest int64
 }
 
@@ -70,8 +69,8 @@ type process struct {
 	segment.Store
 	w       *world
 	g       *segment.Generator
-	old     *fakestore.Store // a former primary that it is connected to
-	granted int64            // the end of its last range
+	old     *fakeStore // a former primary that it is connected to
+	granted int64      // the end of its last range
 }
 
 func (p *process) Get(ctx context.Context, name string) (segment.Counter, error) {
@@ -220,7 +219,7 @@ func (w *world) splitBrain() {
 	}
 	for range 8 {
 		i := w.random.IntN(len(w.processes))
-		w.do(func() { w.processes[i].old = []*fakestore.Store{nil, old}[w.random.IntN(2)] })
+		w.do(func() { w.processes[i].old = []*fakeStore{nil, old}[w.random.IntN(2)] })
 		w.take(i)
 	}
 	for _, p := range w.processes {
@@ -239,12 +238,12 @@ func (w *world) restore(i int) {
 			return w.highest-max(p.granted, b.last) > million*w.stride
 		})
 	}
-	deleted := backup{Store: fakestore.New()}
+	deleted := backup{fakeStore: newFakeStore()}
 	if !w.rewind(allowed, func(b backup) {
 		if w.random.IntN(4) == 0 && allowed(deleted) {
 			b, w.largest = deleted, 0
 		}
-		w.primary.Restore(b.Store)
+		w.primary.Restore(b.fakeStore)
 	}) {
 		return
 	}
@@ -262,7 +261,7 @@ func (w *world) restore(i int) {
 
 func (w *world) readStale(i int) {
 	w.note("stale reads")
-	w.do(func() { w.stale = []*fakestore.Store{fakestore.New(), w.backups[0].Store}[w.random.IntN(2)] })
+	w.do(func() { w.stale = []*fakeStore{newFakeStore(), w.backups[0].fakeStore}[w.random.IntN(2)] })
 	time.Sleep(nextCheck)
 	w.take(i)
 	w.do(func() { w.stale = nil })

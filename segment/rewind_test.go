@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/firnid/firn/segment"
-	"github.com/firnid/firn/segment/internal/fakestore"
 	"github.com/firnid/firn/sqltype"
 )
 
@@ -30,7 +29,7 @@ func TestSizeOfTheJump(t *testing.T) {
 		"none":                    {[]segment.Option{segment.WithJump(0)}, 10, 11},
 	} {
 		t.Run(name, func(t *testing.T) {
-			store, opts := fakestore.New(), append([]segment.Option{segment.WithoutCache()}, c.opts...)
+			store, opts := newFakeStore(), append([]segment.Option{segment.WithoutCache()}, c.opts...)
 			check(t, errOf(open(t, store, opts...).NextRangeOf(t.Context(), c.taken)))
 			promoted := store.Replica()
 			wantNext(t, open(t, promoted, opts...), c.want)
@@ -42,28 +41,28 @@ func TestSizeOfTheJump(t *testing.T) {
 }
 
 // A store that keeps no identity, as under an account that may not insert it.
-type forgetful struct{ *fakestore.Store }
+type forgetful struct{ *fakeStore }
 
 func (s *forgetful) AdvanceOrJump(ctx context.Context, r segment.Request) (segment.Grant, error) {
 	c, err := s.Get(ctx, r.Name)
-	s.Restore(fakestore.New())
+	s.Restore(newFakeStore())
 	if err := errors.Join(err, s.Create(ctx, c)); err != nil {
 		return segment.Grant{}, err
 	}
-	return s.Store.AdvanceOrJump(ctx, r)
+	return s.fakeStore.AdvanceOrJump(ctx, r)
 }
 
 func TestRunningGeneratorJumpsWhereNoIdentityIsKept(t *testing.T) {
-	store := &forgetful{fakestore.New()}
+	store := &forgetful{newFakeStore()}
 	g := open(t, store, segment.WithoutCache())
 	wantNext(t, g, 1)
-	store.Store = store.Replica()
+	store.fakeStore = store.Replica()
 	wantNext(t, g, million+2)
 	wantNext(t, g, million+3)
 }
 
 func TestRepairCoversTheLargeRangesOfOthers(t *testing.T) {
-	store := fakestore.New()
+	store := newFakeStore()
 	busy, idle := open(t, store, segment.WithoutCache()), open(t, store, segment.WithoutCache())
 	check(t, errOf(busy.NextRangeOf(t.Context(), 2*million)))
 	backup := store.Replica()
@@ -77,7 +76,7 @@ func TestRepairCoversTheLargeRangesOfOthers(t *testing.T) {
 }
 
 func TestFloorHidesNoRewind(t *testing.T) {
-	store := fakestore.New()
+	store := newFakeStore()
 	check(t, errOf(segment.Create(t.Context(), store, "orders")))
 	backup := store.Replica()
 	check(t, errOf(segment.Create(t.Context(), store, "orders", segment.WithStart(100))))
@@ -88,7 +87,7 @@ func TestFloorHidesNoRewind(t *testing.T) {
 }
 
 func TestRepairWithNoJumpLeavesNoGap(t *testing.T) {
-	store := fakestore.New()
+	store := newFakeStore()
 	g, backup := open(t, store, segment.WithJump(0), segment.WithoutCache()), store.Replica()
 	take(t, g, 10)
 	store.Restore(backup)
@@ -98,7 +97,7 @@ func TestRepairWithNoJumpLeavesNoGap(t *testing.T) {
 
 func TestRewindDropsTheBuffer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		store := fakestore.New()
+		store := newFakeStore()
 		check(t, errOf(segment.Create(t.Context(), store, "orders")))
 		backup := store.Replica()
 		g := open(t, struct{ segment.Store }{store}, segment.WithStep(100)) // Repair needs no Jumper.
@@ -116,7 +115,7 @@ func TestRewindDropsTheBuffer(t *testing.T) {
 
 // A store that cannot create a counter while locked is set.
 type noInsert struct {
-	*fakestore.Store
+	*fakeStore
 	locked atomic.Bool
 }
 
@@ -126,15 +125,15 @@ func (s *noInsert) Create(ctx context.Context, c segment.Counter) error {
 	if s.locked.Load() {
 		return errDenied
 	}
-	return s.Store.Create(ctx, c)
+	return s.fakeStore.Create(ctx, c)
 }
 
 func TestVanishedCounterThatCannotBeCreatedWaitsForAnOperator(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		store := &noInsert{Store: fakestore.New()}
+		store := &noInsert{fakeStore: newFakeStore()}
 		g, closing := open(t, store, segment.WithStep(100)), open(t, store, segment.WithStep(100))
 		store.locked.Store(true)
-		store.Restore(fakestore.New())
+		store.Restore(newFakeStore())
 		wantErr(t, closing.Close(), segment.ErrRewound, "permission denied")
 
 		time.Sleep(nextCheck)
@@ -145,14 +144,14 @@ func TestVanishedCounterThatCannotBeCreatedWaitsForAnOperator(t *testing.T) {
 			t.Errorf("got %+v", s)
 		}
 
-		check(t, store.Store.Create(t.Context(), segment.Counter{Name: "orders", Stride: 1}))
+		check(t, store.fakeStore.Create(t.Context(), segment.Counter{Name: "orders", Stride: 1}))
 		wantNext(t, g, 100+million+1)
 	})
 }
 
 // A store that cannot be read while down is set.
 type unreadable struct {
-	*fakestore.Store
+	*fakeStore
 	down atomic.Bool
 }
 
@@ -161,12 +160,12 @@ func (s *unreadable) Get(ctx context.Context, name string) (segment.Counter, err
 		<-ctx.Done()
 		return segment.Counter{}, ctx.Err()
 	}
-	return s.Store.Get(ctx, name)
+	return s.fakeStore.Get(ctx, name)
 }
 
 func TestCheckThatHangsDelaysNoCallerAndFailsNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		store := &unreadable{Store: fakestore.New()}
+		store := &unreadable{fakeStore: newFakeStore()}
 		g := open(t, store, segment.WithoutCache())
 		store.down.Store(true)
 		time.Sleep(nextCheck)
@@ -180,7 +179,7 @@ func TestCheckThatHangsDelaysNoCallerAndFailsNothing(t *testing.T) {
 
 func TestMasterThatWasNeverSeenIsNotCreatedAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		even, lost := fakestore.New(), &unreadable{Store: fakestore.New()}
+		even, lost := newFakeStore(), &unreadable{fakeStore: newFakeStore()}
 		check(t, errOf(segment.Create(t.Context(), even, "orders", segment.WithRemainder(0, 2))))
 		lost.down.Store(true)
 		g, err := segment.OpenMasters(t.Context(), []segment.Master{{Store: even}, {Store: lost, Remainder: 1}}, 2, "orders", segment.WithoutCache(), quiet)

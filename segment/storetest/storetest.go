@@ -26,7 +26,7 @@ func Run(t *testing.T, open func(t *testing.T) segment.Store) {
 	t.Helper()
 	a, b := open(t), open(t)
 	for _, c := range checks {
-		t.Run(c.name, func(t *testing.T) { c.run(t, a, b) })
+		t.Run(c.name, func(t *testing.T) { c.test(newSubject(t, a, b)) })
 	}
 }
 
@@ -34,20 +34,16 @@ func Run(t *testing.T, open func(t *testing.T) segment.Store) {
 // failover once, which must put another server with all of the data behind open's stores.
 func RunFailover(t *testing.T, open func(t *testing.T) segment.Store, failover func()) {
 	t.Helper()
-	check{test: func(s subject) {
-		jumpsOnce(s, func() (a, b segment.Store) {
-			failover()
-			return open(t), open(t)
-		})
-	}}.run(t, open(t), open(t))
+	jumpsOnce(newSubject(t, open(t), open(t)), func() (a, b segment.Store) {
+		failover()
+		return open(t), open(t)
+	})
 }
 
-type check struct {
+var checks = []struct {
 	name string
 	test func(subject)
-}
-
-var checks = []check{
+}{
 	{"MissingCounterIsNotFound", missingCounterIsNotFound},
 	{"FirstCreateStays", firstCreateStays},
 	{"CountersComeBackWhole", countersComeBackWhole},
@@ -61,16 +57,16 @@ var checks = []check{
 	{"CallersServerCountsUntilOneIsKept", callersServerCountsUntilOneIsKept},
 }
 
-func (c check) run(t testing.TB, a, b segment.Store) {
+func newSubject(t *testing.T, a, b segment.Store) subject {
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
-	defer cancel()
-	c.test(subject{t, ctx, a, b, "storetest-" + strings.ToLower(rand.Text()[:12])})
+	t.Cleanup(cancel)
+	return subject{t, ctx, a, b, "storetest-" + strings.ToLower(rand.Text()[:12])}
 }
 
 // A subject is a new counter's name, and the store as two processes see it. What a
 // writes, b must read.
 type subject struct {
-	testing.TB
+	*testing.T
 	ctx  context.Context
 	a, b segment.Store
 	name string

@@ -1,6 +1,4 @@
-// Package fakestore is a segment.Jumper in memory that can lose writes, for tests and
-// examples that have no database.
-package fakestore
+package segment_test
 
 import (
 	"cmp"
@@ -14,8 +12,8 @@ import (
 	"github.com/firnid/firn/segment"
 )
 
-// A Store is one server.
-type Store struct {
+// A fakeStore is a segment.Jumper in memory: one server, which can lose writes.
+type fakeStore struct {
 	mu       sync.Mutex
 	identity string
 	records  map[string]record
@@ -27,18 +25,19 @@ type record struct {
 	jump, dayJumps int64
 }
 
-// New returns an empty server.
-func New() *Store { return &Store{identity: rand.Text(), records: map[string]record{}} }
+func newFakeStore() *fakeStore {
+	return &fakeStore{identity: rand.Text(), records: map[string]record{}}
+}
 
 // Replica returns another server with a copy of the data.
-func (s *Store) Replica() *Store {
-	replica := New()
+func (s *fakeStore) Replica() *fakeStore {
+	replica := newFakeStore()
 	replica.Restore(s)
 	return replica
 }
 
 // Restore replaces the data with a copy of backup's. The identity stays.
-func (s *Store) Restore(backup *Store) {
+func (s *fakeStore) Restore(backup *fakeStore) {
 	backup.mu.Lock()
 	records := maps.Clone(backup.records)
 	backup.mu.Unlock()
@@ -47,13 +46,11 @@ func (s *Store) Restore(backup *Store) {
 	s.records = records
 }
 
-// Get implements segment.Store.
-func (s *Store) Get(ctx context.Context, name string) (segment.Counter, error) {
+func (s *fakeStore) Get(ctx context.Context, name string) (segment.Counter, error) {
 	return s.Advance(ctx, name, 0, 0)
 }
 
-// List implements segment.Store.
-func (s *Store) List(context.Context) (counters []segment.Counter, _ error) {
+func (s *fakeStore) List(context.Context) (counters []segment.Counter, _ error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, name := range slices.Sorted(maps.Keys(s.records)) {
@@ -62,8 +59,7 @@ func (s *Store) List(context.Context) (counters []segment.Counter, _ error) {
 	return counters, nil
 }
 
-// Create implements segment.Store.
-func (s *Store) Create(_ context.Context, c segment.Counter) error {
+func (s *fakeStore) Create(_ context.Context, c segment.Counter) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if _, taken := s.records[c.Name]; !taken {
@@ -72,15 +68,13 @@ func (s *Store) Create(_ context.Context, c segment.Counter) error {
 	return nil
 }
 
-// Advance implements segment.Store.
-func (s *Store) Advance(_ context.Context, name string, floor, n int64) (segment.Counter, error) {
+func (s *fakeStore) Advance(_ context.Context, name string, floor, n int64) (segment.Counter, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.add(s.records[name], floor, n, 0)
 }
 
-// AdvanceOrJump implements segment.Jumper.
-func (s *Store) AdvanceOrJump(_ context.Context, r segment.Request) (g segment.Grant, err error) {
+func (s *fakeStore) AdvanceOrJump(_ context.Context, r segment.Request) (g segment.Grant, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	rec := s.records[r.Name]
@@ -99,7 +93,7 @@ func (s *Store) AdvanceOrJump(_ context.Context, r segment.Request) (g segment.G
 	return g, err
 }
 
-func (s *Store) add(rec record, floor, n, skipped int64) (segment.Counter, error) {
+func (s *fakeStore) add(rec record, floor, n, skipped int64) (segment.Counter, error) {
 	switch rec.Last = max(rec.Last, floor); {
 	case rec.Name == "":
 		return segment.Counter{}, segment.ErrNotFound
