@@ -29,15 +29,15 @@ func InstallFunction(ctx context.Context, db *sql.DB, opts ...Option) (err error
 	if err != nil {
 		return err
 	}
+	_, err = await.Call(ctx, func() (struct{}, error) { return struct{}{}, install(ctx, db, cfg) })
+	return err
+}
+
+func install(ctx context.Context, pool *sql.DB, cfg config) error {
 	statement, err := functionSQL(cfg)
 	if err != nil {
 		return err
 	}
-	_, err = await.Call(ctx, func() (struct{}, error) { return struct{}{}, install(ctx, db, cfg, statement) })
-	return err
-}
-
-func install(ctx context.Context, pool *sql.DB, cfg config, statement string) error {
 	db, err := sqldb.Open(ctx, pool, cfg.sql.Dialect)
 	if err != nil {
 		return err
@@ -89,14 +89,11 @@ func FunctionSQL(opts ...Option) (statement string, err error) {
 }
 
 func functionSQL(cfg config) (string, error) {
-	t, err := template.New("").Funcs(template.FuncMap{"quote": sqldb.PostgresLiteral}).Parse(functionTemplate)
-	if err != nil {
-		return "", err
-	}
+	t := template.Must(template.New("").Funcs(template.FuncMap{"quote": sqldb.PostgresLiteral}).Parse(functionTemplate))
 	l, nodeBits := cfg.layout, cfg.layout.DatacenterBits+cfg.layout.WorkerBits
 	workers, layouts := tables(cfg.sql.Table, sqldb.Postgres)
 	var text strings.Builder
-	err = t.Execute(&text, struct {
+	err := t.Execute(&text, struct {
 		Workers, Layouts, Namespace, FenceNamespace, Layout string
 		EpochSeconds, TickSeconds, WindowSeconds            string
 

@@ -3,7 +3,6 @@ package assigner
 import (
 	"context"
 	"fmt"
-	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -61,18 +60,6 @@ type Generator struct {
 }
 
 var _ sqltype.Source = (*Generator)(nil)
-
-func newGenerator(sys system, cfg config) *Generator {
-	return &Generator{
-		cfg:     cfg,
-		sys:     sys,
-		wake:    make(chan struct{}, 1),
-		stopped: make(chan struct{}),
-		minter:  mint.New(cfg.layout, sys.random(math.MaxInt64)),
-		clock:   clock{epoch: cfg.layout.Epoch, maxSkew: cfg.maxSkew},
-		changed: make(chan struct{}),
-	}
-}
 
 // Next returns a new ID. It does not wait for the store while the lease is healthy,
 // and sleeps only if a burst has run a second ahead of the clock. On a SQLite file, a

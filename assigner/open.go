@@ -4,6 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"math"
+
+	"github.com/firnid/firn/assigner/internal/mint"
 )
 
 // Open leases a worker from a table in db, which may be MySQL, MariaDB, PostgreSQL
@@ -64,7 +67,15 @@ func startOnHost(ctx context.Context, store Store, cfg config) (*Generator, erro
 }
 
 func start(ctx context.Context, sys system, store Store, cfg config) (*Generator, error) {
-	g := newGenerator(sys, cfg)
+	g := &Generator{
+		cfg:     cfg,
+		sys:     sys,
+		wake:    make(chan struct{}, 1),
+		stopped: make(chan struct{}),
+		minter:  mint.New(cfg.layout, sys.random(math.MaxInt64)),
+		clock:   clock{epoch: cfg.layout.Epoch, maxSkew: cfg.maxSkew},
+		changed: make(chan struct{}),
+	}
 	store = withLeaseFile(store, cfg.namespace, cfg.layout)
 	g.file, _ = store.(*leaseFile)
 	r := newRenewer(g, store)

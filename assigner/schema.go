@@ -10,7 +10,6 @@ import (
 const (
 	defaultTable  = "firn_workers"
 	workerColumns = "worker, owner, until_tick, host, pid, claimed_ms, renewed_ms"
-	layoutColumns = "layout"
 )
 
 // A table is one of the two that the SQL store uses.
@@ -33,7 +32,7 @@ func tables(base sqldb.Table, d sqldb.Dialect) (workers, layouts table) {
 		"renewed_ms BIGINT NOT NULL",
 		"PRIMARY KEY (namespace, worker)",
 	)}
-	layouts = table{base + "_layout", layoutColumns, d.CreateTable(base+"_layout",
+	layouts = table{base + "_layout", "layout", d.CreateTable(base+"_layout",
 		namespace,
 		"layout TEXT NOT NULL",
 		"PRIMARY KEY (namespace)",

@@ -47,12 +47,9 @@ func New(key string, oldKeys ...string) (*Codec, error) {
 			continue
 		}
 		secret, err := hex.DecodeString(text)
-		if err != nil || len(secret) != keyBytes {
+		aesKey, refusal := aes.NewCipher(secret)
+		if err != nil || refusal != nil || len(secret) != keyBytes {
 			return nil, fmt.Errorf(`opaque: key %d, of %d characters, is not 64 hexadecimal digits: make one with "openssl rand -hex 32"`, i+1, len(text))
-		}
-		aesKey, err := aes.NewCipher(secret)
-		if err != nil {
-			return nil, fmt.Errorf("opaque: key %d: %w", i+1, err)
 		}
 		c.keys = append(c.keys, aesKey)
 	}
@@ -96,25 +93,18 @@ func (c *Codec) encode(token *[tokenLength]byte, b *block, l label, id sqltype.I
 }
 
 func (c *Codec) decode(b *block, l label, token []byte) (sqltype.ID, error) {
-	if high, low, ok := parseToken(token); ok {
+	if len(token) == tokenLength {
+		high, highOK := base58.Decode((*[base58.Width]byte)(token))
+		low, lowOK := base58.Decode((*[base58.Width]byte)(token[base58.Width:]))
 		for _, key := range c.keys {
 			b.join(high, low)
 			key.Decrypt(b[:], b[:])
-			if id, bits := b.split(); bits == l.bits {
+			if id, bits := b.split(); highOK && lowOK && bits == l.bits {
 				return sqltype.ID(id), nil
 			}
 		}
 	}
 	return 0, fmt.Errorf("%w: %.40q is not a token of kind %q", sqltype.ErrInvalid, string(token), l.kind)
-}
-
-func parseToken(token []byte) (high, low uint64, ok bool) {
-	if len(token) != tokenLength {
-		return 0, 0, false
-	}
-	high, highOK := base58.Decode((*[base58.Width]byte)(token))
-	low, lowOK := base58.Decode((*[base58.Width]byte)(token[base58.Width:]))
-	return high, low, highOK && lowOK
 }
 
 func (b *block) join(high, low uint64) {

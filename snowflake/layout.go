@@ -81,9 +81,4 @@ func (l Layout) PerSecond() float64 {
 func (l Layout) timeShift() int { return l.DatacenterBits + l.WorkerBits + l.SequenceBits }
 
 // usableTimeBits leaves out the sign.
-func (l Layout) usableTimeBits() int {
-	if l.TimeBits+l.timeShift() == 64 {
-		return l.TimeBits - 1
-	}
-	return l.TimeBits
-}
+func (l Layout) usableTimeBits() int { return min(l.TimeBits, 63-l.timeShift()) }

@@ -7,15 +7,12 @@ import (
 	"math"
 	"regexp"
 	"strconv"
-	"sync"
 )
 
 const maxDecimal = len("-9223372036854775808")
 
 // floatSyntax matches numbers as programs and spreadsheets print floats.
-var floatSyntax = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[-+]?\d+([.,]\d+)?[eE][-+]?\d+$|^[-+]?\d*\.\d+$`)
-})
+var floatSyntax = regexp.MustCompile(`^[-+]?\d+([.,]\d+)?[eE][-+]?\d+$|^[-+]?\d*\.\d+$`)
 
 // parseDecimal runs for every ID in every request, so it looks for white space and a
 // sign only once the text has proved to be more than digits.
@@ -77,7 +74,7 @@ func notDecimal(text []byte) error {
 		return invalid(text, isReserved)
 	case len(text) == 0:
 		return invalid(text, isEmpty)
-	case floatSyntax().MatchString(string(text)):
+	case floatSyntax.MatchString(string(text)):
 		return invalid(text, "has a fraction or an exponent: "+wasRounded)
 	case errors.Is(err, strconv.ErrRange):
 		return invalid(text, overflows)

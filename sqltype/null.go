@@ -58,9 +58,7 @@ func (n NullID) MarshalJSON() ([]byte, error) {
 }
 
 // UnmarshalJSON reads a string, an integer or null.
-func (n *NullID) UnmarshalJSON(data []byte) error {
-	return n.UnmarshalText(unquote(data))
-}
+func (n *NullID) UnmarshalJSON(data []byte) error { return n.UnmarshalText(unquote(data)) }
 
 // MarshalBinary is MarshalText.
 func (n NullID) MarshalBinary() ([]byte, error) { return n.MarshalText() }

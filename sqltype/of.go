@@ -51,10 +51,8 @@ func (id Of[T]) String() string { return ID(id).String() }
 // Text returns the key as JSON has it, with T's prefix if there is one. Use it, not
 // String, to build a URL.
 func (id Of[T]) Text() string {
-	if p := prefixOf[T](); p != nil {
-		return string(p.append(make([]byte, 0, maxDecimal), ID(id)))
-	}
-	return id.String()
+	text, _ := id.MarshalText() // A bad prefix still gives text.
+	return string(text)
 }
 
 // AppendText appends [Of.Text] to b. It fails only for a bad prefix.
