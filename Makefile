@@ -11,9 +11,9 @@ MODULES = . cmd cmd/firn/e2e entid/extension examples integration
 # These kill, stall and promote real servers and processes, or build other programs.
 SLOW_TESTS = /cmd/firnvet/e2e|/integration/(assigner/rawsql|.*/(faults|failover)|sqldb/sqlite|entid/ecosystem|entgql|manual|migrations|webapp)
 
-# RUN_TESTS tests the packages that are piped to it, and lists what was skipped.
+# RUN_TESTS tests the packages that are piped to it, and lists what was skipped. "make lint" vets them.
 RUN_TESTS = { export FIRN_TEST_SKIPS="$$(mktemp)"; status=0; \
-	xargs go test -count=1 -timeout 20m -p 4 $(TESTFLAGS) || status=1; \
+	xargs go test -vet=off -count=1 -timeout 20m -p 4 $(TESTFLAGS) || status=1; \
 	sort -u "$$FIRN_TEST_SKIPS" | sed 's/^/skipped: /'; rm "$$FIRN_TEST_SKIPS"; \
 	exit $$status; }
 

@@ -45,7 +45,7 @@ func (a app) run(script string) string {
 	a.Helper()
 	var stderr strings.Builder
 	cmd := exec.CommandContext(a.Context(), "sh", "-ec", script)
-	cmd.Dir, cmd.Env, cmd.Stderr = a.dir, append(os.Environ(), "GOWORK=off"), &stderr
+	cmd.Dir, cmd.Env, cmd.Stderr = a.dir, append(os.Environ(), "GOWORK=off", "GOFLAGS=-buildvcs=false"), &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		a.Fatalf("%s: %v\n%s", script, err, &stderr)
