@@ -3,7 +3,7 @@ module github.com/firnid/firn/cmd
 go 1.26.0
 
 require (
-	github.com/firnid/firn v0.0.0-20270104195848-68cf91e4c23e
+	github.com/firnid/firn v0.0.0-20270104215048-72144409cf60
 	github.com/go-sql-driver/mysql v1.9.3
 	github.com/go-zookeeper/zk v1.0.4
 	github.com/jackc/pgx/v5 v5.10.0
