@@ -28,79 +28,85 @@ type (
 )
 
 // gormCalls are the calls other than plain writes in which the plugin has a part.
-// Each prepares a call on n rows, in a transaction that holds n labels.
+// Each prepares a call on n rows, in a transaction that holds n labels. key gives each preset key, or zero.
 var gormCalls = []struct {
 	name    string
-	prepare func(tx *gorm.DB, stored []label) func() *gorm.DB
+	prepare func(tx *gorm.DB, stored []label, key func() int64) func() *gorm.DB
 }{
-	{"find", func(tx *gorm.DB, stored []label) func() *gorm.DB {
+	{"find", func(tx *gorm.DB, stored []label, _ func() int64) func() *gorm.DB {
 		ids := make([]int64, len(stored))
 		for i := range ids {
 			ids[i] = stored[i].ID
 		}
 		return func() *gorm.DB { return tx.Find(&[]label{}, ids) }
 	}},
-	{"update", func(tx *gorm.DB, stored []label) func() *gorm.DB {
+	{"update", func(tx *gorm.DB, stored []label, _ func() int64) func() *gorm.DB {
 		return func() *gorm.DB {
 			return tx.Model(&stored).Updates(map[string]any{"name": gorm.Expr("name || '.'")})
 		}
 	}},
-	{"save", func(tx *gorm.DB, stored []label) func() *gorm.DB {
+	{"save", func(tx *gorm.DB, stored []label, _ func() int64) func() *gorm.DB {
 		return func() *gorm.DB { return tx.Save(&stored) }
 	}},
-	{"maps", func(tx *gorm.DB, stored []label) func() *gorm.DB {
+	{"maps", func(tx *gorm.DB, stored []label, key func() int64) func() *gorm.DB {
 		rows := make([]map[string]any, len(stored))
 		for i := range rows {
 			rows[i] = map[string]any{"title": stored[i].Name}
+			if id := key(); id != 0 {
+				rows[i]["id"] = id
+			}
 		}
 		return func() *gorm.DB { return tx.Table("articles").Create(rows) }
 	}},
-	{"many2many", func(tx *gorm.DB, stored []label) func() *gorm.DB {
+	{"many2many", func(tx *gorm.DB, stored []label, key func() int64) func() *gorm.DB {
 		rows := make([]article, len(stored))
 		for i := range rows {
-			rows[i].Labels = []label{stored[i/2], {Name: "new" + stored[i].Name}}
+			rows[i] = article{ID: key(), Labels: []label{stored[i/2], {ID: key(), Name: "new" + stored[i].Name}}}
 		}
 		return func() *gorm.DB { return tx.Create(&rows) }
 	}},
-	{"parents", func(tx *gorm.DB, stored []label) func() *gorm.DB {
+	{"parents", func(tx *gorm.DB, stored []label, key func() int64) func() *gorm.DB {
 		rows := make([]article, len(stored))
 		for i := range rows {
-			rows[i].Parent = &article{}
+			rows[i] = article{ID: key(), Parent: &article{ID: key()}}
 		}
 		return func() *gorm.DB { return tx.Create(&rows) }
 	}},
 }
 
-func labels(n int) []label {
+func labels(n int, key func() int64) []label {
 	rows := make([]label, n)
 	for i := range rows {
-		rows[i].Name = strconv.Itoa(i)
+		rows[i] = label{ID: key(), Name: strconv.Itoa(i)}
 	}
 	return rows
 }
 
 // BenchmarkGORMCalls shows how the plugin's cost grows. It uses SQLite, where that cost shows most.
+// Preset keys, in Firn's tables but with no plugin, show what any generator would cost.
 func BenchmarkGORMCalls(b *testing.B) {
 	for _, call := range gormCalls {
 		for _, n := range []int{1, 1000, 10_000} {
 			b.Run(fmt.Sprintf("%s-%d", call.name, n), func(b *testing.B) {
-				plugin := gormid.New(leased(b, snowflake.Twitter()), gormid.WithIntegerKeys(), gormid.WithLargeNumbers())
-				var dbs []*gorm.DB
-				for _, plugins := range [][]gorm.Plugin{nil, {plugin}} {
-					db := openShop(b, testdb.SQLite, testdb.New(b, testdb.SQLite).Open(b), "", plugins...)
-					migrator := db.Migrator()
-					if plugins != nil {
-						migrator = gormid.Migrator(db)
-					}
-					must(b, migrator.AutoMigrate(&article{}))
-					dbs = append(dbs, db)
-				}
-				var took [2][]time.Duration
+				ids, pool := leased(b, snowflake.Twitter()), testdb.New(b, testdb.SQLite).Open(b)
+				auto, preset := openShop(b, testdb.SQLite, testdb.New(b, testdb.SQLite).Open(b), ""), openShop(b, testdb.SQLite, pool, "")
+				firn := openShop(b, testdb.SQLite, pool, "", gormid.New(ids, gormid.WithIntegerKeys(), gormid.WithLargeNumbers()))
+				must(b, auto.AutoMigrate(&article{}))
+				must(b, gormid.Migrator(firn).AutoMigrate(&article{}))
+				var took [3][]time.Duration
 				for b.Loop() {
-					for who, db := range dbs {
-						tx, stored := db.Begin(), labels(n)
+					for who, db := range []*gorm.DB{auto, firn, preset} {
+						key := func() int64 {
+							if db != preset {
+								return 0
+							}
+							id, err := ids.Next(b.Context())
+							must(b, err)
+							return int64(id)
+						}
+						tx, stored := db.Begin(), labels(n, key)
 						must(b, tx.Create(&stored).Error)
-						run, start := call.prepare(tx, stored), time.Now()
+						run, start := call.prepare(tx, stored, key), time.Now()
 						must(b, run().Error)
 						took[who] = append(took[who], time.Since(start))
 						must(b, tx.Rollback().Error)
@@ -108,6 +114,7 @@ func BenchmarkGORMCalls(b *testing.B) {
 				}
 				b.ReportMetric(median(took[1]), "ns/op")
 				b.ReportMetric(median(took[1])/median(took[0]), "x-auto-increment")
+				b.ReportMetric(median(took[1])/median(took[2]), "x-preset")
 			})
 		}
 	}
