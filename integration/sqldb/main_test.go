@@ -4,12 +4,12 @@ package sqldb_test
 
 import (
 	"database/sql"
-	"errors"
 	"log/slog"
 	"strings"
 	"testing"
 
 	"github.com/firnid/firn/integration/internal/testdb"
+	"github.com/firnid/firn/internal/await"
 	"github.com/firnid/firn/internal/sqldb"
 )
 
@@ -28,15 +28,7 @@ func open(t *testing.T, pool *sql.DB) *sqldb.DB {
 // together runs f(0) to f(n-1) at once, and fails the test at their errors.
 func together(t *testing.T, n int, f func(i int) error) {
 	t.Helper()
-	results := make(chan error)
-	for i := range n {
-		go func() { results <- f(i) }()
-	}
-	var err error
-	for range n {
-		err = errors.Join(err, <-results)
-	}
-	check(t, err)
+	check(t, await.Each(n, f))
 }
 
 func check(t *testing.T, err error) {

@@ -3,7 +3,6 @@ package failover_test
 
 import (
 	"database/sql"
-	"errors"
 	"log/slog"
 	"strings"
 	"testing"
@@ -11,6 +10,7 @@ import (
 	_ "github.com/lib/pq" // registers "postgres"
 
 	"github.com/firnid/firn/integration/internal/testdb"
+	"github.com/firnid/firn/internal/await"
 	"github.com/firnid/firn/internal/sqldb"
 )
 
@@ -45,15 +45,7 @@ func count(t *testing.T, d testdb.Database) (n int) {
 // together runs f(0) to f(n-1) at once, and fails the test at their errors.
 func together(t *testing.T, n int, f func(i int) error) {
 	t.Helper()
-	results := make(chan error)
-	for i := range n {
-		go func() { results <- f(i) }()
-	}
-	var err error
-	for range n {
-		err = errors.Join(err, <-results)
-	}
-	check(t, err)
+	check(t, await.Each(n, f))
 }
 
 func check(t *testing.T, err error) {
