@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"go/types"
+	"slices"
 
 	"github.com/firnid/firn/cmd/firnvet/internal/flow"
 )
@@ -13,12 +14,27 @@ func (c *checker) keys() {
 	c.leftTables()
 	c.entArguments()
 	for _, s := range c.structs {
-		if c.fromEnt(s.syntax.Pos()) {
+		switch {
+		case c.fromEnt(s.syntax.Pos()):
 			c.entKey(s)
-		} else {
+		case usesOnlyGORMv1(c.Types): // Its numbers are no IDs, even if an importer makes keys of them.
+			for _, col := range modelOf(s.typ) {
+				if v := c.columnValue(&col); v.Is(flow.Number) && isPlainInteger(col.Type()) {
+					c.Mark(v.Node, flow.NotID)
+				}
+			}
+		default:
 			c.gormKey(s)
 		}
 	}
+}
+
+// usesOnlyGORMv1 reports whether a package's models are for GORM v1, whose keys Firn cannot fill.
+func usesOnlyGORMv1(pkg *types.Package) bool {
+	imports := func(path string) bool {
+		return slices.ContainsFunc(pkg.Imports(), func(imported *types.Package) bool { return imported.Path() == path })
+	}
+	return imports("github.com/jinzhu/gorm") && !imports(flow.GORMPath)
 }
 
 // FillsIntegers reports whether a package has Firn fill plain integer keys.

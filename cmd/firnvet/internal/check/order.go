@@ -47,6 +47,14 @@ func (c *checker) orders() {
 			c.reliesOn(call.Lparen, flow.KeyUse{Keys: []flow.Node{nodeOf(c.columnValue(key))}, Order: true}, "Last")
 		} else if call.is("cmp", "Compare", "Less") && len(call.Args) == 2 {
 			compare(call.CallExpr, call.Args[0], call.Args[1])
+		} else if call.is("slices", "Sort", "Sorted", "Min", "Max") {
+			sorted := ast.Expr(call.CallExpr)
+			if call.fn.Name() == "Sort" { // It has no result.
+				sorted = call.Args[0]
+			}
+			for v := range c.Expr(sorted).Contents() {
+				list(call.CallExpr, []flow.Node{v.Node})
+			}
 		}
 	}
 }

@@ -2,6 +2,7 @@ package check
 
 import (
 	"go/ast"
+	"go/types"
 	"regexp"
 	"slices"
 	"strings"
@@ -76,8 +77,10 @@ func (text sqlText) resolve(at int, column string) (col *column, tables []string
 	if table == "" {
 		table = text.tableAround(at)
 	}
-	if table == "" {
-		col, table = modelOf(text.query.row).find(name), first
+	if row := text.query.row; table == "" {
+		col, table = modelOf(row).find(name), first
+	} else if named, ok := row.(*types.Named); ok && !hasMethod(row, "TableName") && table == defaultTable(named.Obj().Name()) {
+		col = modelOf(row).find(name)
 	}
 	return col, slices.Compact([]string{table, table[strings.LastIndex(table, ".")+1:]}), name
 }

@@ -74,7 +74,7 @@ func (c *checker) gormTable(s *structDecl, key *column) string {
 	if s.name == "" || !declared && hasMethod(s.typ, "TableName") {
 		return ""
 	}
-	name = cmp.Or(name, schema.NamingStrategy{}.TableName(s.name))
+	name = cmp.Or(name, defaultTable(s.name))
 	if key.firnTag() == "-" {
 		c.Mark(c.movesNode(name), flow.Ignored)
 	}
@@ -89,6 +89,8 @@ func (c *checker) gormTable(s *structDecl, key *column) string {
 	}
 	return name
 }
+
+func defaultTable(model string) string { return schema.NamingStrategy{}.TableName(model) }
 
 const isEmbedded = "a struct embeds "
 

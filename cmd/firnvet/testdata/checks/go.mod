@@ -9,6 +9,7 @@ require (
 	github.com/gin-gonic/gin v0.0.0
 	gorm.io v0.0.0
 	github.com/jinzhu/copier v0.0.0
+	github.com/jinzhu/gorm v0.0.0
 	gorm.io/gorm v0.0.0
 )
 
@@ -19,5 +20,6 @@ replace (
 	github.com/gin-gonic/gin => ../stubs/gin
 	gorm.io => ../stubs/gormio
 	github.com/jinzhu/copier => ../stubs/copier
+	github.com/jinzhu/gorm => ../stubs/gormv1
 	gorm.io/gorm => ../stubs/gorm
 )

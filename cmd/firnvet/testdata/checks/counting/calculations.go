@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"checks/counting/model"
+	"checks/counting/old"
 	"gorm.io/gorm"
 )
 
@@ -32,6 +33,10 @@ func calculations(p, last model.Person, o model.Order, n model.Node, s []string,
 	_ = 8000 + p.ID%100
 	time.Sleep(time.Duration(o.ID%10) * time.Second)
 	time.Sleep(time.Duration(o.ID) % time.Second)
+}
+
+func imported(f old.Folder) (model.Node, uint) {
+	return model.Node{ID: model.NodeID(f.ID)}, f.ID + 100
 }
 
 func loops(db *gorm.DB, first, last model.Order, orders []model.Order) {

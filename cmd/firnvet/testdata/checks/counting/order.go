@@ -2,6 +2,8 @@ package counting
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 
 	"checks/counting/model"
 	"gorm.io/gorm"
@@ -17,6 +19,12 @@ func order(db *gorm.DB, a, b model.Node, cursor uint, byAge bool) {
 	db.Table("roles").Select("min(id)").Scan(new(uint64)) // order: roles
 	_ = a.ID < b.ID                                       // order: nodes
 	_ = cmp.Compare(a.ID, b.ID)                           // order: nodes
+
+	ids, up := []model.NodeID{a.ID, b.ID}, map[model.NodeID]bool{a.ID: true}
+	slices.Sort(ids)                 // order: nodes
+	_ = slices.Max(ids)              // order: nodes
+	_ = slices.Sorted(maps.Keys(up)) // order: nodes
+	slices.Sort([]int{1, len(ids)})
 
 	by := "id desc"
 	if byAge {

@@ -20,3 +20,8 @@ func (o Orders) OfUser(limit, user, page int) (orders []model.Order) {
 func Sell(by model.User) model.Order {
 	return model.Order{Model: gorm.Model{ID: 1}, Seller: uint64(by.ID)}
 }
+
+func (o Orders) Before(since uint) (orders []model.Order) {
+	o.DB.Where("orders.id < ?", since).Find(&orders)
+	return orders
+}

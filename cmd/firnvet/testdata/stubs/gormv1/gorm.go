@@ -1,0 +1,5 @@
+package gorm
+
+type Model struct {
+	ID uint `gorm:"primary_key"`
+}
