@@ -67,7 +67,7 @@ func BenchmarkEntScale(b *testing.B) {
 			for _, rows := range []int{1, 10, 1000, 10000} {
 				for _, impl := range []string{"preset", "firn"} {
 					b.Run(fmt.Sprintf("dialect=%s/%s/rows=%d/impl=%s", name, call, rows, impl), func(b *testing.B) {
-						benchmarkEntScale(b, echoDriver{name}, call, rows, impl == "preset")
+						benchmarkEntScale(b, &echoDriver{name: name}, call, rows, impl == "preset")
 					})
 				}
 			}
@@ -97,23 +97,30 @@ func benchmarkEntScale(b *testing.B, driver dialect.Driver, call string, rows in
 }
 
 // An echoDriver answers as if each row were new.
-type echoDriver struct{ name string }
+type echoDriver struct {
+	name string
+	sent []any // the arguments of the last statement that had any
+}
 
-func (d echoDriver) Dialect() string                        { return d.name }
-func (d echoDriver) Close() error                           { return nil }
-func (d echoDriver) Tx(context.Context) (dialect.Tx, error) { return dialect.NopTx(d), nil }
-func (d echoDriver) LastInsertId() (int64, error)           { return 0, nil }
-func (d echoDriver) RowsAffected() (int64, error)           { return 1, nil }
+func (d *echoDriver) Dialect() string                        { return d.name }
+func (d *echoDriver) Close() error                           { return nil }
+func (d *echoDriver) Tx(context.Context) (dialect.Tx, error) { return dialect.NopTx(d), nil }
+func (d *echoDriver) LastInsertId() (int64, error)           { return 0, nil }
+func (d *echoDriver) RowsAffected() (int64, error)           { return 1, nil }
 
-func (d echoDriver) Exec(_ context.Context, _ string, _, v any) error {
+func (d *echoDriver) Exec(_ context.Context, _ string, args, v any) error {
+	d.sent = args.([]any)
 	if result, ok := v.(*sql.Result); ok {
 		*result = d
 	}
 	return nil
 }
 
-func (d echoDriver) Query(_ context.Context, _ string, args, v any) error {
-	v.(*entsql.Rows).ColumnScanner = &echoRows{args: args.([]any)}
+func (d *echoDriver) Query(_ context.Context, _ string, args, v any) error {
+	if args := args.([]any); len(args) > 0 { // On MySQL, the query for an upsert's new keys has none.
+		d.sent = args
+	}
+	v.(*entsql.Rows).ColumnScanner = &echoRows{args: d.sent}
 	return nil
 }
 
